@@ -1,0 +1,20 @@
+# tfc_options: the language, warnings and sanitizers that all of the project's code is built with.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_library(tfc_options INTERFACE)
+target_compile_definitions(tfc_options INTERFACE _GNU_SOURCE _FILE_OFFSET_BITS=64)
+target_compile_options(tfc_options INTERFACE
+    -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wpointer-arith
+    -Wno-missing-field-initializers $<$<BOOL:${TFC_WERROR}>:-Werror>
+    # A fused multiply-add rounds differently, so one is used only where the code asks for it.
+    -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections)
+
+if(TFC_SANITIZE)
+    target_compile_options(tfc_options INTERFACE
+        -fsanitize=${TFC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(tfc_options INTERFACE -fsanitize=${TFC_SANITIZE})
+endif()

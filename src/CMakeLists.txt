@@ -1,0 +1,39 @@
+file(GLOB_RECURSE op_sources CONFIGURE_DEPENDS ops/*.c)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS base/*.c tensor/*.c graph/*.c format/*.c plan/*.c run/*.c api/*.c)
+
+add_custom_command(
+    OUTPUT op_table.c
+    COMMAND ${CMAKE_COMMAND} -DOPS_DIR=${CMAKE_CURRENT_SOURCE_DIR}/ops -DOUTPUT=op_table.c
+            -P ${PROJECT_SOURCE_DIR}/cmake/GenerateOpTable.cmake
+    DEPENDS ${op_sources} ${PROJECT_SOURCE_DIR}/cmake/GenerateOpTable.cmake)
+
+# Everything but the export list, so that unit tests can reach inside.
+add_library(tfc_core STATIC ${engine_sources} ${op_sources} op_table.c)
+target_include_directories(tfc_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(tfc_core PUBLIC tfc_options tfc_kernels tfc_proto Threads::Threads ${CMAKE_DL_LIBS} m)
+
+# Inner loops live in kernels/ and in files named *_loops.c. Ops that inference seldom waits for are built for size.
+foreach(source IN LISTS engine_sources op_sources)
+    if(source MATCHES "_loops\\.c$")
+        continue()
+    elseif(source MATCHES "/src/(base|tensor|run|ops/(common|array|math|nn|reduce))/")
+        set(level -O2)
+    else()
+        set(level -Os)
+    endif()
+    set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${level}>)
+endforeach()
+
+file(CONFIGURE OUTPUT empty.c CONTENT "typedef int tfc_empty;\n")
+add_library(tfc SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+add_library(tfc::tfc ALIAS tfc)
+target_include_directories(tfc PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(tfc PRIVATE -Wl,--whole-archive tfc_core -Wl,--no-whole-archive)
+target_link_options(tfc PRIVATE
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:--gc-sections LINKER:-Bsymbolic-functions
+    $<$<NOT:$<BOOL:${TFC_SANITIZE}>>:LINKER:--no-undefined>)
+set_target_properties(tfc PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR})
