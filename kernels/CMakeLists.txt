@@ -1,1 +1,40 @@
-add_library(tfc_kernels INTERFACE)
+# tfc_kernels: each source in this folder is compiled once per instruction set, and those in common/ only once.
+option(TFC_EMULATE_AVX512 "For testing: build the AVX-512 kernels from plain C, so that any x86-64 CPU runs them" OFF)
+
+file(GLOB per_isa_sources CONFIGURE_DEPENDS *.c)
+file(GLOB common_sources CONFIGURE_DEPENDS common/*.c)
+
+function(tfc_add_isa name)
+    add_library(tfc_kernels_${name} OBJECT EXCLUDE_FROM_ALL ${per_isa_sources})
+    target_include_directories(tfc_kernels_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+    target_link_libraries(tfc_kernels_${name} PRIVATE tfc_options)
+    target_compile_definitions(tfc_kernels_${name} PRIVATE TFC_ISA_NAME=${name})
+    target_compile_options(tfc_kernels_${name} PRIVATE ${ARGN})
+endfunction()
+
+add_library(tfc_kernels STATIC ${common_sources})
+target_include_directories(tfc_kernels PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(tfc_kernels PRIVATE tfc_options Threads::Threads ${CMAKE_DL_LIBS} m)
+
+# The portable vectors, as many and as wide as AVX-512's: the same tiles and tails on any CPU.
+set(emulate_avx512 -DTFC_VEC_WIDE -Wno-psabi -O1)
+
+set(isas portable)
+tfc_add_isa(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+    list(APPEND isas avx2 avx512)
+    target_compile_definitions(tfc_kernels PRIVATE TFC_X86_KERNELS)
+    tfc_add_isa(avx2 -DTFC_VEC_AVX2 -mavx2 -mfma -mf16c)
+    if(TFC_EMULATE_AVX512)
+        target_compile_definitions(tfc_kernels PRIVATE TFC_EMULATE_AVX512)
+        tfc_add_isa(avx512 ${emulate_avx512})
+    else()
+        tfc_add_isa(avx512 -DTFC_VEC_AVX512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mf16c)
+    endif()
+endif()
+foreach(isa IN LISTS isas)
+    target_sources(tfc_kernels PRIVATE $<TARGET_OBJECTS:tfc_kernels_${isa}>)
+endforeach()
+
+# Only the kernel tests link this one.
+tfc_add_isa(wide ${emulate_avx512})

@@ -1,0 +1,14 @@
+/* The kernels of one instruction set, and the choice among the sets. */
+#pragma once
+
+/* Kernels do arithmetic on raw pointers. They never allocate, fail, start threads or touch a byte past a buffer's end.
+ * Each family describes itself in the header of its name. */
+typedef struct tfc_isa {
+    const char *name; /* As TFC_ISA spells it. */
+} tfc_isa;
+
+/* The set that TFC_ISA names if this CPU runs it, otherwise the best that it does. Reads the environment each time. */
+const tfc_isa *tfc_isa_select(void);
+
+/* The set of this name, or NULL if the build or the CPU lacks it. */
+const tfc_isa *tfc_isa_find(const char *name);
