@@ -18,15 +18,11 @@ typedef vi32 vmask;
 
 /* Subtracting zero, unlike adding it, keeps the sign of -0. */
 VEC_INLINE vf32 vf32_splat(float x) {
-    x - (vf32) {
-        0
-    }
+    return x - (vf32){0};
 }
 
 VEC_INLINE vi32 vi32_splat(int32_t x) {
-    x - (vi32) {
-        0
-    }
+    return x - (vi32){0};
 }
 
 VEC_INLINE vf32 vf32_load_first(const float *p, size_t n) {
