@@ -1,0 +1,31 @@
+/* Exported forms of the inline TF_TString functions, for languages that cannot compile C. */
+#ifndef TENSORFLOW_C_TF_TSTRING_H_
+#define TENSORFLOW_C_TF_TSTRING_H_
+
+#include "tensorflow/c/c_api_macros.h"
+#include "tensorflow/c/tf_tensor.h"
+#include "tensorflow/core/platform/ctstring.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Makes uninitialised memory an empty string. */
+TF_CAPI_EXPORT void TF_StringInit(TF_TString *t);
+TF_CAPI_EXPORT void TF_StringDealloc(TF_TString *tstr);
+
+TF_CAPI_EXPORT void TF_StringCopy(TF_TString *dst, const char *src, size_t size);
+/* Borrows src, which must outlive dst. */
+TF_CAPI_EXPORT void TF_StringAssignView(TF_TString *dst, const char *src, size_t size);
+
+/* The bytes, which need not end in a NUL. */
+TF_CAPI_EXPORT const char *TF_StringGetDataPointer(const TF_TString *tstr);
+TF_CAPI_EXPORT size_t TF_StringGetSize(const TF_TString *tstr);
+TF_CAPI_EXPORT size_t TF_StringGetCapacity(const TF_TString *str);
+TF_CAPI_EXPORT TF_TString_Type TF_StringGetType(const TF_TString *str);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
