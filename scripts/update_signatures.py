@@ -1,0 +1,129 @@
+#!/usr/bin/env python3
+"""Rewrites src/graph/signatures.txt from the ops that a libtensorflow lists.
+
+Needs protoc, and Python's protobuf and numpy. src/graph/signature_parser.c describes the syntax.
+"""
+
+import argparse
+import ctypes
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from google.protobuf import descriptor_pb2, message_factory
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# By DataType value, as src/tensor spells them.
+TYPE_NAMES = """invalid float double int32 uint8 int16 int8 string complex64 int64 bool qint8 quint8 qint32 bfloat16
+qint16 quint16 uint16 complex128 half resource variant uint32 uint64 float8_e5m2 float8_e4m3fn float8_e4m3fnuz
+float8_e4m3b11fnuz float8_e5m2fnuz int4 uint4""".split()
+
+# The parser has the same table.
+TYPE_SETS = {
+    (1, 2, 3, 4, 5, 6, 8, 9, 11, 12, 13, 14, 15, 16, 17, 18, 19, 22, 23): "numbers",
+    (1, 2, 3, 4, 5, 6, 9, 14, 17, 19, 22, 23): "reals",
+    (14, 19, 1, 2): "floats",
+    (11, 12, 13, 15, 16): "quantized",
+    (3, 9): "indices",
+}
+
+FLAGS = {
+    "is_aggregate": "aggregate",
+    "is_commutative": "commutative",
+    "is_stateful": "stateful",
+    "allows_uninitialized_input": "uninitialized_input",
+    "is_distributed_communication": "distributed",
+}
+
+
+class Buffer(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_void_p), ("length", ctypes.c_size_t))
+
+
+def read_ops(library: Path) -> Any:
+    """Returns the library's OpDefs, parsed with the project's own schema."""
+    get_all_ops = ctypes.CDLL(str(library)).TF_GetAllOpList
+    get_all_ops.restype = ctypes.POINTER(Buffer)
+    buffer = get_all_ops().contents
+    schema = subprocess.check_output(
+        ["protoc", "--include_imports", "--descriptor_set_out=/dev/stdout", "graph.proto"], cwd=ROOT / "proto"
+    )
+    messages = message_factory.GetMessages(list(descriptor_pb2.FileDescriptorSet.FromString(schema).file))
+    op_list: Any = messages["tfc.OpList"].FromString(ctypes.string_at(buffer.data, buffer.length))
+    return op_list.op
+
+
+def bracket(items: Any) -> str:
+    return "[" + ", ".join(map(str, items)) + "]"
+
+
+def format_scalar(field: str, value: Any) -> str:
+    """Formats one value of the AttrValue field of that name."""
+    if field == "s":
+        return "'" + "".join(chr(b) if 32 <= b < 127 and b not in b"'\\" else f"\\x{b:02x}" for b in value) + "'"
+    if field == "i":
+        return str(value)
+    if field == "f":
+        return str(np.float32(value))
+    if field == "b":
+        return "true" if value else "false"
+    if field == "type":
+        return TYPE_NAMES[value]
+    if field == "shape":
+        return "?" if value.unknown_rank else bracket(dim.size for dim in value.dim)
+    if field == "tensor" and TYPE_NAMES[value.dtype] == "uint8":
+        (length,) = (dim.size for dim in value.tensor_shape.dim)
+        return bracket([*value.int_val, *value.int_val[-1:] * length][:length])
+    if field == "func" and not value.attr:
+        return f"'{value.name}'"
+    raise ValueError(f"the syntax has no form for the {field} {value}")
+
+
+def format_value(value: Any) -> str:
+    field = value.WhichOneof("value")
+    if field != "list":
+        return format_scalar(field, getattr(value, field))
+    return bracket(format_scalar(kind.name, item) for kind, items in value.list.ListFields() for item in items)
+
+
+def format_arg(arg: Any) -> str:
+    ref = "ref " if arg.is_ref else ""
+    count = f"{arg.number_attr} * " if arg.number_attr else ""
+    return f"{arg.name}: {ref}{count}{arg.type_attr or arg.type_list_attr or TYPE_NAMES[arg.type]}"
+
+
+def format_attr(attr: Any) -> str:
+    text = f"{attr.name}: {attr.type}"
+    if attr.has_minimum:
+        text += f" >= {attr.minimum}"
+    if attr.HasField("allowed_values"):
+        text += " in " + (TYPE_SETS.get(tuple(attr.allowed_values.list.type)) or format_value(attr.allowed_values))
+    if attr.HasField("default_value"):
+        text += " = " + format_value(attr.default_value)
+    return text
+
+
+def format_op(op: Any) -> str:
+    inputs = ", ".join(map(format_arg, op.input_arg))
+    outputs = ", ".join(map(format_arg, op.output_arg))
+    parts = [f"{op.name}({inputs}) -> ({outputs})"]
+    if op.attr:
+        parts.append("{" + "; ".join(map(format_attr, op.attr)) + "}")
+    parts += [word for field, word in FLAGS.items() if getattr(op, field)]
+    if op.HasField("deprecation"):
+        parts.append(f"removed_in {op.deprecation.version}")
+    return " ".join(parts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("library", type=Path, help="the path of libtensorflow.so")
+    ops = sorted(read_ops(parser.parse_args().library), key=lambda op: op.name)
+    lines = [format_op(op) + "\n" for op in ops if not op.name.startswith("_")]
+    (ROOT / "src/graph/signatures.txt").write_text("".join(lines), encoding="ascii")
+
+
+if __name__ == "__main__":
+    main()
