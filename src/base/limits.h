@@ -1,0 +1,11 @@
+/* What the library refuses to exceed. Each is far above what real models need. */
+#pragma once
+
+enum {
+    TFC_MAX_RANK = 254,             /* TensorFlow's own limit. */
+    TFC_MAX_CALL_DEPTH = 100,       /* Functions, branches and loops inside one another. */
+    TFC_MAX_LOOP_DEPTH = 32,        /* Loops inside one another; each level takes stack. */
+    TFC_MAX_PLAN_NODES = 4000000,   /* Nodes that inlining may create for one plan. */
+    TFC_MAX_FOLDED_BYTES = 1 << 24, /* By how much a folded constant may outgrow its inputs. */
+    TFC_MAX_THREADS = 256,
+};

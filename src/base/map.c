@@ -1,0 +1,91 @@
+/* Open addressing with linear probing. */
+#include "base/map.h"
+
+#include "base/alloc.h"
+
+static uint64_t mix(uint64_t x) {
+    x = (x ^ (x >> 32)) * 0x9e3779b97f4a7c15U;
+    return (x ^ (x >> 29)) * 0xbf58476d1ce4e5b9U;
+}
+
+uint64_t tfc_hash(const void *data, size_t size, uint64_t seed) {
+    const unsigned char *bytes = data;
+    uint64_t hash = seed + size, word;
+    for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
+        memcpy(&word, bytes, sizeof word);
+        hash = mix(hash ^ word);
+    }
+    word = 0;
+    for (size_t i = 0; i < size; i++)
+        word = word << 8 | bytes[i];
+    hash = mix(hash ^ word);
+    return hash ^ (hash >> 32);
+}
+
+/* The entry that has `key`, or the empty one where it belongs. */
+static tfc_map_entry *probe(const tfc_map *map, tfc_bytes key, uint64_t hash) {
+    for (size_t i = (size_t)hash;; i++) {
+        tfc_map_entry *entry = &map->entries[i & (map->capacity - 1)];
+        if (!entry->value || (entry->hash == hash && tfc_bytes_equal(entry->key, key)))
+            return entry;
+    }
+}
+
+static bool grow(tfc_map *map) {
+    tfc_map grown = *map;
+    grown.capacity = map->capacity ? map->capacity * 2 : 16;
+    grown.entries = tfc_calloc(grown.capacity, sizeof *grown.entries);
+    if (!grown.entries)
+        return false;
+    if (!map->entries) /* An address is hard to foresee, so a file cannot be made of colliding names. */
+        grown.seed = mix((uintptr_t)grown.entries);
+    for (const tfc_map_entry *entry = NULL; (entry = tfc_map_next(map, entry));)
+        *probe(&grown, entry->key, entry->hash) = *entry;
+    tfc_free(map->entries);
+    *map = grown;
+    return true;
+}
+
+void *tfc_map_get(const tfc_map *map, tfc_bytes key) {
+    return map->count ? probe(map, key, tfc_hash(key.data, key.size, map->seed))->value : NULL;
+}
+
+bool tfc_map_put(tfc_map *map, tfc_bytes key, void *value) {
+    if (map->count >= map->capacity / 4 * 3 && !grow(map))
+        return false;
+    uint64_t hash = tfc_hash(key.data, key.size, map->seed);
+    tfc_map_entry *entry = probe(map, key, hash);
+    map->count += !entry->value;
+    *entry = (tfc_map_entry){key, value, hash};
+    return true;
+}
+
+void *tfc_map_remove(tfc_map *map, tfc_bytes key) {
+    tfc_map_entry *found = map->count ? probe(map, key, tfc_hash(key.data, key.size, map->seed)) : NULL;
+    void *value = found ? found->value : NULL;
+    if (!value)
+        return NULL;
+    /* Later entries of the same run move back into the hole, unless that is before their home. */
+    size_t mask = map->capacity - 1, hole = (size_t)(found - map->entries);
+    for (size_t i = (hole + 1) & mask; map->entries[i].value; i = (i + 1) & mask) {
+        if (((i - (size_t)map->entries[i].hash) & mask) >= ((i - hole) & mask)) {
+            map->entries[hole] = map->entries[i];
+            hole = i;
+        }
+    }
+    map->entries[hole] = (tfc_map_entry){0};
+    map->count--;
+    return value;
+}
+
+const tfc_map_entry *tfc_map_next(const tfc_map *map, const tfc_map_entry *entry) {
+    for (size_t i = entry ? (size_t)(entry - map->entries) + 1 : 0; i < map->capacity; i++)
+        if (map->entries[i].value)
+            return &map->entries[i];
+    return NULL;
+}
+
+void tfc_map_free(tfc_map *map) {
+    tfc_free(map->entries);
+    *map = (tfc_map){0};
+}
