@@ -1,0 +1,62 @@
+/* Every conversion passes through the one of three hub types that loses nothing more: int64, double or float. That
+ * takes a few loops a type instead of one for each pair. */
+#include "tensor/convert.h"
+
+#include "base/bytes.h"
+#include "tensor/convert_loops.h"
+
+enum { BLOCK = 256 };
+
+static TF_DataType choose_hub(TF_DataType from, TF_DataType to) {
+    if (tfc_dtype_is(from, TFC_INTEGERS | TFC_BOOLS) && tfc_dtype_is(to, TFC_INTEGERS | TFC_BOOLS))
+        return TF_INT64;
+    bool single_source = from == TF_FLOAT || from == TF_COMPLEX64 || tfc_dtype_is(from, TFC_HALVES);
+    bool single_target = to == TF_FLOAT || to == TF_COMPLEX64 || tfc_dtype_is(to, TFC_HALVES);
+    return single_source || single_target ? TF_FLOAT : TF_DOUBLE;
+}
+
+static TF_DataType part_of(TF_DataType complex_dtype) {
+    return complex_dtype == TF_COMPLEX64 ? TF_FLOAT : TF_DOUBLE;
+}
+
+bool tfc_convert(size_t count, TF_DataType from_dtype, const void *from, TF_DataType to_dtype, void *to) {
+    TF_DataType source = tfc_dtype(from_dtype)->storage, target = tfc_dtype(to_dtype)->storage;
+    if (tfc_dtype_is(source, TFC_COMPLEXES) && tfc_dtype_is(target, TFC_COMPLEXES)) {
+        source = part_of(source);
+        target = part_of(target);
+        count *= 2;
+    }
+    TF_DataType hub = choose_hub(source, target);
+    tfc_convert_loop widen = tfc_loop_to_hub(hub, source), narrow = tfc_loop_from_hub(hub, target);
+    if (!widen || !narrow)
+        return false;
+    if (source == target) {
+        tfc_copy(to, from, count * tfc_dtype_size(source));
+    } else if (source == hub || target == hub) {
+        (source == hub ? narrow : widen)(count, from, to);
+    } else {
+        union {
+            float floats[BLOCK];
+            double doubles[BLOCK];
+            int64_t integers[BLOCK];
+        } block;
+        for (size_t i = 0; i < count; i += BLOCK) {
+            size_t n = TFC_MIN(count - i, BLOCK);
+            widen(n, (const char *)from + i * tfc_dtype_size(source), &block);
+            narrow(n, &block, (char *)to + i * tfc_dtype_size(target));
+        }
+    }
+    return true;
+}
+
+TF_Code tfc_tensor_convert(const tfc_tensor *tensor, TF_DataType dtype, tfc_tensor **out, TF_Status *status) {
+    tfc_tensor *converted;
+    TFC_TRY(tfc_tensor_new(dtype, tensor->shape, &converted, status));
+    if (!tfc_convert(tensor->count, tensor->dtype, tensor->data, dtype, converted->data)) {
+        tfc_tensor_release(converted);
+        return tfc_fail(status, TF_UNIMPLEMENTED, "%s cannot be converted to %s", tfc_dtype_name(tensor->dtype),
+                        tfc_dtype_name(dtype));
+    }
+    *out = converted;
+    return TF_OK;
+}

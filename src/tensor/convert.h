@@ -1,0 +1,38 @@
+/* Conversions between numeric types. */
+#pragma once
+
+#include "tensor/tensor.h"
+
+/* Converts as Cast does, among numbers, halves, bools and quantized types. False, with nothing written, for others. */
+bool tfc_convert(size_t count, TF_DataType from_dtype, const void *from, TF_DataType to_dtype, void *to);
+/* A new tensor of another type. */
+TFC_NODISCARD TF_Code tfc_tensor_convert(const tfc_tensor *tensor, TF_DataType dtype, tfc_tensor **out,
+                                         TF_Status *status);
+
+/* One element of any such type. For scalars and short lists, not for inner loops. */
+static inline int64_t tfc_tensor_int(const tfc_tensor *tensor, size_t index) {
+    if (tensor->dtype == TF_INT32)
+        return ((const int32_t *)tensor->data)[index];
+    if (tensor->dtype == TF_INT64)
+        return ((const int64_t *)tensor->data)[index];
+    int64_t value = 0;
+    tfc_convert(1, tensor->dtype, tfc_tensor_at(tensor, index), TF_INT64, &value);
+    return value;
+}
+
+static inline double tfc_tensor_real(const tfc_tensor *tensor, size_t index) {
+    double value = 0;
+    tfc_convert(1, tensor->dtype, tfc_tensor_at(tensor, index), TF_DOUBLE, &value);
+    return value;
+}
+
+static inline void tfc_tensor_set_int(tfc_tensor *tensor, size_t index, int64_t value) {
+    if (tensor->dtype == TF_INT32)
+        ((int32_t *)tensor->data)[index] = (int32_t)value;
+    else
+        tfc_convert(1, TF_INT64, &value, tensor->dtype, tfc_tensor_at(tensor, index));
+}
+
+static inline void tfc_tensor_set_real(tfc_tensor *tensor, size_t index, double value) {
+    tfc_convert(1, TF_DOUBLE, &value, tensor->dtype, tfc_tensor_at(tensor, index));
+}

@@ -1,0 +1,57 @@
+/* Conversions of T to and from the hub types. */
+
+#if T_KIND == TFC_BOOLS
+#define FROM_REAL(x) ((x) != 0)
+#define FROM_INTEGER(x) ((x) != 0)
+#elif T_KIND & TFC_INTEGERS
+#define FROM_REAL(x) ((T)TYPED(truncate)(x))
+#define FROM_INTEGER(x) ((T)(x))
+/* C leaves a float that does not fit undefined. This gives what x86-64's instructions give. */
+static inline WRAP_T TYPED(truncate)(double x) {
+#if T_BITS < 32 || (T_BITS == 32 && T_KIND == TFC_SIGNED)
+    return (WRAP_T)(int32_t)(x > -0x1p31 && x < 0x1p31 ? x : -0x1p31);
+#else
+    if (T_KIND == TFC_UNSIGNED && x >= 0x1p63 && x < 0x1p64)
+        return (WRAP_T)(uint64_t)x;
+    return (WRAP_T)(int64_t)(x > -0x1p63 && x < 0x1p63 ? x : -0x1p63);
+#endif
+}
+#else
+#define FROM_REAL(x) ((T)(x))
+#define FROM_INTEGER(x) ((T)(x))
+#endif
+
+static void TYPED(to_float)(size_t n, const void *restrict from, void *restrict to) {
+    for (size_t i = 0; i < n; i++)
+        ((float *)to)[i] = (float)((const T *)from)[i];
+}
+
+static void TYPED(to_double)(size_t n, const void *restrict from, void *restrict to) {
+    for (size_t i = 0; i < n; i++)
+        ((double *)to)[i] = (double)((const T *)from)[i];
+}
+
+static void TYPED(from_float)(size_t n, const void *restrict from, void *restrict to) {
+    for (size_t i = 0; i < n; i++)
+        ((T *)to)[i] = FROM_REAL(((const float *)from)[i]);
+}
+
+static void TYPED(from_double)(size_t n, const void *restrict from, void *restrict to) {
+    for (size_t i = 0; i < n; i++)
+        ((T *)to)[i] = FROM_REAL(((const double *)from)[i]);
+}
+
+#if T_KIND & (TFC_INTEGERS | TFC_BOOLS)
+static void TYPED(to_int64)(size_t n, const void *restrict from, void *restrict to) {
+    for (size_t i = 0; i < n; i++)
+        ((int64_t *)to)[i] = (int64_t)((const T *)from)[i];
+}
+
+static void TYPED(from_int64)(size_t n, const void *restrict from, void *restrict to) {
+    for (size_t i = 0; i < n; i++)
+        ((T *)to)[i] = FROM_INTEGER(((const int64_t *)from)[i]);
+}
+#endif
+
+#undef FROM_REAL
+#undef FROM_INTEGER

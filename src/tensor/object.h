@@ -1,0 +1,32 @@
+/* What the elements of variant and resource tensors point to: lists, variables, tables and the like. Such a type
+ * begins with a tfc_object, and is told from the others by the address of its class. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/compiler.h"
+#include "base/refcount.h"
+
+typedef struct tfc_object tfc_object;
+
+typedef struct tfc_object_class {
+    const char *name; /* For messages: "tensor list". */
+    size_t size;
+    void (*finish)(tfc_object *object); /* Releases what the object holds, even if half built. May be NULL. */
+} tfc_object_class;
+
+struct tfc_object {
+    const tfc_object_class *class_;
+    tfc_refcount refs;
+};
+
+/* Zeroed but for the header, or NULL. */
+TFC_NODISCARD void *tfc_object_new(const tfc_object_class *class_);
+/* Both take NULL. */
+void *tfc_object_retain(const void *object);
+void tfc_object_release(void *object);
+
+/* A variant is a value: only the holder of its one reference may change it. */
+static inline bool tfc_object_is_unshared(const void *object) {
+    return tfc_is_only_ref(&((const tfc_object *)object)->refs);
+}

@@ -1,0 +1,50 @@
+/* Shapes, whole or partly known. A shape borrows its dimensions and is passed by value. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A rank, dimension or count that is not known. */
+enum { TFC_UNKNOWN = -1 };
+
+typedef struct tfc_shape {
+    int rank;
+    const int64_t *dims;
+} tfc_shape;
+
+#define TFC_UNKNOWN_SHAPE ((tfc_shape){TFC_UNKNOWN, NULL})
+#define TFC_SCALAR ((tfc_shape){0, NULL})
+/* A shape of the listed dimensions, which lasts to the end of the enclosing block. */
+#define TFC_SHAPE(...) ((tfc_shape){sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), (const int64_t[]){__VA_ARGS__}})
+
+/* A negative axis counts from the end. TFC_UNKNOWN if the rank is; otherwise the axis must exist. */
+static inline int64_t tfc_shape_dim(tfc_shape shape, int axis) {
+    return shape.rank < 0 ? TFC_UNKNOWN : shape.dims[axis < 0 ? axis + shape.rank : axis];
+}
+
+/* Dimensions [begin, end), or an unknown shape from one. */
+static inline tfc_shape tfc_shape_slice(tfc_shape shape, int begin, int end) {
+    return shape.rank <= 0 ? shape : (tfc_shape){end - begin, shape.dims + begin};
+}
+
+/* Whether the two are written alike, unknowns included. */
+static inline bool tfc_shape_equal(tfc_shape a, tfc_shape b) {
+    for (int i = 0; i < a.rank && a.rank == b.rank; i++)
+        if (a.dims[i] != b.dims[i])
+            return false;
+    return a.rank == b.rank;
+}
+
+bool tfc_shape_is_known(tfc_shape shape);
+/* Whether one tensor could have both. */
+bool tfc_shape_compatible(tfc_shape a, tfc_shape b);
+/* The number of elements; TFC_UNKNOWN if a dimension is unknown or the product overflows. */
+int64_t tfc_shape_count(tfc_shape shape);
+
+/* "[2,?,3]" or "<unknown>", shortened if long, for use within one expression. */
+#define TFC_SHAPE_TEXT(shape) (tfc_shape_text_of(shape).text)
+typedef struct tfc_shape_text {
+    char text[96];
+} tfc_shape_text;
+tfc_shape_text tfc_shape_text_of(tfc_shape shape);

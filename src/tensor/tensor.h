@@ -1,0 +1,65 @@
+/* Dense, row-major, counted tensors. One that others can see is never changed. */
+#pragma once
+
+#include "base/refcount.h"
+#include "base/status.h"
+#include "tensor/dtype.h"
+#include "tensor/shape.h"
+
+typedef struct tfc_tensor {
+    TF_DataType dtype;
+    /* The data is good only for the present step: it lies in an arena or a caller's buffer. See tfc_tensor_keep. */
+    bool borrowed;
+    tfc_shape shape; /* Wholly known. */
+    size_t count;    /* Of elements. */
+    void *data;      /* Never NULL. Aligned for the type; only a new tensor's is sure to start on a cache line. */
+
+    tfc_refcount refs;
+    void (*release_owner)(void *); /* With `owner`: what keeps data alive that is not part of this allocation. */
+    void *owner;
+    bool owns_data;
+} tfc_tensor;
+
+/* Numbers are left uninitialised, strings empty and objects NULL. Checks the shape and its size. */
+TFC_NODISCARD TF_Code tfc_tensor_new(TF_DataType dtype, tfc_shape shape, tfc_tensor **out, TF_Status *status);
+/* A copy of the elements at `data`. */
+TFC_NODISCARD TF_Code tfc_tensor_from(TF_DataType dtype, tfc_shape shape, const void *data, tfc_tensor **out,
+                                      TF_Status *status);
+/* Over elements that it does not manage. release(owner) is called when the tensor ends, but not on failure. With a null
+ * `release` the tensor is borrowed. */
+TFC_NODISCARD TF_Code tfc_tensor_wrap(TF_DataType dtype, tfc_shape shape, void *data, void (*release)(void *),
+                                      void *owner, tfc_tensor **out, TF_Status *status);
+/* Shares the bytes of `base` from `offset` on, which the caller has checked to be enough. Borrowed if `base` is. */
+TFC_NODISCARD TF_Code tfc_tensor_view(const tfc_tensor *base, size_t offset, TF_DataType dtype, tfc_shape shape,
+                                      tfc_tensor **out, TF_Status *status);
+
+/* A reference that may be stored: the tensor itself, or a copy of a borrowed one. Kernels keep their inputs so. */
+TFC_NODISCARD TF_Code tfc_tensor_keep(const tfc_tensor *tensor, tfc_tensor **out, TF_Status *status);
+
+/* Another reference, which does not prolong borrowed data. */
+static inline tfc_tensor *tfc_tensor_retain(const tfc_tensor *tensor) {
+    tfc_tensor *counted = (tfc_tensor *)tensor;
+    tfc_ref(&counted->refs);
+    return counted;
+}
+
+/* Takes a tfc_tensor or NULL; untyped so that it can serve as a clean-up function. */
+void tfc_tensor_release(void *tensor);
+
+/* Whether the holder of this reference may write to the elements. */
+bool tfc_tensor_is_unshared(const tfc_tensor *tensor);
+/* Replaces *tensor by a copy unless it is unshared. On failure it stays. */
+TFC_NODISCARD TF_Code tfc_tensor_unshare(tfc_tensor **tensor, TF_Status *status);
+
+static inline size_t tfc_tensor_bytes(const tfc_tensor *tensor) {
+    return tensor->count * tfc_dtype_size(tensor->dtype);
+}
+
+static inline void *tfc_tensor_at(const tfc_tensor *tensor, size_t index) {
+    return (char *)tensor->data + index * tfc_dtype_size(tensor->dtype);
+}
+
+/* Assigns over initialised elements, of any type. The two ranges do not overlap. Fails only for strings. */
+TFC_NODISCARD TF_Code tfc_copy_elements(TF_DataType dtype, void *to, const void *from, size_t count, TF_Status *status);
+/* Makes initialised elements zero, empty or NULL. */
+void tfc_clear_elements(TF_DataType dtype, void *elements, size_t count);
