@@ -1,0 +1,31 @@
+/* What is known of a tensor before it is computed. */
+#pragma once
+
+#include "tensor/tensor.h"
+
+/* Stands for an unknown element in a partly known value. It survives a cast between int32 and int64. */
+enum { TFC_UNKNOWN_ELEMENT = INT32_MIN };
+
+typedef struct tfc_fact {
+    TF_DataType dtype;
+    bool is_ref;      /* A reference variable. At run time it is a handle to a tfc_variable. */
+    bool is_partial;  /* `value` holds integers, some of them TFC_UNKNOWN_ELEMENT. */
+    bool is_constant; /* `value` is whole, and the same in every run. */
+    tfc_shape shape;
+    const tfc_tensor *value; /* Or NULL. */
+    /* What a handle leads to: a variable's value, or a list's elements. The shape counts only if the type is set. */
+    TF_DataType content_dtype;
+    tfc_shape content_shape;
+} tfc_fact;
+
+static inline tfc_fact tfc_fact_of_type(TF_DataType dtype) {
+    return (tfc_fact){.dtype = dtype, .shape = TFC_UNKNOWN_SHAPE, .content_shape = TFC_UNKNOWN_SHAPE};
+}
+
+static inline tfc_fact tfc_fact_of_tensor(const tfc_tensor *tensor, bool is_constant) {
+    return (tfc_fact){.dtype = tensor->dtype,
+                      .is_constant = is_constant,
+                      .shape = tensor->shape,
+                      .value = tensor,
+                      .content_shape = TFC_UNKNOWN_SHAPE};
+}

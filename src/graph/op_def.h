@@ -1,0 +1,30 @@
+/* The signature of an op or a function. Strings that do not apply are NULL. */
+#pragma once
+
+#include "graph/attr.h"
+
+typedef struct tfc_arg_def {
+    const char *name;
+    TF_DataType type; /* TFC_NO_DTYPE where an attribute gives it. */
+    const char *type_attr, *number_attr, *type_list_attr;
+    bool is_ref;
+} tfc_arg_def;
+
+typedef struct tfc_attr_def {
+    const char *name;
+    TF_AttrType type;
+    bool is_list;
+    bool has_minimum;
+    int64_t minimum;                     /* Of an int, or of a list's length. */
+    const tfc_attr_value *default_value; /* NULL if it is required. */
+    const tfc_attr_value *allowed;       /* A list of strings or types, or NULL. */
+} tfc_attr_def;
+
+typedef struct tfc_op_def {
+    const char *name;
+    int input_count, output_count, attr_count;
+    const tfc_arg_def *inputs, *outputs;
+    const tfc_attr_def *attrs;
+    bool is_stateful, is_commutative, is_aggregate, allows_uninitialized_input, is_distributed_communication;
+    int removed_in; /* The graph version from which it is refused, or 0. */
+} tfc_op_def;

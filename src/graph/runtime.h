@@ -1,0 +1,29 @@
+/* What the ops of one session or eager context share. */
+#pragma once
+
+#include "base/pool.h"
+#include "graph/derived.h"
+#include "kernels/isa.h"
+#include "tensor/resource.h"
+
+/* All zeros is the default. */
+typedef struct tfc_config {
+    int threads;        /* For one op, the caller included; 0 is one for each CPU. */
+    int64_t timeout_ms; /* Of a run; 0 is none. */
+} tfc_config;
+
+typedef struct tfc_runtime {
+    const tfc_isa *isa;
+    tfc_pool *pool;
+    bool optimize;   /* False under TFC_OPTIMIZE=0. */
+    bool float_blas; /* True under TFC_GEMM=blas. */
+    int64_t timeout_ms;
+    tfc_resource_store resources;
+    tfc_derived_cache derived;
+    tfc_refcount refs;
+} tfc_runtime;
+
+/* Reads the environment. */
+TFC_NODISCARD tfc_runtime *tfc_runtime_new(const tfc_config *config);
+tfc_runtime *tfc_runtime_retain(tfc_runtime *runtime);
+void tfc_runtime_release(tfc_runtime *runtime);
