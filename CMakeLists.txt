@@ -19,6 +19,10 @@ if(NOT TFC_REFERENCE_LIBRARY)
     add_subdirectory(src)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL AND NOT TFC_REFERENCE_LIBRARY)
+    add_subdirectory(examples)
+endif()
+
 if(TFC_BUILD_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -96,7 +96,7 @@ static void store_term(TF_Tensor *tensor, size_t index, const term *item, uint64
         TF_StringCopy(to, item->text, item->size);
     else if (item->kind <= TERM_BOOL)
         element_store(type, to, item->number);
-    else if (item->kind == TERM_WORD && strcmp(item->text, "iota") == 0)
+    else if (item->kind == TERM_WORD && item->text && strcmp(item->text, "iota") == 0)
         element_store(type, to, (element){(long double)index});
     else
         die("%s is no element for a tensor of %s", item->text ? item->text : "a bracketed term", type->name);

@@ -1,0 +1,29 @@
+#!/bin/sh
+# Each folder of the library includes only itself and those before it, as docs/architecture.md lays down.
+set -eu
+cd "$(dirname "$0")/../.."
+
+grep -rnE '^# *(include|define TFC_TEMPLATE) *["<]' include kernels src | awk -F: '
+    BEGIN {
+        count = split("include kernels base tensor graph format ops plan run api cli", rooms, " ")
+        for (i = 1; i <= count; i++) level[rooms[i]] = i
+    }
+    function refuse(why) { print $1 ":" $2 ": " why; failed = 1 }
+    {
+        split($1, path, "/")
+        room = path[1] == "src" ? path[2] : path[1]
+        split($3, quoted, /["<>]/)
+        header = quoted[2]
+        split(header, parts, "/")
+        target = parts[1] == "src" ? parts[2] : parts[1]
+        if (target ~ /^(tensorflow|tfc|tsl|xla)$/) target = "include"
+
+        if (!(room in level)) refuse(room " has no place in the order")
+        else if (header ~ /\.\.\//) refuse(header " goes round the order")
+        else if (header ~ /pb-c\.h$|^protobuf-c/ && room != "format") refuse("only format may use protobuf")
+        else if (!(target in level) || target == room) next
+        else if (level[target] > level[room]) refuse(room " may not include " header)
+        else if (room == "kernels") refuse("kernels know only raw pointers")
+        else if (room == "cli" && target != "include") refuse("cli may use only the public headers")
+    }
+    END { exit failed || NR == 0 }'
