@@ -19,6 +19,7 @@
 #else
 #define VEC_UNROLL _Pragma("GCC unroll 32")
 #endif
+#define VEC_NO_UNROLL _Pragma("GCC unroll 1")
 
 #if defined(TFC_VEC_AVX512)
 #include "kernels/vec/avx512.h"
@@ -227,4 +228,25 @@ VEC_INLINE void vf32_store_upto(float *p, vf32 v, size_t n) {
         vf32_store(p, v);
     else
         vf32_store_first(p, v, n);
+}
+
+/* Asks for a line to be brought into L2. Any address will do. */
+VEC_INLINE void vec_prefetch(uintptr_t address) {
+    __builtin_prefetch((const void *)address, 0, 2); // NOLINT(performance-no-int-to-ptr): it may lie outside any object
+}
+
+/* sum + a * b, in the register that holds sum. Left to choose, GCC moves and spills the sums of an unrolled tile. */
+VEC_INLINE vf32 vf32_accumulate(vf32 sum, vf32 a, vf32 b) {
+#if defined(TFC_VEC_AVX2) || defined(TFC_VEC_AVX512)
+    __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+#else
+    return vf32_fma(a, b, sum);
+#endif
+}
+
+/* Returns offset, but hides how it came about. A compiler that sees a progression precomputes and spills its terms. */
+VEC_INLINE size_t vec_opaque(size_t offset) {
+    __asm__("" : "+r"(offset));
+    return offset;
 }
