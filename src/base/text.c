@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "base/c_locale.h"
 #include "base/checked.h"
 #include "base/vector.h"
 
@@ -26,6 +27,7 @@ void tfc_text_append(tfc_text *text, const void *data, size_t size) {
 }
 
 void tfc_text_vprintf(tfc_text *text, const char *format, va_list arguments) {
+    locale_t host = tfc_c_locale_enter();
     va_list measured;
     va_copy(measured, arguments);
     int length = vsnprintf(NULL, 0, format, measured);
@@ -34,6 +36,7 @@ void tfc_text_vprintf(tfc_text *text, const char *format, va_list arguments) {
     char *end = extend(text, (size_t)length);
     if (end)
         (void)vsnprintf(end, (size_t)length + 1, format, arguments);
+    tfc_c_locale_leave(host);
 }
 
 void tfc_text_printf(tfc_text *text, const char *format, ...) {

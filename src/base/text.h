@@ -14,7 +14,7 @@ typedef struct tfc_text {
 } tfc_text;
 
 void tfc_text_append(tfc_text *text, const void *data, size_t size);
-/* Floating-point conversions follow the host's locale: keep them out of results. */
+/* In the C locale. */
 void tfc_text_printf(tfc_text *text, const char *format, ...) TFC_PRINTF(2, 3);
 void tfc_text_vprintf(tfc_text *text, const char *format, va_list arguments) TFC_PRINTF(2, 0);
 /* Hands the string to the caller to tfc_free, or NULL if anything failed. The text is empty afterwards. */
