@@ -1,8 +1,21 @@
 /* Tensors and resource handles, to and from protobuf. An encoder appends to `out`. */
 #pragma once
 
+#include "base/region.h"
 #include "base/text.h"
 #include "tensor/resource.h"
+
+/* A variant as a file has it. The ops that know its type can make it their own kind of object. */
+typedef struct tfc_stored_variant {
+    tfc_object object;
+    tfc_region region; /* Holds the rest. */
+    const char *type_name;
+    tfc_bytes metadata;
+    size_t tensor_count;
+    tfc_tensor **tensors;
+} tfc_stored_variant;
+
+extern const tfc_object_class tfc_stored_variant_class;
 
 /* The caller owns *out. A handle becomes a resource of tfc_resource_name_class. */
 TFC_NODISCARD TF_Code tfc_decode_tensor(tfc_bytes bytes, tfc_tensor **out, TF_Status *status);

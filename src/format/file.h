@@ -1,0 +1,80 @@
+/* All of the library's file access. A model may have its files in memory, or be confined to its folder. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/region.h"
+#include "base/status.h"
+
+typedef struct tfc_memory_file {
+    const char *path;
+    tfc_bytes contents;
+} tfc_memory_file;
+
+/* What a model can reach. NULL or all zeros is the whole file system. Otherwise nothing can be written. */
+typedef struct tfc_files {
+    bool in_memory; /* Only these files exist. */
+    const tfc_memory_file *memory_files;
+    size_t memory_file_count;
+    const char *folder; /* If set, only files below it can be read. From tfc_resolve_path. */
+} tfc_files;
+
+typedef enum tfc_path_kind { TFC_PATH_MISSING, TFC_PATH_FILE, TFC_PATH_FOLDER } tfc_path_kind;
+
+tfc_path_kind tfc_path_kind_of(const tfc_files *files, const char *path);
+/* NULL means no memory. An empty `folder` leaves `name` as it is. */
+TFC_NODISCARD char *tfc_join_path(tfc_region *region, const char *folder, const char *name);
+/* Up to the last slash. */
+TFC_NODISCARD char *tfc_folder_of(tfc_region *region, const char *path);
+/* A path as a tensor holds it, as a C string. It may not contain a NUL. */
+TFC_NODISCARD TF_Code tfc_path_from_bytes(tfc_region *region, tfc_bytes bytes, const char **path, TF_Status *status);
+/* The absolute path, without links. */
+TFC_NODISCARD TF_Code tfc_resolve_path(tfc_region *region, const char *path, const char **resolved, TF_Status *status);
+
+typedef struct tfc_paths {
+    const char **items;
+    size_t count;
+} tfc_paths;
+
+/* The paths that match a shell pattern, sorted by their bytes. */
+TFC_NODISCARD TF_Code tfc_match_paths(const tfc_files *files, const char *pattern, tfc_region *region, tfc_paths *paths,
+                                      TF_Status *status);
+/* A pattern that matches only `path`. NULL means no memory. */
+TFC_NODISCARD char *tfc_escape_pattern(tfc_region *region, const char *path);
+
+/* A file open for reading, which threads may share. It is closed when its region ends. */
+typedef struct tfc_file {
+    const char *path;
+    uint64_t size;
+    int descriptor; /* -1 for a file in memory. */
+    const char *memory;
+} tfc_file;
+
+TFC_NODISCARD TF_Code tfc_file_open(const tfc_files *files, const char *path, tfc_region *region, const tfc_file **file,
+                                    TF_Status *status);
+/* Reading past the end is TF_OUT_OF_RANGE. */
+TFC_NODISCARD TF_Code tfc_file_read(const tfc_file *file, uint64_t offset, size_t size, void *out, TF_Status *status);
+/* The same into `region`. The range is checked before anything is allocated, and a file in memory is not copied. */
+TFC_NODISCARD TF_Code tfc_file_view(const tfc_file *file, uint64_t offset, uint64_t size, tfc_region *region,
+                                    tfc_bytes *bytes, TF_Status *status);
+/* A whole file, valid until `region` ends. It is not followed by a NUL. */
+TFC_NODISCARD TF_Code tfc_read_file(const tfc_files *files, const char *path, tfc_region *region, tfc_bytes *contents,
+                                    TF_Status *status);
+
+/* A file being written under a temporary name. If its region ends before it is published, it is removed. */
+typedef struct tfc_draft tfc_draft;
+
+/* Creates the missing folders of `path`. */
+TFC_NODISCARD TF_Code tfc_draft_begin(const tfc_files *files, const char *path, tfc_region *region, tfc_draft **draft,
+                                      TF_Status *status);
+TFC_NODISCARD TF_Code tfc_draft_append(tfc_draft *draft, const void *data, size_t size, TF_Status *status);
+/* Returns when the contents are on the disk. */
+TFC_NODISCARD TF_Code tfc_draft_finish(tfc_draft *draft, TF_Status *status);
+/* Replaces whatever is at the path with a finished draft, in one step. */
+TFC_NODISCARD TF_Code tfc_draft_publish(tfc_draft *draft, TF_Status *status);
+/* All four steps. */
+TFC_NODISCARD TF_Code tfc_write_file(const tfc_files *files, const char *path, tfc_bytes contents, TF_Status *status);
+
+TFC_NODISCARD TF_Code tfc_rename_file(const tfc_files *files, const char *from, const char *to, TF_Status *status);
+/* Removes a file or an empty folder if it can. */
+void tfc_remove_path(const tfc_files *files, const char *path);

@@ -1,0 +1,9 @@
+/* Recognising the files that users give in place of the one that is wanted. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* What the file is and what to do about it, from its first bytes. NULL if it is nothing familiar. */
+const char *tfc_explain_mistaken_file(tfc_bytes contents);
+/* A binary SavedModel, which may also happen to parse as a GraphDef. */
+bool tfc_is_saved_model_proto(tfc_bytes contents);

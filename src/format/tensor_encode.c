@@ -1,0 +1,134 @@
+/* Tensors to TensorProto. */
+#include "format/codec.h"
+#include "format/tensor_proto.h"
+#include "tensor/convert.h"
+#include "tensor/string.h"
+
+static Tfc__ResourceHandleProto *resource_to_proto(tfc_encoder *e, const tfc_resource *resource) {
+    Tfc__ResourceHandleProto *proto = tfc_encoder_message(e, &tfc__resource_handle_proto__descriptor);
+    if (proto && resource) {
+        proto->container = (char *)resource->container;
+        proto->name = (char *)resource->name;
+    }
+    return proto;
+}
+
+static Tfc__VariantTensorDataProto *variant_to_proto(tfc_encoder *e, const tfc_object *object) {
+    Tfc__VariantTensorDataProto *proto = tfc_encoder_message(e, &tfc__variant_tensor_data_proto__descriptor);
+    if (!proto || !object)
+        return proto;
+    if (object->class_ != &tfc_stored_variant_class) {
+        e->code = tfc_fail(e->status, TF_UNIMPLEMENTED, "a %s cannot be serialized", object->class_->name);
+        return proto;
+    }
+    const tfc_stored_variant *variant = (const tfc_stored_variant *)object;
+    proto->type_name = (char *)variant->type_name;
+    proto->metadata = tfc_field_of_bytes(variant->metadata);
+    proto->tensors = tfc_encoder_list(e, variant->tensor_count, &proto->n_tensors);
+    for (size_t i = 0; i < proto->n_tensors; i++)
+        proto->tensors[i] = tfc_tensor_to_proto(e, variant->tensors[i], true);
+    return proto;
+}
+
+static void list_strings(tfc_encoder *e, const tfc_tensor *tensor, Tfc__TensorProto *proto) {
+    proto->string_val = tfc_encoder_alloc(e, tensor->count, sizeof *proto->string_val);
+    proto->n_string_val = proto->string_val ? tensor->count : 0;
+    for (size_t i = 0; i < proto->n_string_val; i++)
+        proto->string_val[i] = tfc_field_of_bytes(tfc_string_bytes(tfc_tensor_at(tensor, i)));
+}
+
+static void list_objects(tfc_encoder *e, const tfc_tensor *tensor, Tfc__TensorProto *proto) {
+    void *const *objects = tensor->data;
+    if (tensor->dtype == TF_RESOURCE)
+        proto->resource_handle_val = tfc_encoder_list(e, tensor->count, &proto->n_resource_handle_val);
+    else
+        proto->variant_val = tfc_encoder_list(e, tensor->count, &proto->n_variant_val);
+    for (size_t i = 0; i < proto->n_resource_handle_val; i++)
+        proto->resource_handle_val[i] = resource_to_proto(e, objects[i]);
+    for (size_t i = 0; i < proto->n_variant_val; i++)
+        proto->variant_val[i] = variant_to_proto(e, objects[i]);
+}
+
+/* Lists the first element of a plain tensor, in the field of its type. */
+static void list_first(tfc_encoder *e, const tfc_tensor *tensor, Tfc__TensorProto *proto) {
+    int32_t *widened = tfc_encoder_alloc(e, 1, sizeof *widened);
+    if (!widened)
+        return;
+    switch (tensor->dtype) {
+    case TF_FLOAT:
+        proto->float_val = tensor->data;
+        proto->n_float_val = 1;
+        break;
+    case TF_DOUBLE:
+        proto->double_val = tensor->data;
+        proto->n_double_val = 1;
+        break;
+    case TF_COMPLEX64:
+        proto->scomplex_val = tensor->data;
+        proto->n_scomplex_val = 2;
+        break;
+    case TF_COMPLEX128:
+        proto->dcomplex_val = tensor->data;
+        proto->n_dcomplex_val = 2;
+        break;
+    case TF_INT64:
+        proto->int64_val = tensor->data;
+        proto->n_int64_val = 1;
+        break;
+    case TF_UINT32:
+        proto->uint32_val = tensor->data;
+        proto->n_uint32_val = 1;
+        break;
+    case TF_UINT64:
+        proto->uint64_val = tensor->data;
+        proto->n_uint64_val = 1;
+        break;
+    case TF_BOOL:
+        *widened = *(const uint8_t *)tensor->data != 0;
+        proto->bool_val = widened;
+        proto->n_bool_val = 1;
+        break;
+    case TF_HALF:
+    case TF_BFLOAT16:
+        *widened = *(const uint16_t *)tensor->data;
+        proto->half_val = widened;
+        proto->n_half_val = 1;
+        break;
+    default:
+        *widened = (int32_t)tfc_tensor_int(tensor, 0);
+        proto->int_val = widened;
+        proto->n_int_val = 1;
+    }
+}
+
+static bool is_uniform(const tfc_tensor *tensor) {
+    return tensor->count > 0 && memcmp(tensor->data, tfc_tensor_at(tensor, 1),
+                                       tfc_tensor_bytes(tensor) - tfc_dtype_size(tensor->dtype)) == 0;
+}
+
+Tfc__TensorProto *tfc_tensor_to_proto(tfc_encoder *e, const tfc_tensor *tensor, bool compact) {
+    Tfc__TensorProto *proto = tfc_encoder_message(e, &tfc__tensor_proto__descriptor);
+    if (!proto)
+        return NULL;
+    proto->dtype = (Tfc__DataType)tensor->dtype;
+    proto->tensor_shape = tfc_shape_to_proto(e, tensor->shape);
+    if (tensor->dtype == TF_STRING)
+        list_strings(e, tensor, proto);
+    else if (tfc_dtype_is(tensor->dtype, TFC_OBJECTS))
+        list_objects(e, tensor, proto);
+    else if (compact && !tfc_dtype_is(tensor->dtype, TFC_NARROW) && is_uniform(tensor))
+        list_first(e, tensor, proto);
+    else
+        proto->tensor_content = (ProtobufCBinaryData){tfc_tensor_bytes(tensor), tensor->data};
+    return proto;
+}
+
+TF_Code tfc_encode_tensor(const tfc_tensor *tensor, tfc_text *out, TF_Status *status) {
+    tfc_encoder e = {.status = status};
+    return tfc_encoder_finish(&e, tfc_tensor_to_proto(&e, tensor, false), out);
+}
+
+TF_Code tfc_encode_resource_handle(const tfc_resource *resource, tfc_text *out, TF_Status *status) {
+    tfc_encoder e = {.status = status};
+    return tfc_encoder_finish(&e, resource_to_proto(&e, resource), out);
+}
