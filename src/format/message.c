@@ -5,6 +5,7 @@
 #include "format/message.h"
 
 #include "base/checked.h"
+#include "base/utf8.h"
 #include "format/wire.h"
 
 /* Every bytes field of at least this size becomes a stub of exactly this size, which is how stubs are recognised. */
@@ -18,27 +19,11 @@ static const ProtobufCFieldDescriptor *describe(const ProtobufCMessageDescriptor
     return field->type == TFC_WIRE_BYTES ? protobuf_c_message_descriptor_get_field(type, field->number) : NULL;
 }
 
-/* Whether `text` is well-formed UTF-8 without a NUL. */
 static bool is_c_text(tfc_bytes text) {
-    const uint8_t *at = (const uint8_t *)text.data;
-    for (const uint8_t *end = at + text.size; at < end;) {
-        uint32_t lead = *at++;
-        if (lead - 1 < 0x7f)
-            continue;
-        int more = lead >= 0xf0 ? 3 : lead >= 0xe0 ? 2 : 1;
-        if (lead < 0xc2 || lead > 0xf4 || end - at < more)
-            return false;
-        uint32_t code = lead & (0x3fU >> more);
-        for (int i = 0; i < more; i++, at++) {
-            if ((*at & 0xc0) != 0x80)
-                return false;
-            code = code << 6 | (*at & 0x3f);
-        }
-        static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-        if (code < least[more] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
-            return false;
-    }
-    return true;
+    uint8_t outside_ascii = 0; /* Has the top bit for a NUL too. */
+    for (size_t i = 0; i < text.size; i++)
+        outside_ascii |= (uint8_t)(text.data[i] | (text.data[i] - 1));
+    return outside_ascii < 0x80 || (!memchr(text.data, 0, text.size) && tfc_utf8_is_valid(text));
 }
 
 /* Returns what is wrong with a message, or NULL. */

@@ -2,9 +2,10 @@
 #include "format/text_format.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <stdlib.h>
 
+#include "base/number.h"
+#include "base/utf8.h"
 #include "format/wire.h"
 #include "saved_model.pb-c.h"
 
@@ -14,7 +15,6 @@ typedef struct parser {
     const char *start, *at, *end;
     tfc_text *out;
     int depth;
-    locale_t c_locale;
     char word[MAX_WORD + 1]; /* The latest name or number. */
     TF_Status *status;
 } parser;
@@ -32,10 +32,6 @@ static TF_Code expected(const parser *p, const char *what) {
                     (size_t)(p->at - line_start) + 1, what, p->at == p->end ? ", but the text ends" : "");
 }
 
-static bool is_space(char c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
 /* The value of a digit in any base up to 36; 36 for other characters. */
 static unsigned digit_of(char c) {
     if (c >= '0' && c <= '9')
@@ -47,7 +43,7 @@ static unsigned digit_of(char c) {
 static char peek(parser *p) {
     for (bool in_comment = false; p->at < p->end; p->at++) {
         in_comment = *p->at == '#' || (in_comment && *p->at != '\n' && *p->at != '\r');
-        if (!in_comment && !is_space(*p->at))
+        if (!in_comment && !tfc_is_space(*p->at))
             return *p->at;
     }
     return '\0';
@@ -80,13 +76,6 @@ static int read_digits(parser *p, unsigned base, int most, uint32_t *value) {
     return count;
 }
 
-static void append_utf8(tfc_text *out, uint32_t code) {
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    tfc_wire_put_fixed(out, 1, (more ? 0xff80U >> more : 0) | code >> (6 * more));
-    while (more-- > 0)
-        tfc_wire_put_fixed(out, 1, 0x80 | ((code >> (6 * more)) & 0x3f));
-}
-
 /* What follows a backslash. */
 static TF_Code read_escape(parser *p) {
     static const char names[] = "abfnrtv?\\'\"";
@@ -105,8 +94,8 @@ static TF_Code read_escape(parser *p) {
         tfc_text_append(p->out, meanings + (simple - names), 1);
     else if ((kind | 0x20) == 'x' && read_digits(p, 16, 2, &value) > 0)
         tfc_wire_put_fixed(p->out, 1, value);
-    else if ((kind | 0x20) == 'u' && read_digits(p, 16, width, &value) == width && value <= 0x10ffff)
-        append_utf8(p->out, value);
+    else if ((kind | 0x20) == 'u' && read_digits(p, 16, width, &value) == width && value <= TFC_MAX_CODE_POINT)
+        tfc_utf8_append(p->out, (int32_t)value);
     else
         return expected(p, "an escape sequence");
     return TF_OK;
@@ -139,17 +128,19 @@ static TF_Code read_string(parser *p, uint32_t number) {
 }
 
 static TF_Code put_real(parser *p, const ProtobufCFieldDescriptor *field) {
-    char *rest;
-    if (field->type == PROTOBUF_C_TYPE_FLOAT) {
-        float value = strtof_l(p->word, &rest, p->c_locale);
-        tfc_wire_put_tag(p->out, field->id, TFC_WIRE_FIXED32);
-        tfc_text_append(p->out, &value, sizeof value);
-    } else {
-        double value = strtod_l(p->word, &rest, p->c_locale);
-        tfc_wire_put_tag(p->out, field->id, TFC_WIRE_FIXED64);
-        tfc_text_append(p->out, &value, sizeof value);
-    }
-    return rest > p->word && rest[(*rest | 0x20) == 'f'] == '\0' ? TF_OK : expected(p, "a number");
+    tfc_bytes word = tfc_bytes_of(p->word);
+    if (word.size > 1 && (word.data[word.size - 1] | 0x20) == 'f' && (word.data[word.size - 2] | 0x20) != 'n')
+        word.size--; /* The suffix of "1.5f", but not the end of "inf". */
+    bool is_float = field->type == PROTOBUF_C_TYPE_FLOAT;
+    union {
+        float single;
+        double wide;
+    } value;
+    if (!(is_float ? tfc_parse_float(word, &value.single) : tfc_parse_double(word, &value.wide)))
+        return expected(p, "a number");
+    tfc_wire_put_tag(p->out, field->id, is_float ? TFC_WIRE_FIXED32 : TFC_WIRE_FIXED64);
+    tfc_text_append(p->out, &value, is_float ? sizeof value.single : sizeof value.wide);
+    return TF_OK;
 }
 
 static bool parse_integer(const char *word, int64_t least, uint64_t most, uint64_t *value) {
@@ -271,14 +262,10 @@ TF_Code tfc_text_to_wire(const ProtobufCMessageDescriptor *type, tfc_bytes text,
     if (text.size >= 2 && (!memcmp(text.data, "\xff\xfe", 2) || !memcmp(text.data, "\xfe\xff", 2)))
         return tfc_fail(status, TF_INVALID_ARGUMENT, "The %s text is UTF-16; save it as UTF-8", type->short_name);
     const char *start = text.data + (text.size >= 3 && !memcmp(text.data, "\xef\xbb\xbf", 3) ? 3 : 0);
-    parser p = {start,           start, text.data + text.size, wire, .c_locale = newlocale(LC_ALL_MASK, "C", NULL),
-                .status = status};
-    if (!p.c_locale)
-        return tfc_out_of_memory(status);
+    parser p = {start, start, text.data + text.size, wire, .status = status};
     TF_Code code = TF_OK;
     while (code == TF_OK && (peek(&p) || p.at < p.end))
         code = read_field(&p, type);
-    freelocale(p.c_locale);
     if (code != TF_OK)
         return tfc_add_context(status, "Invalid %s text", type->short_name);
     return wire->failed ? tfc_out_of_memory(status) : TF_OK;
@@ -288,7 +275,7 @@ bool tfc_looks_like_text(tfc_bytes contents) {
     if (contents.size >= 2 && (uint8_t)contents.data[0] >= 0xfe) /* UTF-16, which gets its own message. */
         return true;
     for (size_t i = 0; i < TFC_MIN(contents.size, 1024); i++)
-        if ((uint8_t)contents.data[i] < ' ' && !is_space(contents.data[i]))
+        if ((uint8_t)contents.data[i] < ' ' && !tfc_is_space(contents.data[i]))
             return false;
     return contents.size > 0;
 }
