@@ -13,7 +13,7 @@ list(LENGTH names count)
 set(declarations "")
 set(entries "")
 foreach(name IN LISTS names)
-    string(APPEND declarations "extern const tfc_op tfc_op_${name};\n")
+    string(APPEND declarations "extern const struct tfc_op tfc_op_${name};\n")
     string(APPEND entries "    {\"${name}\", &tfc_op_${name}},\n")
 endforeach()
 
