@@ -18,6 +18,7 @@ typedef struct tfc_runtime {
     bool optimize;   /* False under TFC_OPTIMIZE=0. */
     bool float_blas; /* True under TFC_GEMM=blas. */
     int64_t timeout_ms;
+    const struct tfc_files *files; /* What ops may open; NULL is everything. Whoever sets it keeps it alive. */
     tfc_resource_store resources;
     tfc_derived_cache derived;
     tfc_refcount refs;
