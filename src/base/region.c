@@ -104,6 +104,10 @@ bool tfc_region_defer(tfc_region *region, void (*cleanup)(void *), void *object)
     return true;
 }
 
+bool tfc_region_is_used(const tfc_region *region) {
+    return region->chunk && (region->next != region->chunk->data || region->chunk->previous);
+}
+
 void tfc_region_reset(tfc_region *region) {
     for (const tfc_cleanup *entry = region->cleanups; entry; entry = entry->next)
         entry->call(entry->object);

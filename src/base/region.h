@@ -25,6 +25,7 @@ TFC_NODISCARD char *tfc_region_printf(tfc_region *region, const char *format, ..
 /* Calls cleanup(object) when the region ends, newest first. Without memory it calls it now, and is false. */
 TFC_NODISCARD bool tfc_region_defer(tfc_region *region, void (*cleanup)(void *), void *object);
 
+bool tfc_region_is_used(const tfc_region *region);
 /* Ends everything in the region but keeps its largest chunk for the next use. */
 void tfc_region_reset(tfc_region *region);
 void tfc_region_free(tfc_region *region);

@@ -26,6 +26,14 @@ TFC_COLD void tfc_status_set(TF_Status *status, TF_Code code, const char *format
 TFC_COLD TF_Code tfc_add_context(TF_Status *status, const char *format, ...) TFC_PRINTF(2, 3);
 TFC_COLD void tfc_status_set_out_of_memory(TF_Status *status);
 
+/* For an attempt that is allowed to fail: clears any error but lack of memory, and returns the code that is left. */
+TFC_NODISCARD static inline TF_Code tfc_forgive(TF_Code code, TF_Status *status) {
+    if (code == TF_OK || code == TF_RESOURCE_EXHAUSTED)
+        return code;
+    tfc_status_clear(status);
+    return TF_OK;
+}
+
 /* For `return`. They are macros so that compilers and analysers see that the result is an error. */
 #define tfc_fail(status, code, ...) (tfc_status_set(status, code, __VA_ARGS__), (TF_Code)(code))
 #define tfc_out_of_memory(status) (tfc_status_set_out_of_memory(status), TF_RESOURCE_EXHAUSTED)

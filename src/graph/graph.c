@@ -92,11 +92,15 @@ void tfc_edge_connect(tfc_edge *edge, tfc_output from) {
 }
 
 TF_Code tfc_node_add_control(tfc_node *node, tfc_node *from, TF_Status *status) {
+    return tfc_node_wait_for(node, (tfc_output){from, TFC_CONTROL}, status);
+}
+
+TF_Code tfc_node_wait_for(tfc_node *node, tfc_output from, TF_Status *status) {
     tfc_edge *edge = tfc_region_new(&node->graph->region, tfc_edge, 1);
     if (!edge)
         return tfc_out_of_memory(status);
     *edge = (tfc_edge){.to = node, .input = TFC_CONTROL};
-    tfc_edge_connect(edge, (tfc_output){from, TFC_CONTROL});
+    tfc_edge_connect(edge, from);
     *(node->controls ? &node->last_control->next_control : &node->controls) = edge;
     node->last_control = edge;
     return TF_OK;

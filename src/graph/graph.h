@@ -28,6 +28,9 @@ typedef struct tfc_edge {
     struct tfc_edge *next_control;             /* In the list of `to`. */
 } tfc_edge;
 
+/* Whether runs reach a node, or skip it because it lies in a branch that was not taken. */
+typedef enum tfc_liveness { TFC_ALWAYS_LIVE, TFC_MAYBE_LIVE, TFC_NEVER_LIVE } tfc_liveness;
+
 struct tfc_node {
     struct tfc_graph *graph;
     const char *name, *device;
@@ -44,7 +47,9 @@ struct tfc_node {
     tfc_edge *last_control;
     /* For the planner. */
     struct tfc_graph *body; /* Of a loop. It ends with the graph that holds the node. */
-    bool may_be_dead;       /* Follows a Switch, so that a run may skip it. */
+    tfc_liveness liveness;
+    bool is_ordered; /* It, or a node before it, has an effect or may be skipped: waiting for it means something. */
+    size_t mark;     /* Whatever the present pass wants. */
 };
 
 typedef struct tfc_graph {
@@ -53,6 +58,8 @@ typedef struct tfc_graph {
     TFC_VECTOR(tfc_node *) nodes; /* NULL where one was removed. */
     tfc_map names;                /* Of a user's graph; the planner's nodes need no unique names. */
     tfc_versions versions;
+    tfc_node *arguments,
+        *results; /* Of a plan: the node that gives all its inputs, and the one that takes its outputs. */
 
     tfc_refcount refs;
     pthread_mutex_t lock; /* Held to change a user's graph, and to read one that may be changing. */
@@ -76,6 +83,8 @@ void tfc_node_remove(tfc_node *node);
 void tfc_edge_connect(tfc_edge *edge, tfc_output from);
 /* Does not look for duplicates, which are harmless. */
 TFC_NODISCARD TF_Code tfc_node_add_control(tfc_node *node, tfc_node *from, TF_Status *status);
+/* In a plan a control edge may also leave one output of a branch, and so pass on whether that was taken. */
+TFC_NODISCARD TF_Code tfc_node_wait_for(tfc_node *node, tfc_output from, TF_Status *status);
 void tfc_node_clear_controls(tfc_node *node);
 
 static inline bool tfc_node_is(const tfc_node *node, const char *type) {

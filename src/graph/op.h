@@ -24,6 +24,8 @@ enum {
     TFC_OP_ONLY_READS = 1 << 5,
     /* It has no inputs, and gives the same handle whenever one runtime runs it. The planner runs it once. */
     TFC_OP_NAMES_RESOURCE = 1 << 6,
+    /* Control flow or a call. It has no kernel: only a plan can carry it out. */
+    TFC_OP_NEEDS_PLAN = 1 << 7,
 };
 
 struct tfc_builder;

@@ -10,6 +10,15 @@ static bool environment_says(const char *variable, const char *value) {
     return actual && strcmp(actual, value) == 0;
 }
 
+tfc_runtime tfc_bare_runtime(void) {
+    return (tfc_runtime){
+        .isa = tfc_isa_select(),
+        .resources = TFC_EMPTY_STORE,
+        .derived = {.lock = PTHREAD_MUTEX_INITIALIZER},
+        .refs = 1,
+    };
+}
+
 tfc_runtime *tfc_runtime_new(const tfc_config *config) {
     tfc_runtime *runtime = tfc_malloc(sizeof *runtime);
     tfc_pool *pool = runtime ? tfc_pool_new(config->threads) : NULL;
@@ -17,16 +26,11 @@ tfc_runtime *tfc_runtime_new(const tfc_config *config) {
         tfc_free(runtime);
         return NULL;
     }
-    *runtime = (tfc_runtime){
-        .isa = tfc_isa_select(),
-        .pool = pool,
-        .optimize = !environment_says("TFC_OPTIMIZE", "0"),
-        .float_blas = environment_says("TFC_GEMM", "blas"),
-        .timeout_ms = config->timeout_ms,
-        .resources = TFC_EMPTY_STORE,
-        .derived = {.lock = PTHREAD_MUTEX_INITIALIZER},
-        .refs = 1,
-    };
+    *runtime = tfc_bare_runtime();
+    runtime->pool = pool;
+    runtime->optimize = !environment_says("TFC_OPTIMIZE", "0");
+    runtime->float_blas = environment_says("TFC_GEMM", "blas");
+    runtime->timeout_ms = config->timeout_ms;
     return runtime;
 }
 

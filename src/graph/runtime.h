@@ -24,6 +24,8 @@ typedef struct tfc_runtime {
     tfc_refcount refs;
 } tfc_runtime;
 
+/* One with no threads, for the stack. */
+tfc_runtime tfc_bare_runtime(void);
 /* Reads the environment. */
 TFC_NODISCARD tfc_runtime *tfc_runtime_new(const tfc_config *config);
 tfc_runtime *tfc_runtime_retain(tfc_runtime *runtime);

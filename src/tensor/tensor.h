@@ -46,6 +46,14 @@ static inline tfc_tensor *tfc_tensor_retain(const tfc_tensor *tensor) {
 /* Takes a tfc_tensor or NULL; untyped so that it can serve as a clean-up function. */
 void tfc_tensor_release(void *tensor);
 
+/* Releases each, and leaves NULL in its place. */
+static inline void tfc_release_tensors(tfc_tensor **tensors, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        tfc_tensor_release(tensors[i]);
+        tensors[i] = NULL;
+    }
+}
+
 /* Whether the holder of this reference may write to the elements. */
 bool tfc_tensor_is_unshared(const tfc_tensor *tensor);
 /* Replaces *tensor by a copy unless it is unshared. On failure it stays. */

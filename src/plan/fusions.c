@@ -1,0 +1,6 @@
+/* The graph is simplified again after each pass that changes it. */
+#include "plan/fusions.h"
+
+const tfc_pass tfc_fusions[] = {
+    NULL,
+};

@@ -1,0 +1,57 @@
+/* What a pass works with. It sees one graph, the plan or the body of one of its loops, that holds only needed nodes, in
+ * order, with their facts inferred. Identities are gone, duplicates are merged, and every constant is a Const.
+ *
+ * A pass need not think of control edges, branches, feeds or fetches. A fed tensor comes from graph->arguments, a
+ * fetched one is an input of graph->results, and tfc_replace carries over whatever the old nodes waited for. */
+#pragma once
+
+#include "graph/op.h"
+
+typedef struct tfc_rewrite {
+    tfc_graph *graph;
+    tfc_runtime *runtime;
+    TF_Status *status;
+    const char *name; /* For new nodes; tfc_rewrite_each sets it to that of the node it visits. */
+
+    size_t first_new;    /* Nodes from here on were added since the last replacement. */
+    size_t folded_bytes; /* By how much folding has grown the constants. */
+    bool changed;
+} tfc_rewrite;
+
+typedef TF_Code (*tfc_pass)(tfc_rewrite *r);
+/* Does nothing, and returns TF_OK, where it does not apply. */
+typedef TF_Code (*tfc_rule)(tfc_rewrite *r, tfc_node *node);
+
+/* Applies the rule to each node, inputs first, and then to the nodes that it added. A node that has been replaced
+ * shows as a NoOp. Node ids follow the order, but for the added nodes. */
+TFC_NODISCARD TF_Code tfc_rewrite_each(tfc_rewrite *r, tfc_rule rule);
+
+/* ---- Matching ---- */
+
+/* Walks the data edges that leave an output: the first for a null `use`, and NULL at the end. */
+tfc_edge *tfc_next_use(tfc_output output, const tfc_edge *use);
+/* The one data edge that leaves an output, or NULL if there are none or several. */
+tfc_edge *tfc_sole_use(tfc_output output);
+
+/* The value, or NULL if it is not the same in every run. */
+static inline const tfc_tensor *tfc_constant_of(tfc_output output) {
+    return tfc_output_fact(output)->is_constant ? tfc_output_fact(output)->value : NULL;
+}
+
+/* ---- Building. A node that ends up unused is harmless. ---- */
+
+/* Adds a node as tfc_graph_add_node does, and infers its outputs. A fused op is an internal one: see tfc_op.signature.
+ */
+TFC_NODISCARD TF_Code tfc_add_op(tfc_rewrite *r, const char *type, int input_count, const tfc_output *inputs,
+                                 tfc_attrs attrs, tfc_node **out);
+/* Takes over the reference to `value`, even on failure. */
+TFC_NODISCARD TF_Code tfc_add_constant(tfc_rewrite *r, tfc_tensor *value, tfc_output *out);
+
+/* Gives each use of old[i] the value with[i], of the same type and shape, which may not depend on any of `old`. Pure
+ * nodes that are left unused go. Where there are several, no path of data or control edges may lead from one to another
+ * through a node that stays. */
+TFC_NODISCARD TF_Code tfc_replace_all(tfc_rewrite *r, int count, const tfc_output *old, const tfc_output *with);
+
+TFC_NODISCARD static inline TF_Code tfc_replace(tfc_rewrite *r, tfc_output old, tfc_output with) {
+    return tfc_replace_all(r, 1, &old, &with);
+}
