@@ -1,8 +1,12 @@
 /* Variables. */
 #include "tensor/variable.h"
 
+#include "base/alloc.h"
+
 static void finish(tfc_object *object) {
-    tfc_tensor_release(((tfc_variable *)object)->value);
+    tfc_variable *variable = (tfc_variable *)object;
+    tfc_tensor_release(variable->value);
+    tfc_free((void *)variable->declared_shape.dims);
     tfc_resource_finish(object);
 }
 

@@ -9,6 +9,7 @@ typedef struct tfc_variable {
     tfc_tensor *value;     /* NULL until assigned. Readers share it, so tfc_tensor_unshare it to change it in place. */
     atomic_size_t version; /* Counts the writes. */
     atomic_int thaws;      /* Counts the plans that a write made stale. */
+    tfc_shape declared_shape; /* Of a reference variable, which owns the dimensions. They are NULL in any other. */
 } tfc_variable;
 
 extern const tfc_object_class tfc_variable_class;

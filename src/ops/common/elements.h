@@ -1,0 +1,42 @@
+/* For ops that hold whole tensors as their elements, such as lists and queues, and so learn shapes only as they run. */
+#pragma once
+
+#include "graph/op.h"
+
+typedef TFC_VECTOR(tfc_tensor *) tfc_tensors;
+
+/* New places are NULL, and those cut off are released. */
+TFC_NODISCARD TF_Code tfc_tensors_resize(tfc_tensors *tensors, size_t count, TF_Status *status);
+void tfc_tensors_free(tfc_tensors *tensors);
+
+/* Makes *kept a copy that owns its dimensions, and frees those that it had. They are NULL only for an unknown rank. */
+TFC_NODISCARD TF_Code tfc_shape_assign(tfc_shape *kept, tfc_shape shape, TF_Status *status);
+void tfc_shape_free(tfc_shape shape);
+
+/* Lets a kernel use infer.h's arithmetic on partial shapes, with results in scratch memory. */
+#define TFC_SHAPES_IN(k) (&(tfc_infer){.region = (k)->scratch, .status = (k)->status})
+
+/* The shape of one row of a tensor whose rank is not 0. */
+static inline tfc_shape tfc_row_shape(tfc_shape shape) {
+    return tfc_shape_slice(shape, 1, shape.rank);
+}
+
+/* Fails unless the input has one element, as far as is known. Does not ask for its value. */
+TFC_NODISCARD TF_Code tfc_require_single(tfc_infer *c, int input);
+
+TFC_NODISCARD TF_Code tfc_tensor_zeros(TF_DataType dtype, tfc_shape shape, tfc_tensor **out, TF_Status *status);
+/* The input in a form that can be stored, or have its views stored. Borrowed until the kernel returns. */
+TFC_NODISCARD TF_Code tfc_lasting_input(const tfc_call *k, int input, const tfc_tensor **out);
+
+/* These give an input's pieces, borrowed until the kernel returns. They share one block of memory and can be stored. */
+TFC_NODISCARD TF_Code tfc_unstack_input(const tfc_call *k, int input, tfc_tensors *rows);
+/* Cuts the first dimension into the sizes that the int64 vector `lengths` gives. */
+TFC_NODISCARD TF_Code tfc_split_input(const tfc_call *k, int input, const tfc_tensor *lengths, tfc_tensors *pieces);
+
+/* These make outputs out of elements of the outputs' type, where NULL stands for zeros. `shape` is what else is known
+ * of the result's rows. They fail if the shapes disagree or stay unknown. */
+TFC_NODISCARD TF_Code tfc_output_stacked(const tfc_call *k, int output, tfc_tensor *const *elements, size_t count,
+                                         tfc_shape shape);
+/* Output 1 has the first dimension of each element already. */
+TFC_NODISCARD TF_Code tfc_output_concatenated(const tfc_call *k, tfc_tensor *const *elements, size_t count,
+                                              tfc_shape shape);

@@ -1,0 +1,50 @@
+/* The variants that hold tensors: lists, maps and optionals. They are values, which are copied when a shared one is
+ * changed. A copy shares the tensors. */
+#pragma once
+
+#include "ops/common/elements.h"
+
+typedef struct tfc_collection {
+    tfc_object object;
+    tfc_tensors items;
+    int depth; /* How many collections may lie within one another below this one. */
+
+    /* Of a list. An item is NULL until it is set, and otherwise always agrees with these. */
+    TF_DataType dtype;
+    tfc_shape element_shape;
+    int64_t max_count; /* -1 for no limit. */
+
+    tfc_map places; /* Of a map: see map.c. */
+} tfc_collection;
+
+extern const tfc_object_class tfc_list_class, tfc_map_class, tfc_optional_class;
+
+/* NULL unless `object` is a collection. */
+const tfc_collection *tfc_as_collection(const tfc_object *object);
+
+/* These store their result in an element of a variant tensor, whose old content they release. */
+TFC_NODISCARD TF_Code tfc_collection_new(const tfc_object_class *class_, tfc_collection **slot, TF_Status *status);
+/* The copy's `places` are empty. */
+TFC_NODISCARD TF_Code tfc_collection_copy(const tfc_collection *from, tfc_collection **slot, TF_Status *status);
+
+/* Keeps `item`, which may be NULL, at `index`, and grows to reach it. */
+TFC_NODISCARD TF_Code tfc_collection_set(tfc_collection *collection, size_t index, const tfc_tensor *item,
+                                         TF_Status *status);
+
+/* Fails unless element `index` of the input is of that class. */
+TFC_NODISCARD TF_Code tfc_input_collection_at(const tfc_call *k, int input, size_t index,
+                                              const tfc_object_class *class_, const tfc_collection **out);
+/* The same for an input that must be a scalar. */
+TFC_NODISCARD TF_Code tfc_input_collection(const tfc_call *k, int input, const tfc_object_class *class_,
+                                           const tfc_collection **out);
+
+/* Makes output 0 an empty collection. */
+TFC_NODISCARD TF_Code tfc_output_new_collection(const tfc_call *k, const tfc_object_class *class_,
+                                                tfc_collection **out);
+/* Makes output 0 the collections of input 0, which the caller has checked, and gives the array of them to be changed.
+ * This copies nothing if the input is not needed again. */
+TFC_NODISCARD TF_Code tfc_output_changed_collections(const tfc_call *k, tfc_collection ***out);
+
+/* The sum of two maps: each key of either, with the sum of its values. */
+TFC_NODISCARD TF_Code tfc_add_maps(const tfc_collection *a, const tfc_collection *b, tfc_collection **slot,
+                                   TF_Status *status);
