@@ -3,6 +3,13 @@
 
 #include "kernels/isa_name.h"
 
+extern const tfc_elementwise_kernels ISA(tfc_elementwise);
+extern const tfc_reduction_kernels ISA(tfc_reduction);
+extern const tfc_normalization_kernels ISA(tfc_normalization);
+
 const tfc_isa ISA(tfc_isa) = {
     .name = ISA_STRING,
+    .elementwise = &ISA(tfc_elementwise),
+    .reduction = &ISA(tfc_reduction),
+    .normalization = &ISA(tfc_normalization),
 };

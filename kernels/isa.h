@@ -1,10 +1,17 @@
 /* The kernels of one instruction set, and the choice among the sets. */
 #pragma once
 
+#include "kernels/elementwise.h"
+#include "kernels/normalization.h"
+#include "kernels/reduction.h"
+
 /* Kernels do arithmetic on raw pointers. They never allocate, fail, start threads or touch a byte past a buffer's end.
  * Each family describes itself in the header of its name. */
 typedef struct tfc_isa {
     const char *name; /* As TFC_ISA spells it. */
+    const tfc_elementwise_kernels *elementwise;
+    const tfc_reduction_kernels *reduction;
+    const tfc_normalization_kernels *normalization;
 } tfc_isa;
 
 /* The set that TFC_ISA names if this CPU runs it, otherwise the best that it does. Reads the environment each time. */

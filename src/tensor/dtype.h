@@ -69,5 +69,9 @@ static inline bool tfc_dtype_is_plain(TF_DataType dtype) {
 #define TFC_BY_COMPLEXES(name) [TF_COMPLEX64] = name##_c64, [TF_COMPLEX128] = name##_c128
 #define TFC_BY_BOOLS(name) [TF_BOOL] = name##_bool
 #define TFC_BY_INTEGERS(name) TFC_BY_SIGNED(name), TFC_BY_UNSIGNED(name)
+/* For loops whose bits do not depend on sign: the unsigned one serves both. */
+#define TFC_BY_INTEGER_WIDTH(name)                                                                                     \
+    TFC_BY_UNSIGNED(name), [TF_INT8] = name##_u8, [TF_INT16] = name##_u16, [TF_INT32] = name##_u32,                    \
+                           [TF_INT64] = name##_u64
 #define TFC_BY_REALS(name) TFC_BY_FLOATS(name), TFC_BY_INTEGERS(name)
 #define TFC_BY_NUMBERS(name) TFC_BY_REALS(name), TFC_BY_COMPLEXES(name)

@@ -1,0 +1,13 @@
+/* Softmax and layer normalisation of dense rows of n floats, n being positive. y may be x. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct tfc_normalization_kernels {
+    /* Of scale * x, for a positive scale. */
+    void (*softmax)(size_t rows, size_t n, float scale, const float *x, float *y);
+    void (*log_softmax)(size_t rows, size_t n, const float *x, float *y);
+    /* (x - mean) / sqrt(variance + epsilon) * gain + bias, where the last two have n elements. */
+    void (*layer_norm)(size_t rows, size_t n, float epsilon, const float *gain, const float *bias, const float *x,
+                       float *y);
+} tfc_normalization_kernels;

@@ -1,0 +1,64 @@
+/* Folding rows of T. */
+static inline T TYPED(step)(tfc_fold fold, T total, T x) {
+#if T_KIND != TFC_COMPLEXES
+    if (fold == TFC_FOLD_MIN || fold == TFC_FOLD_MAX) {
+        T extreme = (fold == TFC_FOLD_MIN ? x < total : x > total) ? x : total;
+        return T_KIND == TFC_FLOATS && isnan((double)x) ? x : extreme;
+    }
+#endif
+    return (T)(fold == TFC_FOLD_SUM ? (WRAP_T)total + (WRAP_T)x : (WRAP_T)total * (WRAP_T)x);
+}
+
+static inline T TYPED(neutral)(tfc_fold fold) {
+#if T_KIND != TFC_COMPLEXES
+    if (fold == TFC_FOLD_MIN || fold == TFC_FOLD_MAX)
+        return fold == TFC_FOLD_MIN ? T_HIGHEST : T_LOWEST;
+#endif
+    return fold == TFC_FOLD_PRODUCT;
+}
+
+static void TYPED(fill_neutral)(tfc_fold fold, size_t count, void *out) {
+    for (size_t i = 0; i < count; i++)
+        ((T *)out)[i] = TYPED(neutral)(fold);
+}
+
+/* The compiler may reorder integer arithmetic by itself. The rest is written as several independent chains. */
+static inline void TYPED(across)(tfc_fold fold, size_t rows, size_t columns, size_t stride, const T *x, T *out) {
+    enum { CHAINS = T_KIND & TFC_INTEGERS ? 1 : 8 };
+    for (size_t row = 0; row < rows; row++, x += stride) {
+        T total = TYPED(neutral)(fold);
+        size_t i = 0;
+        if (CHAINS > 1 && columns >= 2 * CHAINS) {
+            T chains[CHAINS];
+            memcpy(chains, x, sizeof chains);
+            for (i = CHAINS; i + CHAINS <= columns; i += CHAINS)
+                for (size_t c = 0; c < CHAINS; c++)
+                    chains[c] = TYPED(step)(fold, chains[c], x[i + c]);
+            for (size_t c = 0; c < CHAINS; c++)
+                total = TYPED(step)(fold, total, chains[c]);
+        }
+        for (; i < columns; i++)
+            total = TYPED(step)(fold, total, x[i]);
+        out[row] = total;
+    }
+}
+
+#if T_KIND != TFC_SIGNED
+static void TYPED(sum)(size_t rows, size_t columns, size_t stride, const void *x, void *out) {
+    TYPED(across)(TFC_FOLD_SUM, rows, columns, stride, x, out);
+}
+
+static void TYPED(product)(size_t rows, size_t columns, size_t stride, const void *x, void *out) {
+    TYPED(across)(TFC_FOLD_PRODUCT, rows, columns, stride, x, out);
+}
+#endif
+
+#if T_KIND != TFC_COMPLEXES
+static void TYPED(least)(size_t rows, size_t columns, size_t stride, const void *x, void *out) {
+    TYPED(across)(TFC_FOLD_MIN, rows, columns, stride, x, out);
+}
+
+static void TYPED(greatest)(size_t rows, size_t columns, size_t stride, const void *x, void *out) {
+    TYPED(across)(TFC_FOLD_MAX, rows, columns, stride, x, out);
+}
+#endif
