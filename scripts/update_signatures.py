@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
-"""Rewrites src/graph/signatures.txt from the ops that a libtensorflow lists.
+"""Rewrites src/graph/signatures.txt from the ops that a libtensorflow lists, and the phrases that shorten it.
 
 Needs protoc, and Python's protobuf and numpy. src/graph/signature_parser.c describes the syntax.
 """
 
 import argparse
 import ctypes
+import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -117,12 +119,33 @@ def format_op(op: Any) -> str:
     return " ".join(parts)
 
 
+def choose_phrases(text: str) -> list[str]:
+    """Greedily picks the 128 runs of words and signs that save the most when each becomes one byte."""
+    text = re.sub(r"(?m)^\w+\(|\\x..|\?", "\n", text)  # Op names stay as they are, and C escapes the others.
+    phrases: list[str] = []
+    while len(phrases) < 128:
+        counts: Counter[str] = Counter()
+        for piece, repeats in Counter(text.split("\n")).items():
+            tokens = re.findall(r"[ _]?[A-Za-z0-9]+|.", piece)
+            for first in range(len(tokens)):
+                phrase = ""
+                for token in tokens[first : first + 24]:
+                    phrase += token
+                    if not phrase.isalnum() and not phrase[0].isdigit():
+                        counts[phrase] += repeats
+        phrases.append(max(counts, key=lambda phrase: (len(phrase) - 1) * (counts[phrase] - 1)))
+        text = text.replace(phrases[-1], "\n")
+    return phrases
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path, help="the path of libtensorflow.so")
     ops = sorted(read_ops(parser.parse_args().library), key=lambda op: op.name)
     lines = [format_op(op) + "\n" for op in ops if not op.name.startswith("_")]
     (ROOT / "src/graph/signatures.txt").write_text("".join(lines), encoding="ascii")
+    phrases = [f'"{phrase}"\n' for phrase in choose_phrases("".join(lines))]
+    (ROOT / "src/graph/signature_phrases.txt").write_text("".join(phrases), encoding="ascii")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,16 @@ add_custom_command(
             -P ${PROJECT_SOURCE_DIR}/cmake/GenerateOpTable.cmake
     DEPENDS ${op_sources} ${PROJECT_SOURCE_DIR}/cmake/GenerateOpTable.cmake)
 
+set(signatures ${CMAKE_CURRENT_SOURCE_DIR}/graph/signatures.txt)
+set(phrases ${CMAKE_CURRENT_SOURCE_DIR}/graph/signature_phrases.txt)
+add_custom_command(
+    OUTPUT signature_lines.c
+    COMMAND ${CMAKE_COMMAND} -DSIGNATURES=${signatures} -DPHRASES=${phrases} -DOUTPUT=signature_lines.c
+            -P ${PROJECT_SOURCE_DIR}/cmake/EmbedSignatures.cmake
+    DEPENDS ${signatures} ${phrases} ${PROJECT_SOURCE_DIR}/cmake/EmbedSignatures.cmake)
+
 # Everything but the export list, so that unit tests can reach inside.
-add_library(tfc_core STATIC ${engine_sources} ${op_sources} op_table.c)
+add_library(tfc_core STATIC ${engine_sources} ${op_sources} op_table.c signature_lines.c)
 target_include_directories(tfc_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tfc_core PUBLIC tfc_options tfc_kernels tfc_proto Threads::Threads ${CMAKE_DL_LIBS} m)
 

@@ -9,5 +9,6 @@ enum {
     TFC_MAX_FOLDED_BYTES = 1 << 24, /* By how much a folded constant may outgrow its inputs. */
     TFC_MAX_FILLED_BYTES = 1 << 30, /* Made by repeating the last value of one graph's tensors. Zeros count 1/16. */
     TFC_MAX_ATTRS = 1024,           /* Of one node in a file. */
+    TFC_MAX_NODE_TENSORS = 1 << 20, /* The inputs, or the outputs, of one node. */
     TFC_MAX_THREADS = 256,
 };

@@ -32,6 +32,7 @@ typedef struct tfc_attr_value {
         const tfc_shape *shapes;
         const tfc_tensor *const *tensors;
         const tfc_func_ref *funcs;
+        const void *items; /* Any of these. */
     };
 } tfc_attr_value;
 
@@ -112,6 +113,10 @@ struct tfc_attr {
         }                                                                                                              \
     }
 
+/* As signatures spell it: "int", "shape". */
+const char *tfc_attr_type_name(TF_AttrType type);
+size_t tfc_attr_item_size(TF_AttrType type);
+
 /* NULL if absent. */
 const tfc_attr_value *tfc_attr_find(tfc_attrs attrs, const char *name);
 
@@ -134,5 +139,11 @@ TFC_NODISCARD TF_Code tfc_attr_value_copy(tfc_region *region, const tfc_attr_val
                                           TF_Status *status);
 TFC_NODISCARD TF_Code tfc_attrs_copy(tfc_region *region, tfc_attrs attrs, tfc_attrs *out, TF_Status *status);
 
+/* A shallow copy in which `name` has that value, or for NULL is absent. */
+TFC_NODISCARD TF_Code tfc_attrs_with(tfc_region *region, tfc_attrs attrs, const char *name, const tfc_attr_value *value,
+                                     tfc_attrs *out, TF_Status *status);
+
 /* Bit for bit. Tensors are compared by their contents. */
 bool tfc_attr_value_equal(const tfc_attr_value *a, const tfc_attr_value *b);
+/* In any order. */
+bool tfc_attrs_equal(tfc_attrs a, tfc_attrs b);

@@ -27,3 +27,10 @@ typedef struct tfc_span {
 /* The argument must exist. */
 tfc_span tfc_node_input_span(const tfc_node *node, const char *arg);
 tfc_span tfc_node_output_span(const tfc_node *node, const char *arg);
+/* The same, where `args` is node->def's inputs or outputs. */
+tfc_span tfc_node_arg_span(const tfc_node *node, const tfc_arg_def *args, const tfc_arg_def *arg);
+/* The one of `args` that input or output *index belongs to. *index becomes the place within it. */
+const tfc_arg_def *tfc_node_arg_at(const tfc_node *node, const tfc_arg_def *args, int *index);
+
+/* Connects an input to another source, if that exists and has the right type. */
+TFC_NODISCARD TF_Code tfc_node_rewire(tfc_node *node, int input, tfc_output from, TF_Status *status);

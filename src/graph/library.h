@@ -15,3 +15,26 @@ TFC_NODISCARD TF_Code tfc_library_find_signature(tfc_library *library, const cha
                                                  TF_Status *status);
 /* NULL if absent. */
 const tfc_function_def *tfc_library_find_function(tfc_library *library, const char *name);
+
+/* Copies the function in. Adding an equal one again does nothing; another of the same name, or with an op's name, is
+ * TF_INVALID_ARGUMENT. */
+TFC_NODISCARD TF_Code tfc_library_add_function(tfc_library *library, const tfc_function_def *function,
+                                               TF_Status *status);
+/* Records the name of a function's gradient, which cannot change later. */
+TFC_NODISCARD TF_Code tfc_library_add_gradient(tfc_library *library, tfc_name_pair gradient, TF_Status *status);
+/* Both of these for all that a file holds. On failure some may have been added. */
+TFC_NODISCARD TF_Code tfc_library_add_all(tfc_library *library, const tfc_graph_def *source, TF_Status *status);
+/* False if there was none. Nodes that call the function stay valid. */
+bool tfc_library_remove_function(tfc_library *library, const char *name);
+
+/* Fills in the functions and gradients of `out`, oldest first, with arrays in `region`. */
+TFC_NODISCARD TF_Code tfc_library_export(tfc_library *library, tfc_region *region, tfc_graph_def *out,
+                                         TF_Status *status);
+
+typedef struct tfc_library_size {
+    size_t functions, gradients;
+} tfc_library_size;
+
+tfc_library_size tfc_library_measure(tfc_library *library);
+/* Forgets what was added since the library had that size. */
+void tfc_library_truncate(tfc_library *library, tfc_library_size size);

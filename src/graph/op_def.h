@@ -28,3 +28,15 @@ typedef struct tfc_op_def {
     bool is_stateful, is_commutative, is_aggregate, allows_uninitialized_input, is_distributed_communication;
     int removed_in; /* The graph version from which it is refused, or 0. */
 } tfc_op_def;
+
+/* Both give NULL if there is none of that name. */
+const tfc_attr_def *tfc_op_def_attr(const tfc_op_def *op, const char *name);
+const tfc_arg_def *tfc_find_arg(const tfc_arg_def *args, int count, tfc_bytes name);
+
+static inline bool tfc_arg_is_list(const tfc_arg_def *arg) {
+    return arg->number_attr || arg->type_list_attr;
+}
+
+/* How many tensors an argument stands for under these attributes, and the type of one of them. */
+int64_t tfc_arg_length(const tfc_arg_def *arg, tfc_attrs attrs);
+TF_DataType tfc_arg_type(const tfc_arg_def *arg, tfc_attrs attrs, int index);

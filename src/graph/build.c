@@ -1,0 +1,103 @@
+/* Checked nodes and edges. */
+#include "graph/build.h"
+
+#include "graph/conform.h"
+#include "graph/op_table.h"
+
+static TF_Code operand_of(tfc_output from, tfc_operand *out, TF_Status *status) {
+    if (!from.node) {
+        *out = (tfc_operand){TFC_NO_DTYPE};
+        return TF_OK;
+    }
+    if (from.index < 0 || from.index >= from.node->output_count)
+        return tfc_fail(status, TF_OUT_OF_RANGE, "node '%s' has %d outputs, and so no output %d", from.node->name,
+                        from.node->output_count, from.index);
+    *out = (tfc_operand){tfc_output_fact(from)->dtype, tfc_output_fact(from)->is_ref};
+    return TF_OK;
+}
+
+/* Copies all that is not the signature's own. */
+static TF_Code own_attrs(tfc_region *region, const tfc_op_def *def, const tfc_conformed *conformed, TF_Status *status) {
+    for (int i = 0; i < conformed->attr_count; i++) {
+        tfc_attr *attr = &conformed->attrs[i];
+        if (i >= def->attr_count && !(attr->name = tfc_region_strdup(region, attr->name)))
+            return tfc_out_of_memory(status);
+        const tfc_attr_value *standard = i < def->attr_count ? def->attrs[i].default_value : NULL;
+        if (!standard || standard->items != attr->value.items)
+            TFC_TRY(tfc_attr_value_copy(region, &attr->value, &attr->value, status));
+    }
+    return TF_OK;
+}
+
+static TF_Code add_node(tfc_graph *graph, const tfc_node_spec *spec, tfc_node **out, TF_Status *status) {
+    tfc_region *region = &graph->region;
+    tfc_operand *operands = tfc_region_new(region, tfc_operand, (size_t)spec->input_count);
+    const char *name = tfc_region_strdup(region, spec->name);
+    const char *device = spec->device && *spec->device ? tfc_region_strdup(region, spec->device) : "";
+    if (!operands || !name || !device)
+        return tfc_out_of_memory(status);
+    for (int i = 0; i < spec->input_count; i++)
+        TFC_TRY(operand_of(spec->inputs[i], &operands[i], status));
+
+    tfc_use use = {NULL, spec->attrs, spec->input_count, operands, spec->arg_lengths};
+    tfc_conformed conformed;
+    TFC_TRY(tfc_library_find_signature(graph->library, spec->type, &use.def, status));
+    TFC_TRY(tfc_conform(&use, region, &conformed, status));
+    TFC_TRY(own_attrs(region, use.def, &conformed, status));
+
+    tfc_node *node = tfc_graph_new_node(graph, spec->input_count, conformed.output_count);
+    if (!node)
+        return tfc_out_of_memory(status);
+    node->name = name;
+    node->device = device;
+    node->def = use.def;
+    /* An op counts on real values, so a node that waits for a function's attributes has none. */
+    node->op = conformed.has_placeholders ? NULL : tfc_op_find(spec->type);
+    node->attrs = (tfc_attrs){conformed.attr_count, conformed.attrs};
+    tfc_type_outputs(node->def, node->attrs, node->outputs);
+    for (int i = 0; i < spec->input_count; i++)
+        tfc_edge_connect(&node->inputs[i], spec->inputs[i]);
+    *out = node;
+    return TF_OK;
+}
+
+TF_Code tfc_graph_add_node(tfc_graph *graph, const tfc_node_spec *spec, tfc_node **out, TF_Status *status) {
+    TF_Code code = add_node(graph, spec, out, status);
+    if (code != TF_OK)
+        tfc_add_context(status, "node '%s' (%s)", spec->name, spec->type);
+    return code;
+}
+
+tfc_span tfc_node_arg_span(const tfc_node *node, const tfc_arg_def *args, const tfc_arg_def *arg) {
+    int first = 0;
+    for (; args != arg; args++)
+        first += (int)tfc_arg_length(args, node->attrs);
+    return (tfc_span){first, (int)tfc_arg_length(arg, node->attrs)};
+}
+
+tfc_span tfc_node_input_span(const tfc_node *node, const char *arg) {
+    const tfc_op_def *def = node->def;
+    return tfc_node_arg_span(node, def->inputs, tfc_find_arg(def->inputs, def->input_count, tfc_bytes_of(arg)));
+}
+
+tfc_span tfc_node_output_span(const tfc_node *node, const char *arg) {
+    const tfc_op_def *def = node->def;
+    return tfc_node_arg_span(node, def->outputs, tfc_find_arg(def->outputs, def->output_count, tfc_bytes_of(arg)));
+}
+
+const tfc_arg_def *tfc_node_arg_at(const tfc_node *node, const tfc_arg_def *args, int *index) {
+    for (int length; *index >= (length = (int)tfc_arg_length(args, node->attrs)); args++)
+        *index -= length;
+    return args;
+}
+
+TF_Code tfc_node_rewire(tfc_node *node, int input, tfc_output from, TF_Status *status) {
+    int within = input;
+    const tfc_arg_def *arg = tfc_node_arg_at(node, node->def->inputs, &within);
+    tfc_operand operand;
+    if (operand_of(from, &operand, status) != TF_OK ||
+        tfc_check_operand(arg, tfc_arg_type(arg, node->attrs, within), operand, status) != TF_OK)
+        return tfc_blame_node(node, status);
+    tfc_edge_connect(&node->inputs[input], from);
+    return TF_OK;
+}
