@@ -12,4 +12,5 @@ const tfc_isa ISA(tfc_isa) = {
     .elementwise = &ISA(tfc_elementwise),
     .reduction = &ISA(tfc_reduction),
     .normalization = &ISA(tfc_normalization),
+    .transpose = ISA(tfc_transpose_words),
 };

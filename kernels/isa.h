@@ -4,6 +4,7 @@
 #include "kernels/elementwise.h"
 #include "kernels/normalization.h"
 #include "kernels/reduction.h"
+#include "kernels/transpose.h"
 
 /* Kernels do arithmetic on raw pointers. They never allocate, fail, start threads or touch a byte past a buffer's end.
  * Each family describes itself in the header of its name. */
@@ -12,6 +13,7 @@ typedef struct tfc_isa {
     const tfc_elementwise_kernels *elementwise;
     const tfc_reduction_kernels *reduction;
     const tfc_normalization_kernels *normalization;
+    tfc_transpose_kernel *transpose;
 } tfc_isa;
 
 /* The set that TFC_ISA names if this CPU runs it, otherwise the best that it does. Reads the environment each time. */

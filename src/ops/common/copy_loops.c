@@ -1,0 +1,133 @@
+/* The innermost loops of data movement. Each is written once, and inlined for the widths of the element types. */
+#include "ops/common/copy_loops.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#define FOR_EACH_WIDTH static inline __attribute__((always_inline))
+
+/* Copies between `half` and twice as many bytes, as two pieces that may overlap. */
+FOR_EACH_WIDTH void copy_both_ends(char *to, const char *from, size_t size, size_t half) {
+    memcpy(to, from, half);
+    memcpy(to + size - half, from + size - half, half);
+}
+
+/* memcpy, without the call for the short runs that would not repay it. */
+FOR_EACH_WIDTH void copy_run(char *to, const char *from, size_t size) {
+    if (size > 64 || size < 2)
+        memcpy(to, from, size);
+    else if (size >= 32)
+        copy_both_ends(to, from, size, 32);
+    else if (size >= 16)
+        copy_both_ends(to, from, size, 16);
+    else if (size >= 8)
+        copy_both_ends(to, from, size, 8);
+    else if (size >= 4)
+        copy_both_ends(to, from, size, 4);
+    else
+        copy_both_ends(to, from, size, 2);
+}
+
+static void copy_dense_rows(const tfc_tile *tile, char *to, const char *from) {
+    const tfc_tile t = *tile;
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)t.rows; row++)
+        copy_run(to + row * t.to_row, from + row * t.from_row, t.columns * t.width);
+}
+
+FOR_EACH_WIDTH void copy_elements(tfc_tile t, char *restrict to, const char *restrict from, size_t width) {
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)t.rows; row++) {
+        char *target = to + row * t.to_row;
+        const char *source = from + row * t.from_row;
+#pragma GCC unroll 2
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)t.columns; i++)
+            copy_run(target + i * t.to_column, source + i * t.from_column, width);
+    }
+}
+
+static void copy_scattered(const tfc_tile *tile, char *to, const char *from) {
+    switch (tile->width) {
+    case 1:
+        copy_elements(*tile, to, from, 1);
+        break;
+    case 2:
+        copy_elements(*tile, to, from, 2);
+        break;
+    case 4:
+        copy_elements(*tile, to, from, 4);
+        break;
+    case 8:
+        copy_elements(*tile, to, from, 8);
+        break;
+    default:
+        copy_elements(*tile, to, from, tile->width);
+    }
+}
+
+FOR_EACH_WIDTH void repeat_elements(tfc_tile t, char *restrict to, const char *restrict from, size_t width) {
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)t.rows; row++) {
+        char element[sizeof(uint64_t)], *target = to + row * t.to_row;
+        memcpy(element, from + row * t.from_row, width);
+        for (size_t i = 0; i < t.columns; i++)
+            memcpy(target + i * width, element, width);
+    }
+}
+
+/* Each dense row repeats one element. */
+static void fill_rows(const tfc_tile *tile, char *to, const char *from) {
+    enum { SHORTEST_MEMSET = 128 };
+    const size_t size = tile->columns * tile->width;
+    const bool is_one_byte = tile->from_row == 0 && memcmp(from, from + 1, tile->width - 1) == 0;
+    if (size >= SHORTEST_MEMSET && is_one_byte) {
+        for (ptrdiff_t row = 0; row < (ptrdiff_t)tile->rows; row++)
+            memset(to + row * tile->to_row, *from, size);
+    } else if (tile->width == 1) {
+        repeat_elements(*tile, to, from, 1);
+    } else if (tile->width == 4) {
+        repeat_elements(*tile, to, from, 4);
+    } else if (tile->width == 8) {
+        repeat_elements(*tile, to, from, 8);
+    } else {
+        copy_scattered(tile, to, from);
+    }
+}
+
+static void transpose_words(const tfc_tile *tile, char *to, const char *from) {
+    const ptrdiff_t word = sizeof(uint32_t);
+    tile->isa->transpose(tile->rows, tile->columns, to, tile->to_row / word, from, tile->from_column / word);
+}
+
+static bool is_word_transposition(const tfc_tile *t) {
+    enum { FEWEST_ELEMENTS = 48 };
+    const ptrdiff_t word = sizeof(uint32_t);
+    return t->isa && t->width == sizeof(uint32_t) && t->to_column == word && t->from_row == word &&
+           t->rows * t->columns >= FEWEST_ELEMENTS;
+}
+
+tfc_tile_loop tfc_choose_tile_loop(const tfc_tile *tile) {
+    const ptrdiff_t width = (ptrdiff_t)tile->width;
+    if (tile->to_column == width && tile->from_column == width)
+        return copy_dense_rows;
+    if (tile->to_column == width && tile->from_column == 0)
+        return fill_rows;
+    return is_word_transposition(tile) ? transpose_words : copy_scattered;
+}
+
+FOR_EACH_WIDTH void gather_elements(size_t width, size_t count, const int64_t *indices, char *to, const char *from) {
+    for (size_t i = 0; i < count; i++) {
+        if (indices[i] < 0)
+            memset(to + i * width, 0, width);
+        else
+            copy_run(to + i * width, from + (size_t)indices[i] * width, width);
+    }
+}
+
+void tfc_gather_loop(size_t width, size_t count, const int64_t *indices, char *to, const char *from) {
+    if (width == 1)
+        gather_elements(1, count, indices, to, from);
+    else if (width == 4)
+        gather_elements(4, count, indices, to, from);
+    else if (width == 8)
+        gather_elements(8, count, indices, to, from);
+    else
+        gather_elements(width, count, indices, to, from);
+}
