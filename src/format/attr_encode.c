@@ -44,7 +44,7 @@ static void fill_list(tfc_encoder *e, const tfc_attr_value *value, void *items, 
         break;
     case TF_ATTR_TENSOR:
         for (list->tensor = items; list->n_tensor < count; list->n_tensor++)
-            list->tensor[list->n_tensor] = tfc_tensor_to_proto(e, value->tensors[list->n_tensor], true);
+            list->tensor[list->n_tensor] = tfc_tensor_to_proto(e, value->tensors[list->n_tensor], TFC_FORM_COMPACT);
         break;
     case TF_ATTR_FUNC:
         for (list->func = items; list->n_func < count; list->n_func++)
@@ -85,7 +85,7 @@ static void set_single(tfc_encoder *e, const tfc_attr_value *value, Tfc__AttrVal
         break;
     case TF_ATTR_TENSOR:
         proto->value_case = TFC__ATTR_VALUE__VALUE_TENSOR;
-        proto->tensor = tfc_tensor_to_proto(e, *value->tensors, true);
+        proto->tensor = tfc_tensor_to_proto(e, *value->tensors, TFC_FORM_COMPACT);
         break;
     case TF_ATTR_FUNC:
         proto->value_case = TFC__ATTR_VALUE__VALUE_FUNC;

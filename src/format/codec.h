@@ -40,9 +40,15 @@ void *tfc_encoder_list(tfc_encoder *e, size_t count, size_t *field_count);
 /* Appends `message` unless something has failed, and frees the encoder's memory. */
 TFC_NODISCARD TF_Code tfc_encoder_finish(tfc_encoder *e, const void *message, tfc_text *out);
 
+/* Where a TensorProto has its numbers. */
+typedef enum tfc_tensor_form {
+    TFC_FORM_PACKED,  /* In tensor_content. */
+    TFC_FORM_LISTED,  /* In the field of their type. */
+    TFC_FORM_COMPACT, /* Listed once if they are all alike, otherwise packed. */
+} tfc_tensor_form;
+
 Tfc__TensorShapeProto *tfc_shape_to_proto(tfc_encoder *e, tfc_shape shape);
-/* With `compact`, a tensor whose elements are all alike is written as one value. */
-Tfc__TensorProto *tfc_tensor_to_proto(tfc_encoder *e, const tfc_tensor *tensor, bool compact);
+Tfc__TensorProto *tfc_tensor_to_proto(tfc_encoder *e, const tfc_tensor *tensor, tfc_tensor_form form);
 Tfc__AttrValue *tfc_attr_value_to_proto(tfc_encoder *e, const tfc_attr_value *value);
 /* Sorted by name. */
 Tfc__AttrEntry **tfc_attrs_to_proto(tfc_encoder *e, tfc_attrs attrs, size_t *count);

@@ -114,22 +114,17 @@ static bool copy_paths(const glob_t *found, tfc_region *region, tfc_paths *paths
     return true;
 }
 
-TF_Code tfc_match_paths(const tfc_files *files, const char *pattern, tfc_region *region, tfc_paths *paths,
+TF_Code tfc_match_paths(const tfc_files *files, tfc_paths patterns, tfc_region *region, tfc_paths *paths,
                         TF_Status *status) {
     if (is_restricted(files))
-        return tfc_fail(status, TF_PERMISSION_DENIED, "%s: this model may not search for files", pattern);
+        return tfc_fail(status, TF_PERMISSION_DENIED, "this model may not search for files");
     glob_t found = {0};
-    bool copied = glob(pattern, GLOB_NOSORT, NULL, &found) != GLOB_NOSPACE && copy_paths(&found, region, paths);
+    bool copied = true;
+    for (size_t i = 0; copied && i < patterns.count; i++)
+        copied = glob(patterns.items[i], GLOB_NOSORT | GLOB_APPEND, NULL, &found) != GLOB_NOSPACE;
+    copied = copied && copy_paths(&found, region, paths);
     globfree(&found);
     return copied ? TF_OK : tfc_out_of_memory(status);
-}
-
-char *tfc_escape_pattern(tfc_region *region, const char *path) {
-    char *pattern = tfc_region_alloc(region, strlen(path) + 1, 2);
-    for (char *out = pattern; out && *path; *out++ = *path++)
-        if (strchr("*?[\\", *path))
-            *out++ = '\\';
-    return pattern;
 }
 
 /* Replaces `path` with one that has no links, if the model is confined. */
@@ -187,7 +182,7 @@ TF_Code tfc_file_open(const tfc_files *files, const char *path, tfc_region *regi
     return TF_OK;
 }
 
-static TF_Code check_range(const tfc_file *file, uint64_t offset, uint64_t size, TF_Status *status) {
+TF_Code tfc_file_check_range(const tfc_file *file, uint64_t offset, uint64_t size, TF_Status *status) {
     if (offset <= file->size && size <= file->size - offset && size == (size_t)size)
         return TF_OK;
     return tfc_fail(status, TF_OUT_OF_RANGE, "%s is cut short: it has %llu bytes, and %llu are needed at offset %llu",
@@ -195,7 +190,7 @@ static TF_Code check_range(const tfc_file *file, uint64_t offset, uint64_t size,
 }
 
 TF_Code tfc_file_read(const tfc_file *file, uint64_t offset, size_t size, void *out, TF_Status *status) {
-    TFC_TRY(check_range(file, offset, size, status));
+    TFC_TRY(tfc_file_check_range(file, offset, size, status));
     if (file->memory) {
         tfc_copy(out, file->memory + offset, size);
         return TF_OK;
@@ -214,7 +209,7 @@ TF_Code tfc_file_read(const tfc_file *file, uint64_t offset, size_t size, void *
 
 TF_Code tfc_file_view(const tfc_file *file, uint64_t offset, uint64_t size, tfc_region *region, tfc_bytes *bytes,
                       TF_Status *status) {
-    TFC_TRY(check_range(file, offset, size, status));
+    TFC_TRY(tfc_file_check_range(file, offset, size, status));
     if (file->memory) {
         *bytes = (tfc_bytes){file->memory + offset, (size_t)size};
         return TF_OK;
@@ -343,7 +338,12 @@ TF_Code tfc_rename_file(const tfc_files *files, const char *from, const char *to
     return rename(from, to) == 0 ? TF_OK : fail_on(from, errno, status);
 }
 
-void tfc_remove_path(const tfc_files *files, const char *path) {
+void tfc_remove_file(const tfc_files *files, const char *path) {
     if (!is_restricted(files))
-        (void)remove(path);
+        (void)unlink(path);
+}
+
+void tfc_remove_empty_folder(const tfc_files *files, const char *path) {
+    if (!is_restricted(files))
+        (void)rmdir(path);
 }

@@ -36,11 +36,9 @@ typedef struct tfc_paths {
     size_t count;
 } tfc_paths;
 
-/* The paths that match a shell pattern, sorted by their bytes. */
-TFC_NODISCARD TF_Code tfc_match_paths(const tfc_files *files, const char *pattern, tfc_region *region, tfc_paths *paths,
+/* The paths that match some shell patterns, sorted by their bytes. */
+TFC_NODISCARD TF_Code tfc_match_paths(const tfc_files *files, tfc_paths patterns, tfc_region *region, tfc_paths *paths,
                                       TF_Status *status);
-/* A pattern that matches only `path`. NULL means no memory. */
-TFC_NODISCARD char *tfc_escape_pattern(tfc_region *region, const char *path);
 
 /* A file open for reading, which threads may share. It is closed when its region ends. */
 typedef struct tfc_file {
@@ -53,6 +51,7 @@ typedef struct tfc_file {
 TFC_NODISCARD TF_Code tfc_file_open(const tfc_files *files, const char *path, tfc_region *region, const tfc_file **file,
                                     TF_Status *status);
 /* Reading past the end is TF_OUT_OF_RANGE. */
+TFC_NODISCARD TF_Code tfc_file_check_range(const tfc_file *file, uint64_t offset, uint64_t size, TF_Status *status);
 TFC_NODISCARD TF_Code tfc_file_read(const tfc_file *file, uint64_t offset, size_t size, void *out, TF_Status *status);
 /* The same into `region`. The range is checked before anything is allocated, and a file in memory is not copied. */
 TFC_NODISCARD TF_Code tfc_file_view(const tfc_file *file, uint64_t offset, uint64_t size, tfc_region *region,
@@ -76,5 +75,6 @@ TFC_NODISCARD TF_Code tfc_draft_publish(tfc_draft *draft, TF_Status *status);
 TFC_NODISCARD TF_Code tfc_write_file(const tfc_files *files, const char *path, tfc_bytes contents, TF_Status *status);
 
 TFC_NODISCARD TF_Code tfc_rename_file(const tfc_files *files, const char *from, const char *to, TF_Status *status);
-/* Removes a file or an empty folder if it can. */
-void tfc_remove_path(const tfc_files *files, const char *path);
+/* Each does nothing if it cannot. */
+void tfc_remove_file(const tfc_files *files, const char *path);
+void tfc_remove_empty_folder(const tfc_files *files, const char *path);

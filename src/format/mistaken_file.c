@@ -8,8 +8,12 @@ static bool has_at(tfc_bytes contents, size_t offset, const char *signature) {
     return contents.size >= offset + size && memcmp(contents.data + offset, signature, size) == 0;
 }
 
+bool tfc_is_lfs_pointer(tfc_bytes contents) {
+    return has_at(contents, 0, "version https://git-lfs");
+}
+
 const char *tfc_explain_mistaken_file(tfc_bytes contents) {
-    if (has_at(contents, 0, "version https://git-lfs"))
+    if (tfc_is_lfs_pointer(contents))
         return "this is a Git LFS pointer, not the file that it stands for. Run `git lfs pull`";
     if (has_at(contents, 0, "\x89HDF"))
         return "this is a Keras HDF5 (.h5) file. Load it with Keras, and write a SavedModel with model.export(FOLDER)";

@@ -7,3 +7,4 @@
 const char *tfc_explain_mistaken_file(tfc_bytes contents);
 /* A binary SavedModel, which may also happen to parse as a GraphDef. */
 bool tfc_is_saved_model_proto(tfc_bytes contents);
+bool tfc_is_lfs_pointer(tfc_bytes contents);

@@ -26,7 +26,7 @@ static Tfc__VariantTensorDataProto *variant_to_proto(tfc_encoder *e, const tfc_o
     proto->metadata = tfc_field_of_bytes(variant->metadata);
     proto->tensors = tfc_encoder_list(e, variant->tensor_count, &proto->n_tensors);
     for (size_t i = 0; i < proto->n_tensors; i++)
-        proto->tensors[i] = tfc_tensor_to_proto(e, variant->tensors[i], true);
+        proto->tensors[i] = tfc_tensor_to_proto(e, variant->tensors[i], TFC_FORM_COMPACT);
     return proto;
 }
 
@@ -49,55 +49,58 @@ static void list_objects(tfc_encoder *e, const tfc_tensor *tensor, Tfc__TensorPr
         proto->variant_val[i] = variant_to_proto(e, objects[i]);
 }
 
-/* Lists the first element of a plain tensor, in the field of its type. */
-static void list_first(tfc_encoder *e, const tfc_tensor *tensor, Tfc__TensorProto *proto) {
-    int32_t *widened = tfc_encoder_alloc(e, 1, sizeof *widened);
+/* The types whose field is one of 32-bit integers. */
+static void list_widened(tfc_encoder *e, const tfc_tensor *tensor, size_t count, Tfc__TensorProto *proto) {
+    int32_t *widened = tfc_encoder_alloc(e, count, sizeof *widened);
     if (!widened)
         return;
+    bool is_half = tfc_dtype_is(tensor->dtype, TFC_HALVES);
+    tfc_convert(count, is_half ? TF_UINT16 : tensor->dtype, tensor->data, TF_INT32, widened);
+    if (is_half) {
+        proto->half_val = widened;
+        proto->n_half_val = count;
+    } else if (tensor->dtype == TF_BOOL) {
+        proto->bool_val = widened;
+        proto->n_bool_val = count;
+    } else {
+        proto->int_val = widened;
+        proto->n_int_val = count;
+    }
+}
+
+/* Lists the first `count` elements in the field of their type. */
+static void list_numbers(tfc_encoder *e, const tfc_tensor *tensor, size_t count, Tfc__TensorProto *proto) {
     switch (tensor->dtype) {
     case TF_FLOAT:
         proto->float_val = tensor->data;
-        proto->n_float_val = 1;
+        proto->n_float_val = count;
         break;
     case TF_DOUBLE:
         proto->double_val = tensor->data;
-        proto->n_double_val = 1;
+        proto->n_double_val = count;
         break;
     case TF_COMPLEX64:
         proto->scomplex_val = tensor->data;
-        proto->n_scomplex_val = 2;
+        proto->n_scomplex_val = 2 * count;
         break;
     case TF_COMPLEX128:
         proto->dcomplex_val = tensor->data;
-        proto->n_dcomplex_val = 2;
+        proto->n_dcomplex_val = 2 * count;
         break;
     case TF_INT64:
         proto->int64_val = tensor->data;
-        proto->n_int64_val = 1;
+        proto->n_int64_val = count;
         break;
     case TF_UINT32:
         proto->uint32_val = tensor->data;
-        proto->n_uint32_val = 1;
+        proto->n_uint32_val = count;
         break;
     case TF_UINT64:
         proto->uint64_val = tensor->data;
-        proto->n_uint64_val = 1;
-        break;
-    case TF_BOOL:
-        *widened = *(const uint8_t *)tensor->data != 0;
-        proto->bool_val = widened;
-        proto->n_bool_val = 1;
-        break;
-    case TF_HALF:
-    case TF_BFLOAT16:
-        *widened = *(const uint16_t *)tensor->data;
-        proto->half_val = widened;
-        proto->n_half_val = 1;
+        proto->n_uint64_val = count;
         break;
     default:
-        *widened = (int32_t)tfc_tensor_int(tensor, 0);
-        proto->int_val = widened;
-        proto->n_int_val = 1;
+        list_widened(e, tensor, count, proto);
     }
 }
 
@@ -106,18 +109,21 @@ static bool is_uniform(const tfc_tensor *tensor) {
                                        tfc_tensor_bytes(tensor) - tfc_dtype_size(tensor->dtype)) == 0;
 }
 
-Tfc__TensorProto *tfc_tensor_to_proto(tfc_encoder *e, const tfc_tensor *tensor, bool compact) {
+Tfc__TensorProto *tfc_tensor_to_proto(tfc_encoder *e, const tfc_tensor *tensor, tfc_tensor_form form) {
     Tfc__TensorProto *proto = tfc_encoder_message(e, &tfc__tensor_proto__descriptor);
     if (!proto)
         return NULL;
     proto->dtype = (Tfc__DataType)tensor->dtype;
     proto->tensor_shape = tfc_shape_to_proto(e, tensor->shape);
+    bool can_list = !tfc_dtype_is(tensor->dtype, TFC_NARROW);
     if (tensor->dtype == TF_STRING)
         list_strings(e, tensor, proto);
     else if (tfc_dtype_is(tensor->dtype, TFC_OBJECTS))
         list_objects(e, tensor, proto);
-    else if (compact && !tfc_dtype_is(tensor->dtype, TFC_NARROW) && is_uniform(tensor))
-        list_first(e, tensor, proto);
+    else if (can_list && form == TFC_FORM_LISTED)
+        list_numbers(e, tensor, tensor->count, proto);
+    else if (can_list && form == TFC_FORM_COMPACT && is_uniform(tensor))
+        list_numbers(e, tensor, 1, proto);
     else
         proto->tensor_content = (ProtobufCBinaryData){tfc_tensor_bytes(tensor), tensor->data};
     return proto;
@@ -125,7 +131,7 @@ Tfc__TensorProto *tfc_tensor_to_proto(tfc_encoder *e, const tfc_tensor *tensor, 
 
 TF_Code tfc_encode_tensor(const tfc_tensor *tensor, tfc_text *out, TF_Status *status) {
     tfc_encoder e = {.status = status};
-    return tfc_encoder_finish(&e, tfc_tensor_to_proto(&e, tensor, false), out);
+    return tfc_encoder_finish(&e, tfc_tensor_to_proto(&e, tensor, TFC_FORM_PACKED), out);
 }
 
 TF_Code tfc_encode_resource_handle(const tfc_resource *resource, tfc_text *out, TF_Status *status) {

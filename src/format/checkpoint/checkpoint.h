@@ -1,0 +1,57 @@
+/* Checkpoints: named tensors in files. A bundle is PREFIX.index and its PREFIX.data-* shards; the legacy format, from
+ * before TensorFlow 1.0, is one or more files that each hold some of the tensors. */
+#pragma once
+
+#include "format/file.h"
+#include "tensor/tensor.h"
+
+/* A box within a tensor. */
+typedef struct tfc_slice {
+    tfc_shape whole, shape;
+    const int64_t *start;
+    const bool *is_open; /* For each axis, whether it was written as "all", which the keys of rows tell apart. */
+} tfc_slice;
+
+/* Reads the notation of the save and restore ops: the whole shape and then the extents, as in "4 5 0,2:-". */
+TFC_NODISCARD TF_Code tfc_parse_slice(tfc_bytes text, tfc_region *region, tfc_slice *out, TF_Status *status);
+
+typedef struct tfc_saved_tensor {
+    tfc_bytes name; /* Followed by a NUL. */
+    TF_DataType dtype;
+    tfc_shape shape;
+    struct tfc_saved_piece *pieces;
+} tfc_saved_tensor;
+
+/* An open checkpoint, which threads may share. It holds no file open. */
+typedef struct tfc_checkpoint tfc_checkpoint;
+
+/* Reads the index. `path` is a bundle's prefix, or else a pattern for legacy files. The result lives in `region`, and
+ * borrows `files`. */
+TFC_NODISCARD TF_Code tfc_checkpoint_open(const tfc_files *files, const char *path, tfc_region *region,
+                                          const tfc_checkpoint **out, TF_Status *status);
+size_t tfc_checkpoint_count(const tfc_checkpoint *checkpoint);
+/* In the order of the files. A bundle's is sorted by name. */
+const tfc_saved_tensor *tfc_checkpoint_at(const tfc_checkpoint *checkpoint, size_t index);
+/* NULL if absent. */
+const tfc_saved_tensor *tfc_checkpoint_find(const tfc_checkpoint *checkpoint, tfc_bytes name);
+/* Reads a slice of a tensor, or all of it for NULL, and verifies its checksums. The caller owns *out. */
+TFC_NODISCARD TF_Code tfc_checkpoint_read(const tfc_checkpoint *checkpoint, tfc_bytes name, const tfc_slice *slice,
+                                          tfc_tensor **out, TF_Status *status);
+
+/* NULL means no memory. */
+char *tfc_bundle_index_path(tfc_region *region, const char *prefix);
+
+typedef struct tfc_tensor_to_save {
+    tfc_bytes name;
+    const tfc_slice *slice; /* What part of a larger tensor this is, or NULL. */
+    const tfc_tensor *tensor;
+} tfc_tensor_to_save;
+
+/* None of these touches an earlier checkpoint until the new one is wholly on the disk. */
+TFC_NODISCARD TF_Code tfc_save_bundle(const tfc_files *files, const char *prefix, size_t count,
+                                      const tfc_tensor_to_save *tensors, TF_Status *status);
+TFC_NODISCARD TF_Code tfc_save_legacy_checkpoint(const tfc_files *files, const char *path, size_t count,
+                                                 const tfc_tensor_to_save *tensors, TF_Status *status);
+/* Moves the shards of several bundles into one. */
+TFC_NODISCARD TF_Code tfc_merge_bundles(const tfc_files *files, tfc_paths sources, const char *prefix,
+                                        TF_Status *status);
