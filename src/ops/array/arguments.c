@@ -5,7 +5,7 @@
 
 #include "base/limits.h"
 
-TF_Code tfc_require_single(tfc_infer *c, int input) {
+TF_Code tfc_require_scalar_like(tfc_infer *c, int input) {
     const tfc_shape shape = tfc_input_shape(c, input);
     if (!c->trusts_declarations && tfc_shape_compatible(shape, TFC_SHAPE(1)))
         return TF_OK;
@@ -15,7 +15,7 @@ TF_Code tfc_require_single(tfc_infer *c, int input) {
 TF_Code tfc_input_axis(tfc_infer *c, int input, int rank, int *axis) {
     int64_t value;
     bool known;
-    TFC_TRY(tfc_require_single(c, input));
+    TFC_TRY(tfc_require_scalar_like(c, input));
     TFC_TRY(tfc_input_int(c, input, &value, &known));
     *axis = TFC_UNKNOWN;
     return known && rank >= 0 ? tfc_resolve_axis(value, rank, axis, c->status) : TF_OK;

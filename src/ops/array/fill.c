@@ -10,7 +10,7 @@ static TF_Code fill_from(tfc_infer *c, int source) {
 }
 
 static TF_Code fill_shape(tfc_infer *c) {
-    TFC_TRY(tfc_require_single(c, 1));
+    TFC_TRY(tfc_require_scalar_like(c, 1));
     if (!tfc_is_scalar_for_vector(c, 0))
         return tfc_input_as_shape(c, 0, &c->out[0].shape);
     int64_t size = TFC_UNKNOWN;

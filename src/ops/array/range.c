@@ -41,7 +41,7 @@ static TF_Code count_reals(tfc_infer *c, double start, double limit, double delt
 
 static TF_Code range_shape(tfc_infer *c) {
     for (int i = START; i <= DELTA; i++)
-        TFC_TRY(tfc_require_single(c, i));
+        TFC_TRY(tfc_require_scalar_like(c, i));
     const tfc_tensor *start = tfc_input_value(c, START), *limit = tfc_input_value(c, LIMIT);
     const tfc_tensor *delta = tfc_input_value(c, DELTA);
     int64_t *dims;
