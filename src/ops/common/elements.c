@@ -47,15 +47,16 @@ TF_Code tfc_tensor_zeros(TF_DataType dtype, tfc_shape shape, tfc_tensor **out, T
     return TF_OK;
 }
 
-static TF_Code release_on_return(const tfc_call *k, tfc_tensor *tensor) {
+TF_Code tfc_release_on_return(const tfc_call *k, tfc_tensor *tensor) {
     return tfc_region_defer(k->scratch, tfc_tensor_release, tensor) ? TF_OK : tfc_out_of_memory(k->status);
 }
 
-TF_Code tfc_lasting_input(const tfc_call *k, int input, const tfc_tensor **out) {
+/* The input in a form whose views can be stored. */
+static TF_Code lasting_input(const tfc_call *k, int input, const tfc_tensor **out) {
     tfc_tensor *kept;
     TFC_TRY(tfc_tensor_keep(k->in[input], &kept, k->status));
     *out = kept;
-    return release_on_return(k, kept);
+    return tfc_release_on_return(k, kept);
 }
 
 static TF_Code new_pieces(const tfc_call *k, size_t count, tfc_tensors *pieces) {
@@ -68,12 +69,12 @@ static TF_Code cut_piece(const tfc_call *k, const tfc_tensor *whole, size_t *off
                          tfc_tensor **piece) {
     TFC_TRY(tfc_tensor_view(whole, *offset, whole->dtype, shape, piece, k->status));
     *offset += tfc_tensor_bytes(*piece);
-    return release_on_return(k, *piece);
+    return tfc_release_on_return(k, *piece);
 }
 
 TF_Code tfc_unstack_input(const tfc_call *k, int input, tfc_tensors *rows) {
     const tfc_tensor *whole;
-    TFC_TRY(tfc_lasting_input(k, input, &whole));
+    TFC_TRY(lasting_input(k, input, &whole));
     TFC_TRY(new_pieces(k, (size_t)whole->shape.dims[0], rows));
     size_t offset = 0;
     for (size_t i = 0; i < rows->count; i++)
@@ -94,7 +95,7 @@ static TF_Code sum_lengths(const tfc_call *k, const tfc_tensor *lengths, int64_t
 TF_Code tfc_split_input(const tfc_call *k, int input, const tfc_tensor *lengths, tfc_tensors *pieces) {
     const tfc_tensor *whole;
     int64_t total;
-    TFC_TRY(tfc_lasting_input(k, input, &whole));
+    TFC_TRY(lasting_input(k, input, &whole));
     TFC_TRY(sum_lengths(k, lengths, &total));
     if (total != whole->shape.dims[0])
         return tfc_invalid(k, "the lengths add up to %" PRId64 ", but the tensor has shape %s", total,

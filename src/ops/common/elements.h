@@ -25,8 +25,8 @@ static inline tfc_shape tfc_row_shape(tfc_shape shape) {
 TFC_NODISCARD TF_Code tfc_require_single(tfc_infer *c, int input);
 
 TFC_NODISCARD TF_Code tfc_tensor_zeros(TF_DataType dtype, tfc_shape shape, tfc_tensor **out, TF_Status *status);
-/* The input in a form that can be stored, or have its views stored. Borrowed until the kernel returns. */
-TFC_NODISCARD TF_Code tfc_lasting_input(const tfc_call *k, int input, const tfc_tensor **out);
+/* Takes over a reference until the kernel returns. */
+TFC_NODISCARD TF_Code tfc_release_on_return(const tfc_call *k, tfc_tensor *tensor);
 
 /* These give an input's pieces, borrowed until the kernel returns. They share one block of memory and can be stored. */
 TFC_NODISCARD TF_Code tfc_unstack_input(const tfc_call *k, int input, tfc_tensors *rows);

@@ -8,7 +8,7 @@ static void finish(tfc_object *object) {
     tfc_collection *collection = (tfc_collection *)object;
     tfc_tensors_free(&collection->items);
     tfc_shape_free(collection->element_shape);
-    tfc_map_free(&collection->places);
+    tfc_entries_clear(&collection->codes);
 }
 
 const tfc_object_class tfc_list_class = {"tensor list", sizeof(tfc_collection), finish};
@@ -25,6 +25,7 @@ TF_Code tfc_collection_new(const tfc_object_class *class_, tfc_collection **slot
         return tfc_out_of_memory(status);
     collection->element_shape = TFC_UNKNOWN_SHAPE;
     collection->max_count = -1;
+    collection->codes = (tfc_entries){.keys = {TF_STRING, 1}, .values = {TF_UINT8, 0}};
     tfc_object_release(*slot);
     *slot = collection;
     return TF_OK;
@@ -39,6 +40,8 @@ static TF_Code fill_copy(const tfc_collection *from, tfc_collection *copy, TF_St
     for (size_t i = 0; i < from->items.count; i++)
         if (from->items.items[i])
             copy->items.items[i] = tfc_tensor_retain(from->items.items[i]);
+    for (size_t row = 0; row < from->codes.count; row++)
+        TFC_TRY(tfc_entries_put(&copy->codes, tfc_column_row(&from->codes.keys, row), NULL, status));
     return TF_OK;
 }
 
@@ -73,6 +76,14 @@ TF_Code tfc_collection_set(tfc_collection *collection, size_t index, const tfc_t
     tfc_tensor_release(collection->items.items[index]);
     collection->items.items[index] = kept;
     return TF_OK;
+}
+
+TF_Code tfc_collection_insert(tfc_collection *map, const void *code, const tfc_tensor *key, const tfc_tensor *value,
+                              TF_Status *status) {
+    TFC_TRY(tfc_entries_put(&map->codes, code, NULL, status));
+    size_t row = tfc_entries_find(&map->codes, code);
+    TFC_TRY(tfc_collection_set(map, 2 * row, key, status));
+    return tfc_collection_set(map, 2 * row + 1, value, status);
 }
 
 TF_Code tfc_input_collection_at(const tfc_call *k, int input, size_t index, const tfc_object_class *class_,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ops/common/elements.h"
+#include "ops/common/entries.h"
 
 typedef struct tfc_collection {
     tfc_object object;
@@ -14,7 +15,8 @@ typedef struct tfc_collection {
     tfc_shape element_shape;
     int64_t max_count; /* -1 for no limit. */
 
-    tfc_map places; /* Of a map: see map.c. */
+    /* Of a map. Row i is an encoding of the key that is item 2i, whose value is item 2i + 1. */
+    tfc_entries codes;
 } tfc_collection;
 
 extern const tfc_object_class tfc_list_class, tfc_map_class, tfc_optional_class;
@@ -24,12 +26,14 @@ const tfc_collection *tfc_as_collection(const tfc_object *object);
 
 /* These store their result in an element of a variant tensor, whose old content they release. */
 TFC_NODISCARD TF_Code tfc_collection_new(const tfc_object_class *class_, tfc_collection **slot, TF_Status *status);
-/* The copy's `places` are empty. */
 TFC_NODISCARD TF_Code tfc_collection_copy(const tfc_collection *from, tfc_collection **slot, TF_Status *status);
 
 /* Keeps `item`, which may be NULL, at `index`, and grows to reach it. */
 TFC_NODISCARD TF_Code tfc_collection_set(tfc_collection *collection, size_t index, const tfc_tensor *item,
                                          TF_Status *status);
+/* Gives a map that value for the key, whose encoding is `code`. */
+TFC_NODISCARD TF_Code tfc_collection_insert(tfc_collection *map, const void *code, const tfc_tensor *key,
+                                            const tfc_tensor *value, TF_Status *status);
 
 /* Fails unless element `index` of the input is of that class. */
 TFC_NODISCARD TF_Code tfc_input_collection_at(const tfc_call *k, int input, size_t index,
@@ -44,7 +48,3 @@ TFC_NODISCARD TF_Code tfc_output_new_collection(const tfc_call *k, const tfc_obj
 /* Makes output 0 the collections of input 0, which the caller has checked, and gives the array of them to be changed.
  * This copies nothing if the input is not needed again. */
 TFC_NODISCARD TF_Code tfc_output_changed_collections(const tfc_call *k, tfc_collection ***out);
-
-/* The sum of two maps: each key of either, with the sum of its values. */
-TFC_NODISCARD TF_Code tfc_add_maps(const tfc_collection *a, const tfc_collection *b, tfc_collection **slot,
-                                   TF_Status *status);

@@ -1,0 +1,11 @@
+/* Sums and zeros of tensors of any type, which reach into lists, maps and optionals. Gradients need these. */
+#pragma once
+
+#include "graph/op.h"
+
+/* Kernels for AddN and ZerosLike of variants, whose output has been allocated. */
+TF_Code tfc_add_variants(const tfc_call *k);
+TF_Code tfc_zero_variants(const tfc_call *k);
+
+/* A new tensor. Fails unless the operands have the same type and shape. */
+TFC_NODISCARD TF_Code tfc_tensor_sum(const tfc_tensor *a, const tfc_tensor *b, tfc_tensor **out, TF_Status *status);
