@@ -6,6 +6,9 @@
 extern const tfc_elementwise_kernels ISA(tfc_elementwise);
 extern const tfc_reduction_kernels ISA(tfc_reduction);
 extern const tfc_normalization_kernels ISA(tfc_normalization);
+extern const tfc_gemm_kernels ISA(tfc_gemm);
+extern const tfc_window_kernels ISA(tfc_window);
+extern const tfc_winograd_kernels ISA(tfc_winograd);
 
 const tfc_isa ISA(tfc_isa) = {
     .name = ISA_STRING,
@@ -13,4 +16,7 @@ const tfc_isa ISA(tfc_isa) = {
     .reduction = &ISA(tfc_reduction),
     .normalization = &ISA(tfc_normalization),
     .transpose = ISA(tfc_transpose_words),
+    .gemm = &ISA(tfc_gemm),
+    .window = &ISA(tfc_window),
+    .winograd = &ISA(tfc_winograd),
 };

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "kernels/elementwise.h"
+#include "kernels/gemm.h"
 #include "kernels/normalization.h"
 #include "kernels/reduction.h"
 #include "kernels/transpose.h"
+#include "kernels/window.h"
+#include "kernels/winograd.h"
 
 /* Kernels do arithmetic on raw pointers. They never allocate, fail, start threads or touch a byte past a buffer's end.
  * Each family describes itself in the header of its name. */
@@ -14,6 +17,9 @@ typedef struct tfc_isa {
     const tfc_reduction_kernels *reduction;
     const tfc_normalization_kernels *normalization;
     tfc_transpose_kernel *transpose;
+    const tfc_gemm_kernels *gemm;
+    const tfc_window_kernels *window;
+    const tfc_winograd_kernels *winograd;
 } tfc_isa;
 
 /* The set that TFC_ISA names if this CPU runs it, otherwise the best that it does. Reads the environment each time. */

@@ -24,7 +24,7 @@ target_link_libraries(tfc_core PUBLIC tfc_options tfc_kernels tfc_proto Threads:
 foreach(source IN LISTS engine_sources op_sources)
     if(source MATCHES "_loops\\.c$")
         continue()
-    elseif(source MATCHES "/src/(base|tensor|run|ops/(common|array|math|nn|reduce))/")
+    elseif(source MATCHES "/src/(base|tensor|run|ops/(common|array|math|matmul|nn|reduce))/")
         set(level -O2)
     else()
         set(level -Os)

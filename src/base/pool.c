@@ -167,13 +167,13 @@ void tfc_parallel_for(tfc_pool *pool, size_t count, size_t cycles, tfc_task task
     atomic_store(&pool->busy, false);
 }
 
-static int available_cpus(void) {
+int tfc_available_cpus(void) {
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
 tfc_pool *tfc_pool_new(int threads) {
-    int width = threads > 0 ? threads : available_cpus();
+    int width = threads > 0 ? threads : tfc_available_cpus();
     width = TFC_MIN(width, TFC_MAX_THREADS);
     tfc_pool *pool = tfc_calloc(1, sizeof *pool + (size_t)(width - 1) * sizeof(worker));
     if (pool)

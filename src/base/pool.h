@@ -11,6 +11,9 @@ typedef struct tfc_pool tfc_pool;
  * neither fails nor calls tfc_parallel_for. */
 typedef void (*tfc_task)(void *context, size_t begin, size_t end, int worker);
 
+/* How many CPUs the affinity mask holds. */
+int tfc_available_cpus(void);
+
 /* `threads` counts the caller; 0 asks for one for each CPU in the affinity mask. */
 TFC_NODISCARD tfc_pool *tfc_pool_new(int threads);
 void tfc_pool_free(tfc_pool *pool);

@@ -1,0 +1,40 @@
+/* Sliding windows that treat each channel alone: pooling and depthwise convolution, with channels last. */
+#pragma once
+
+#include <stddef.h>
+
+#include "kernels/matrix.h"
+
+/* Consecutive output pixels whose windows have the same taps inside the input. Offsets count elements. */
+typedef struct tfc_window_run {
+    size_t pixels, channels;
+    size_t step; /* From one pixel's window to the next. */
+    size_t taps;
+    const size_t *inputs;  /* Where each tap lies, for the first pixel. */
+    const size_t *weights; /* Where its weights lie in a depthwise filter. */
+} tfc_window_run;
+
+typedef struct tfc_depthwise_filter {
+    const float *weights; /* [taps][channels] */
+    const float *bias;    /* May be NULL. */
+    tfc_clamp clamp;
+} tfc_depthwise_filter;
+
+/* A whole row of output. The caller leaves out the filter's rows that fall in the padding. */
+typedef struct tfc_depthwise_row {
+    size_t channels, input_width, output_width, padding;
+    size_t rows, row_stride; /* Of the input under the filter. */
+} tfc_depthwise_row;
+
+typedef void tfc_depthwise_row_fn(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,
+                                  float *y);
+
+typedef struct tfc_window_kernels {
+    /* As in TensorFlow, a maximum ignores NaN and is never below -FLT_MAX. */
+    void (*maximum)(const tfc_window_run *run, const float *x, float *y);
+    void (*average)(const tfc_window_run *run, const float *x, float *y);
+    void (*depthwise)(const tfc_window_run *run, const tfc_depthwise_filter *filter, const float *x, float *y);
+
+    /* A faster kernel for an undilated filter of this width and horizontal stride, or NULL if there is none. */
+    tfc_depthwise_row_fn *(*find_depthwise_row)(size_t width, size_t stride, size_t channels);
+} tfc_window_kernels;

@@ -1,0 +1,48 @@
+/* Template: one row of a product, in plain C. */
+
+static inline WRAP_T TYPED(element)(const T *at, bool conjugate) {
+#if T_KIND == TFC_COMPLEXES
+    return conjugate ? (T)conj(*at) : *at;
+#else
+    (void)conjugate;
+    return *at;
+#endif
+}
+
+/* Adds up multiples of the rows of B, which must be contiguous. */
+static void TYPED(combine_rows)(const tfc_product *p, const T *a, const T *b, T *restrict c) {
+    const size_t n = p->n;
+    const bool conjugate = p->b.conjugate;
+    for (size_t k = 0; k < p->depth; k++, b += p->b.row_stride) {
+        const WRAP_T factor = TYPED(element)(a + k * p->a.column_stride, p->a.conjugate);
+        for (size_t j = 0; j < n; j++)
+            c[j] = (T)(c[j] + factor * TYPED(element)(b + j, conjugate));
+    }
+}
+
+static inline WRAP_T TYPED(term)(const tfc_product *p, const T *a, const T *b, size_t k) {
+    return TYPED(element)(a + k * p->a.column_stride, p->a.conjugate) *
+           TYPED(element)(b + k * p->b.row_stride, p->b.conjugate);
+}
+
+static WRAP_T TYPED(dot)(const tfc_product *p, const T *a, const T *b) {
+    WRAP_T even = 0, odd = 0;
+    for (size_t k = 1; k < p->depth; k += 2) {
+        even += TYPED(term)(p, a, b, k - 1);
+        odd += TYPED(term)(p, a, b, k);
+    }
+    if (p->depth % 2)
+        even += TYPED(term)(p, a, b, p->depth - 1);
+    return even + odd;
+}
+
+static void TYPED(add_row)(const tfc_product *p, size_t a_offset, size_t b_offset, size_t c_offset) {
+    const T *a = (const T *)p->a.data + a_offset, *b = (const T *)p->b.data + b_offset;
+    T *c = (T *)p->c + c_offset;
+    if (p->b.column_stride == 1 && p->n > 2) {
+        TYPED(combine_rows)(p, a, b, c);
+        return;
+    }
+    for (size_t j = 0; j < p->n; j++)
+        c[j] = (T)(c[j] + TYPED(dot)(p, a, b + j * p->b.column_stride));
+}

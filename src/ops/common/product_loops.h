@@ -1,0 +1,6 @@
+/* The products that neither our float kernels nor OpenBLAS take. */
+#pragma once
+
+#include "ops/common/product.h"
+
+void tfc_multiply_in_loops(tfc_pool *pool, const tfc_product *product);

@@ -1,0 +1,86 @@
+/* The float convolution in which each output channel has one input channel. */
+#include "ops/common/strided.h"
+#include "ops/nn/convolution.h"
+
+typedef struct job {
+    const tfc_conv *conv;
+    tfc_conv_data data;
+    tfc_window window; /* With as many channels as the output. */
+    tfc_depthwise_filter filter;
+    tfc_depthwise_row_fn *row_kernel;
+} job;
+
+static bool suits(const tfc_conv *conv) {
+    const bool is_thin = conv->groups > 1 && conv->group_outputs < conv->isa->gemm->lanes;
+    return conv->direction == TFC_TO_OUTPUT && conv->group_inputs == 1 && is_thin && !conv->epilogue.has_addend;
+}
+
+static size_t packed_floats(const tfc_conv *conv) {
+    return tfc_window_taps(&conv->window) * tfc_conv_outputs(conv);
+}
+
+static void pack(const void *context, void *packed) {
+    const tfc_conv_packing *packing = context;
+    const size_t channels = tfc_conv_outputs(packing->conv), count = packed_floats(packing->conv);
+    const float *scale = packing->conv->epilogue.scale;
+    float *weights = memcpy(packed, packing->filter, count * sizeof(float));
+    for (size_t tap = 0; scale && tap < count; tap += channels)
+        for (size_t i = 0; i < channels; i++)
+            weights[tap + i] *= scale[i];
+}
+
+static void convolve_run(const void *context, const tfc_window_run *run, size_t pixel) {
+    const job *j = context;
+    float *y = j->data.y + pixel * run->channels;
+    j->conv->isa->window->depthwise(run, &j->filter, j->data.x, y);
+    tfc_finish_block(j->conv->isa, &j->conv->epilogue, y, run->pixels * run->channels);
+}
+
+static void convolve_rows(void *context, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const job *j = context;
+    const tfc_window_axis *height = &j->window.axes[TFC_HEIGHT], *width = &j->window.axes[TFC_WIDTH];
+    const size_t channels = j->window.channels, input_row = width->input * channels;
+    const size_t output_row = width->output * channels;
+    tfc_depthwise_row row = {channels, width->input, width->output, width->padding,
+                             .row_stride = input_row * height->dilation};
+    tfc_depthwise_filter filter = j->filter;
+    for (size_t i = begin; i < end; i++) {
+        const tfc_tap_range taps = tfc_taps_inside(height, i % height->output);
+        const float *x = j->data.x + (i / height->output * height->input + taps.input) * input_row;
+        row.rows = taps.count;
+        filter.weights = j->filter.weights + taps.first * width->size * channels;
+        j->row_kernel(&row, &filter, x, j->data.y + i * output_row);
+        tfc_finish_block(j->conv->isa, &j->conv->epilogue, j->data.y + i * output_row, output_row);
+    }
+}
+
+/* Gives each output channel an input channel of its own. */
+static TF_Code repeat_channels(const tfc_call *k, job *j) {
+    const int64_t count = (int64_t)(tfc_input_pixels(&j->window) * j->conv->groups);
+    const int64_t multiplier = (int64_t)j->conv->group_outputs;
+    float *repeated = tfc_scratch(k, (size_t)count, (size_t)multiplier * sizeof(float));
+    if (!repeated)
+        return TF_RESOURCE_EXHAUSTED;
+    TFC_TRY(tfc_copy_strided(k, TF_FLOAT, repeated, j->data.x, 2,
+                             (tfc_axis[]){{count, multiplier, 1}, {multiplier, 1, 0}}));
+    j->data.x = repeated;
+    j->window.channels = tfc_conv_outputs(j->conv);
+    return TF_OK;
+}
+
+static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
+    job j = {conv, *data, conv->window, {data->weights, conv->epilogue.bias, conv->epilogue.clamp}};
+    if (conv->group_outputs > 1)
+        TFC_TRY(repeat_channels(k, &j));
+    const tfc_window_axis *width = &j.window.axes[TFC_WIDTH];
+    if (conv->spec.rank == 2 && width->dilation == 1)
+        j.row_kernel = k->isa->window->find_depthwise_row(width->size, width->stride, j.window.channels);
+    if (!j.row_kernel)
+        return tfc_visit_windows(k, &j.window, TFC_SHARE_PIXELS, convolve_run, &j);
+    const size_t row_cycles = width->output * packed_floats(conv) / k->isa->gemm->lanes;
+    tfc_parallel_for(k->pool, j.window.batch * j.window.axes[TFC_HEIGHT].output, row_cycles, convolve_rows, &j);
+    return TF_OK;
+}
+
+const tfc_conv_method tfc_conv_depthwise = {suits, NULL, packed_floats, pack, run};

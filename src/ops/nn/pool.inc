@@ -1,0 +1,87 @@
+/* Template: the loops that pool_loops.h describes. */
+
+static inline T TYPED(lowest_finite)(void) {
+#if T_KIND == TFC_FLOATS
+    return (T)(T_BITS == 32 ? -FLT_MAX : -DBL_MAX);
+#else
+    return T_LOWEST;
+#endif
+}
+
+static void TYPED(maximum)(const void *context, const tfc_window_run *run, size_t pixel) {
+    const tfc_pool_job *job = context;
+    const size_t channels = run->channels;
+    for (size_t i = 0; i < run->pixels; i++) {
+        T *restrict y = (T *)job->y + (pixel + i) * channels;
+        for (size_t channel = 0; channel < channels; channel++)
+            y[channel] = TYPED(lowest_finite)();
+        for (size_t tap = 0; tap < run->taps; tap++) {
+            const T *restrict x = (const T *)job->x + run->inputs[tap] + i * run->step;
+            for (size_t channel = 0; channel < channels; channel++)
+                y[channel] = x[channel] > y[channel] ? x[channel] : y[channel];
+        }
+    }
+}
+
+/* Returns the tap, or run->taps for none. `at` is the element's offset within each tap. */
+static size_t TYPED(pick_one)(const tfc_pick_job *job, const tfc_window_run *run, size_t at, size_t channel,
+                              size_t out) {
+    const T *x = (const T *)job->x + at, *filter = job->filter, *wanted = job->wanted;
+    T best = TYPED(lowest_finite)();
+    size_t picked = wanted ? run->taps : 0;
+    for (size_t tap = 0; tap < run->taps; tap++) {
+        T value = x[run->inputs[tap]];
+        if (filter)
+            value = (T)((WRAP_T)value + (WRAP_T)filter[run->weights[tap] + channel]);
+        if (wanted ? picked == run->taps && value == wanted[out] : value > best || (tap == 0 && !filter)) {
+            best = value;
+            picked = tap;
+        }
+    }
+    ((T *)job->values)[out] = best;
+    return picked;
+}
+
+static void TYPED(pick)(const void *context, const tfc_window_run *run, size_t pixel) {
+    const tfc_pick_job *job = context;
+    size_t out = pixel * run->channels;
+    for (size_t i = 0; i < run->pixels; i++) {
+        for (size_t channel = 0; channel < run->channels; channel++, out++) {
+            const size_t at = i * run->step + channel, tap = TYPED(pick_one)(job, run, at, channel, out);
+            if (job->positions)
+                job->positions[out] = tap < run->taps ? (int64_t)(run->inputs[tap] + at) : -1;
+            if (job->taps)
+                job->taps[out] = tap < run->taps ? (int64_t)(run->weights[tap] + channel) : -1;
+        }
+    }
+}
+
+#if T_KIND == TFC_FLOATS
+
+static void TYPED(average)(const void *context, const tfc_window_run *run, size_t pixel) {
+    const tfc_pool_job *job = context;
+    T *y = (T *)job->y + pixel * run->channels;
+    for (size_t i = 0; i < run->pixels; i++) {
+        for (size_t channel = 0; channel < run->channels; channel++) {
+            T sum = 0;
+            for (size_t tap = 0; tap < run->taps; tap++)
+                sum += ((const T *)job->x)[run->inputs[tap] + i * run->step + channel];
+            *y++ = sum / (T)run->taps;
+        }
+    }
+}
+
+static void TYPED(spread_average)(const void *context, const tfc_window_run *run, size_t pixel) {
+    const tfc_pool_job *job = context;
+    const T share = 1 / (T)run->taps;
+    for (size_t i = 0; i < run->pixels; i++) {
+        const T *restrict gradient = (const T *)job->x + (pixel + i) * run->channels;
+        for (size_t tap = 0; tap < run->taps; tap++) {
+            T *restrict y = (T *)job->y + run->inputs[tap] + i * run->step;
+            for (size_t channel = 0; channel < run->channels; channel++)
+                y[channel] += gradient[channel] * share;
+        }
+    }
+}
+
+#endif
