@@ -1,6 +1,7 @@
 /* Error messages. One that cannot be allocated is dropped, and the code stands. */
 #include "base/status.h"
 
+#include <errno.h>
 #include <stdarg.h>
 
 #include "base/alloc.h"
@@ -52,4 +53,36 @@ TF_Code tfc_add_context(TF_Status *status, const char *format, ...) {
 void tfc_status_set_out_of_memory(TF_Status *status) {
     tfc_status_clear(status);
     status->code = TF_RESOURCE_EXHAUSTED;
+}
+
+static TF_Code code_of_errno(int error) {
+    static const struct {
+        TF_Code code;
+        int errors[16]; /* Ends with 0. */
+    } kinds[] = {
+        {TF_INVALID_ARGUMENT, {EINVAL, ENAMETOOLONG, E2BIG, EDOM, EFAULT, EILSEQ, ENOTSOCK, ENOTTY, ESPIPE}},
+        {TF_DEADLINE_EXCEEDED, {ETIMEDOUT, ETIME}},
+        {TF_NOT_FOUND, {ENOENT, ENODEV, ENXIO, ESRCH}},
+        {TF_ALREADY_EXISTS, {EEXIST, EADDRNOTAVAIL, EALREADY}},
+        {TF_PERMISSION_DENIED, {EPERM, EACCES, EROFS}},
+        {TF_FAILED_PRECONDITION,
+         {ENOTEMPTY, EISDIR, ENOTDIR, EADDRINUSE, EBADF, EBUSY, ECHILD, ENOTCONN, EPIPE, ETXTBSY}},
+        {TF_RESOURCE_EXHAUSTED, {ENOSPC, EDQUOT, EMFILE, EMLINK, ENFILE, ENOBUFS, ENODATA, ENOMEM}},
+        {TF_OUT_OF_RANGE, {EFBIG, EOVERFLOW, ERANGE}},
+        {TF_UNIMPLEMENTED, {ENOSYS, ENOTSUP, EXDEV}},
+        {TF_UNAVAILABLE,
+         {EAGAIN, ECONNREFUSED, ECONNABORTED, ECONNRESET, EINTR, EHOSTUNREACH, ENETDOWN, ENETUNREACH, ENOLCK}},
+        {TF_ABORTED, {EDEADLK, ESTALE}},
+        {TF_CANCELLED, {ECANCELED}},
+    };
+    for (size_t kind = 0; kind < TFC_COUNT_OF(kinds); kind++)
+        for (const int *listed = kinds[kind].errors; *listed; listed++)
+            if (*listed == error)
+                return kinds[kind].code;
+    return TF_UNKNOWN;
+}
+
+TF_Code tfc_fail_with_errno(const char *subject, int error, TF_Status *status) {
+    char buffer[128];
+    return tfc_fail(status, code_of_errno(error), "%s: %s", subject, strerror_r(error, buffer, sizeof buffer));
 }

@@ -25,6 +25,8 @@ TFC_COLD void tfc_status_set(TF_Status *status, TF_Code code, const char *format
 /* Puts "CONTEXT: " before the message of a failed status, and returns its code. */
 TFC_COLD TF_Code tfc_add_context(TF_Status *status, const char *format, ...) TFC_PRINTF(2, 3);
 TFC_COLD void tfc_status_set_out_of_memory(TF_Status *status);
+/* Sets and returns the code that fits an errno value, which is never TF_OK. The message is "SUBJECT: REASON". */
+TFC_COLD TF_Code tfc_fail_with_errno(const char *subject, int error, TF_Status *status);
 
 /* For an attempt that is allowed to fail: clears any error but lack of memory, and returns the code that is left. */
 TFC_NODISCARD static inline TF_Code tfc_forgive(TF_Code code, TF_Status *status) {

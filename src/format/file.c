@@ -13,39 +13,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-static TF_Code code_of_errno(int error) {
-    switch (error) {
-    case ENOENT:
-        return TF_NOT_FOUND;
-    case EACCES:
-    case EPERM:
-    case EROFS:
-        return TF_PERMISSION_DENIED;
-    case EISDIR:
-    case ENOTDIR:
-    case ENOTEMPTY:
-        return TF_FAILED_PRECONDITION;
-    case ENOSPC:
-    case EDQUOT:
-    case ENOMEM:
-    case EMFILE:
-    case ENFILE:
-        return TF_RESOURCE_EXHAUSTED;
-    case EFBIG:
-        return TF_OUT_OF_RANGE;
-    case EINVAL:
-    case ENAMETOOLONG:
-        return TF_INVALID_ARGUMENT;
-    default:
-        return TF_UNKNOWN;
-    }
-}
-
-static TF_Code fail_on(const char *path, int error, TF_Status *status) {
-    char buffer[128];
-    return tfc_fail(status, code_of_errno(error), "%s: %s", path, strerror_r(error, buffer, sizeof buffer));
-}
-
 static bool is_in_memory(const tfc_files *files) {
     return files && files->in_memory;
 }
@@ -94,7 +61,7 @@ TF_Code tfc_resolve_path(tfc_region *region, const char *path, const char **reso
     if (!buffer)
         return tfc_out_of_memory(status);
     *resolved = realpath(*path ? path : ".", buffer);
-    return *resolved ? TF_OK : fail_on(path, errno, status);
+    return *resolved ? TF_OK : tfc_fail_with_errno(path, errno, status);
 }
 
 static int compare_paths(const void *a, const void *b) {
@@ -150,14 +117,14 @@ static TF_Code open_on_disk(const tfc_files *files, tfc_file *file, tfc_region *
     TFC_TRY(confine(files, &path, region, status));
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* Opening a pipe would otherwise wait. */
     if (file->descriptor < 0)
-        return fail_on(file->path, errno, status);
+        return tfc_fail_with_errno(file->path, errno, status);
     if (!tfc_region_defer(region, close_file, file))
         return tfc_out_of_memory(status);
     struct stat info;
     if (fstat(file->descriptor, &info) != 0)
-        return fail_on(file->path, errno, status);
+        return tfc_fail_with_errno(file->path, errno, status);
     if (S_ISDIR(info.st_mode))
-        return fail_on(file->path, EISDIR, status);
+        return tfc_fail_with_errno(file->path, EISDIR, status);
     if (S_ISFIFO(info.st_mode))
         return tfc_fail(status, TF_FAILED_PRECONDITION, "%s: is a pipe, not a file", file->path);
     file->size = (uint64_t)info.st_size;
@@ -202,7 +169,7 @@ TF_Code tfc_file_read(const tfc_file *file, uint64_t offset, size_t size, void *
         if (got > 0)
             done += (size_t)got;
         else if (errno != EINTR)
-            return fail_on(file->path, errno, status);
+            return tfc_fail_with_errno(file->path, errno, status);
     }
     return TF_OK;
 }
@@ -272,7 +239,7 @@ TF_Code tfc_draft_begin(const tfc_files *files, const char *path, tfc_region *re
     make_folders(temporary);
     *begun = (tfc_draft){copy, temporary, open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
     if (begun->descriptor < 0)
-        return fail_on(path, errno, status);
+        return tfc_fail_with_errno(path, errno, status);
     *draft = begun;
     return tfc_region_defer(region, discard_draft, begun) ? TF_OK : tfc_out_of_memory(status);
 }
@@ -283,22 +250,22 @@ TF_Code tfc_draft_append(tfc_draft *draft, const void *data, size_t size, TF_Sta
         if (written >= 0)
             done += (size_t)written;
         else if (errno != EINTR)
-            return fail_on(draft->path, errno, status);
+            return tfc_fail_with_errno(draft->path, errno, status);
     }
     return TF_OK;
 }
 
 TF_Code tfc_draft_finish(tfc_draft *draft, TF_Status *status) {
     if (fdatasync(draft->descriptor) != 0)
-        return fail_on(draft->path, errno, status);
+        return tfc_fail_with_errno(draft->path, errno, status);
     int closed = close(draft->descriptor);
     draft->descriptor = -1;
-    return closed == 0 ? TF_OK : fail_on(draft->path, errno, status);
+    return closed == 0 ? TF_OK : tfc_fail_with_errno(draft->path, errno, status);
 }
 
 TF_Code tfc_draft_publish(tfc_draft *draft, TF_Status *status) {
     if (rename(draft->temporary, draft->path) != 0)
-        return fail_on(draft->path, errno, status);
+        return tfc_fail_with_errno(draft->path, errno, status);
     draft->temporary = NULL;
     return TF_OK;
 }
@@ -316,7 +283,7 @@ static TF_Code write_draft(const tfc_files *files, const char *path, tfc_bytes c
 static TF_Code write_in_place(const char *path, tfc_bytes contents, TF_Status *status) {
     tfc_draft target = {.path = path, .descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
     if (target.descriptor < 0)
-        return fail_on(path, errno, status);
+        return tfc_fail_with_errno(path, errno, status);
     TF_Code code = tfc_draft_append(&target, contents.data, contents.size, status);
     discard_draft(&target);
     return code;
@@ -335,7 +302,7 @@ TF_Code tfc_write_file(const tfc_files *files, const char *path, tfc_bytes conte
 
 TF_Code tfc_rename_file(const tfc_files *files, const char *from, const char *to, TF_Status *status) {
     TFC_TRY(require_writing(files, to, status));
-    return rename(from, to) == 0 ? TF_OK : fail_on(from, errno, status);
+    return rename(from, to) == 0 ? TF_OK : tfc_fail_with_errno(from, errno, status);
 }
 
 void tfc_remove_file(const tfc_files *files, const char *path) {

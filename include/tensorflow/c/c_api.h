@@ -82,7 +82,7 @@ typedef struct TF_OperationDescription TF_OperationDescription;
 TF_CAPI_EXPORT TF_OperationDescription *TF_NewOperation(TF_Graph *graph, const char *op_type, const char *oper_name);
 /* Infers attributes from the inputs, fills in defaults, and adds the operation to its graph. NULL on failure. */
 TF_CAPI_EXPORT TF_Operation *TF_FinishOperation(TF_OperationDescription *desc, TF_Status *status);
-/* The same two, without taking the graph's lock. */
+/* Other names for the same two. */
 TF_CAPI_EXPORT TF_OperationDescription *TF_NewOperationLocked(TF_Graph *graph, const char *op_type,
                                                               const char *oper_name);
 TF_CAPI_EXPORT TF_Operation *TF_FinishOperationLocked(TF_OperationDescription *desc, TF_Status *status);

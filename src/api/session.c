@@ -1,0 +1,133 @@
+/* TF_Session and its options. */
+#include "api/session.h"
+
+#include "format/config.h"
+
+/* Runs with no more feeds and fetches than this take no memory to pass them. */
+enum { STACK_TENSORS = 64 };
+
+TF_SessionOptions *TF_NewSessionOptions(void) {
+    return tfc_calloc(1, sizeof(TF_SessionOptions));
+}
+
+void TF_DeleteSessionOptions(TF_SessionOptions *options) {
+    tfc_free(options);
+}
+
+void TF_SetTarget(TF_SessionOptions *options, const char *target) {
+    if (options)
+        options->target_refusal = !target || !*target ? TF_OK : strstr(target, "://") ? TF_UNIMPLEMENTED : TF_NOT_FOUND;
+}
+
+void TF_SetConfig(TF_SessionOptions *options, const void *proto, size_t proto_len, TF_Status *status) {
+    tfc_config config = {0};
+    if (tfc_enter(options, "options object", status) &&
+        tfc_decode_config(tfc_api_bytes(proto, proto_len), &config, status) == TF_OK)
+        options->config = config;
+}
+
+TF_Session *TF_NewSession(TF_Graph *graph, const TF_SessionOptions *opts, TF_Status *status) {
+    static const TF_SessionOptions defaults;
+    opts = opts ? opts : &defaults;
+    if (!tfc_enter(graph, "graph", status))
+        return NULL;
+    if (opts->target_refusal != TF_OK) {
+        tfc_status_set(status, opts->target_refusal,
+                       "libtfc runs graphs in this process only: the target must be empty");
+        return NULL;
+    }
+    TF_Session *session = tfc_calloc(1, sizeof *session);
+    tfc_runtime *runtime = session ? tfc_runtime_new(&opts->config) : NULL;
+    if (runtime) {
+        session->session = tfc_session_new(tfc_graph_of(graph), runtime);
+        tfc_runtime_release(runtime);
+    }
+    if (session && session->session)
+        return session;
+    tfc_free(session);
+    tfc_status_set_out_of_memory(status);
+    return NULL;
+}
+
+void TF_CloseSession(TF_Session *session, TF_Status *status) {
+    if (tfc_enter(session, "session", status))
+        tfc_session_close(session->session);
+}
+
+void TF_DeleteSession(TF_Session *session, TF_Status *status) {
+    if (status)
+        tfc_status_clear(status);
+    if (session)
+        tfc_session_free(session->session);
+    tfc_free(session);
+}
+
+void TF_ExtendSession(TF_Session *session, TF_Status *status) {
+    tfc_enter(session, "session", status);
+}
+
+static TF_Code unwrap_inputs(const tfc_request *request, TF_Tensor *const *values, tfc_tensor **tensors,
+                             TF_Status *status) {
+    for (int i = 0; i < request->feed_count; i++) {
+        if (!values[i])
+            return tfc_fail(status, TF_INVALID_ARGUMENT, "the tensor for input %d is NULL", i);
+        tensors[i] = values[i]->tensor;
+    }
+    return TF_OK;
+}
+
+static TF_Code wrap_outputs(int count, tfc_tensor **tensors, TF_Tensor **values, TF_Status *status) {
+    for (int i = 0; i < count; i++) {
+        if (tfc_api_tensor(tensors[i], &values[i], status) == TF_OK)
+            continue;
+        tfc_release_tensors(tensors + i + 1, (size_t)(count - i - 1));
+        for (; i > 0; values[i] = NULL)
+            TF_DeleteTensor(values[--i]);
+        return status->code;
+    }
+    return TF_OK;
+}
+
+static TF_Code check_arrays(const tfc_request *request, TF_Tensor *const *inputs, TF_Tensor **outputs,
+                            TF_Status *status) {
+    if (request->feed_count < 0 || request->fetch_count < 0 || request->target_count < 0)
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "a count of inputs, outputs or targets is negative");
+    if ((request->feed_count > 0 && (!request->feeds || !inputs)) ||
+        (request->fetch_count > 0 && (!request->fetches || !outputs)) ||
+        (request->target_count > 0 && !request->targets))
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "an array of inputs, outputs or targets is NULL");
+    return TF_OK;
+}
+
+static TF_Code read_options(const TF_Buffer *run_options, const TF_Buffer *metadata, tfc_run_options *options,
+                            TF_Status *status) {
+    if (metadata && metadata->data)
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "the buffer for the run's metadata must be an empty one");
+    return run_options ? tfc_decode_run_options(tfc_buffer_bytes(run_options), &options->timeout_ms, status) : TF_OK;
+}
+
+void TF_SessionRun(TF_Session *session, const TF_Buffer *run_options, const TF_Output *inputs,
+                   TF_Tensor *const *input_values, int ninputs, const TF_Output *outputs, TF_Tensor **output_values,
+                   int noutputs, const TF_Operation *const *target_opers, int ntargets, TF_Buffer *run_metadata,
+                   TF_Status *status) {
+    for (int i = 0; output_values && i < noutputs; i++)
+        output_values[i] = NULL;
+    const tfc_request request = tfc_api_request(inputs, ninputs, outputs, noutputs, target_opers, ntargets);
+    tfc_run_options options = {0};
+    if (!tfc_enter(session, "session", status) ||
+        check_arrays(&request, input_values, output_values, status) != TF_OK ||
+        read_options(run_options, run_metadata, &options, status) != TF_OK)
+        return;
+
+    size_t count = (size_t)ninputs + (size_t)noutputs;
+    tfc_tensor *on_stack[STACK_TENSORS];
+    tfc_tensor **tensors = count <= STACK_TENSORS ? on_stack : tfc_calloc(count, sizeof(tfc_tensor *));
+    if (!tensors)
+        tfc_status_set_out_of_memory(status);
+    else if (unwrap_inputs(&request, input_values, tensors, status) == TF_OK &&
+             tfc_session_run(session->session, &request, (const tfc_tensor *const *)tensors, tensors + ninputs,
+                             &options, status) == TF_OK)
+        wrap_outputs(noutputs, tensors + ninputs, output_values, status);
+    if (tensors != on_stack)
+        tfc_free(tensors);
+}

@@ -1,0 +1,24 @@
+/* What a TF_Session is inside. */
+#pragma once
+
+#include "api/handles.h"
+#include "run/session.h"
+
+struct TF_SessionOptions {
+    tfc_config config;
+    TF_Code target_refusal; /* TF_OK for the empty target. */
+};
+
+struct TF_Session {
+    tfc_session *session;
+};
+
+static inline tfc_request tfc_api_request(const TF_Output *feeds, int feed_count, const TF_Output *fetches,
+                                          int fetch_count, const TF_Operation *const *targets, int target_count) {
+    return (tfc_request){feed_count,
+                         fetch_count,
+                         target_count,
+                         (const tfc_output *)feeds,
+                         (const tfc_output *)fetches,
+                         (tfc_node *const *)targets};
+}
