@@ -252,3 +252,26 @@ void tfc_broadcast_loop(const tfc_call *k, const tfc_broadcast *broadcast, const
     tfc_broadcast_run(k, broadcast, inputs, cost, call_loop,
                       &(loop_call){loop, broadcast->input_count, parameter, out});
 }
+
+typedef struct fallible_call {
+    const tfc_call *k;
+    tfc_fallible_task task;
+    TF_Code *code;
+} fallible_call;
+
+static void call_fallible(const void *context, size_t first, size_t n, const void *const in[]) {
+    const fallible_call *call = context;
+    if (*call->code == TF_OK)
+        *call->code = call->task(call->k, first, n, in);
+}
+
+TF_Code tfc_broadcast_serially(const tfc_call *k, const tfc_broadcast *broadcast, tfc_fallible_task task) {
+    const void *inputs[TFC_MAX_BROADCAST_INPUTS];
+    for (int i = 0; i < k->input_count; i++)
+        inputs[i] = k->in[i]->data;
+    TF_Code code = TF_OK;
+    if (broadcast->blocks > 0)
+        run_blocks(&(job){broadcast, k->isa, inputs, call_fallible, &(fallible_call){k, task, &code}}, 0,
+                   broadcast->blocks, 0);
+    return code;
+}

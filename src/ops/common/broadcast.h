@@ -31,3 +31,7 @@ void tfc_broadcast_run(const tfc_call *k, const tfc_broadcast *broadcast, const 
 /* The usual task: out = loop(inputs). A parameter, or NULL, is handed to the loop after its inputs. */
 void tfc_broadcast_loop(const tfc_call *k, const tfc_broadcast *broadcast, const void *const inputs[], size_t cost,
                         tfc_loop loop, const void *parameter, tfc_tensor *out);
+
+/* For work that may fail, as on strings: runs `task` over the call's own inputs, on this thread, until it does. */
+typedef TF_Code (*tfc_fallible_task)(const tfc_call *k, size_t first, size_t n, const void *const in[]);
+TFC_NODISCARD TF_Code tfc_broadcast_serially(const tfc_call *k, const tfc_broadcast *broadcast, tfc_fallible_task task);

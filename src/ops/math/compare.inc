@@ -1,0 +1,44 @@
+/* Comparisons of T. Signed integers borrow the unsigned tests of equality. */
+#if T_KIND != TFC_SIGNED
+static void TYPED(equal)(size_t n, const void *const in[], void *out) {
+    const T *x = in[0], *y = in[1];
+    TFC_EACH (i, n)
+        ((uint8_t *)out)[i] = x[i] == y[i];
+}
+
+static void TYPED(not_equal)(size_t n, const void *const in[], void *out) {
+    const T *x = in[0], *y = in[1];
+    TFC_EACH (i, n)
+        ((uint8_t *)out)[i] = x[i] != y[i];
+}
+#endif
+
+#if T_KIND & TFC_REALS
+__attribute__((noinline)) static void TYPED(less)(size_t n, const void *const in[], void *out) {
+    const T *x = in[0], *y = in[1];
+    TFC_EACH (i, n)
+        ((uint8_t *)out)[i] = x[i] < y[i];
+}
+
+__attribute__((noinline)) static void TYPED(less_equal)(size_t n, const void *const in[], void *out) {
+    const T *x = in[0], *y = in[1];
+    TFC_EACH (i, n)
+        ((uint8_t *)out)[i] = x[i] <= y[i];
+}
+
+static void TYPED(greater)(size_t n, const void *const in[], void *out) {
+    tfc_combine(TYPED(less), n, in[1], in[0], out);
+}
+
+static void TYPED(greater_equal)(size_t n, const void *const in[], void *out) {
+    tfc_combine(TYPED(less_equal), n, in[1], in[0], out);
+}
+#endif
+
+#if T_KIND == TFC_FLOATS
+static void TYPED(is_near)(size_t n, const void *const in[], void *out) {
+    const T *x = in[0], *y = in[1], tolerance = *(const float *)in[2];
+    TFC_EACH (i, n)
+        ((uint8_t *)out)[i] = MATH(fabs)(x[i] - y[i]) <= tolerance;
+}
+#endif

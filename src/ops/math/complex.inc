@@ -1,0 +1,39 @@
+/* Loops between a complex T and its parts. */
+static void TYPED(real)(size_t n, const void *const in[], void *out) {
+    const REAL_T *parts = in[0];
+    TFC_EACH (i, n)
+        ((REAL_T *)out)[i] = parts[2 * i];
+}
+
+static void TYPED(imag)(size_t n, const void *const in[], void *out) {
+    const REAL_T *parts = in[0];
+    TFC_EACH (i, n)
+        ((REAL_T *)out)[i] = parts[2 * i + 1];
+}
+
+static void TYPED(join)(size_t n, const void *const in[], void *out) {
+    const REAL_T *x = in[0], *y = in[1];
+    TFC_EACH (i, n)
+        ((T *)out)[i] = __builtin_complex(x[i], y[i]);
+}
+
+static void TYPED(conj)(size_t n, const void *const in[], void *out) {
+    const T *z = in[0];
+    TFC_EACH (i, n)
+        ((T *)out)[i] = (T)conj(z[i]);
+}
+
+/* In double, the squares of floats cannot overflow. An infinite part outweighs a NaN. */
+static void TYPED(modulus)(size_t n, const void *const in[], void *out) {
+    const T *z = in[0];
+    for (size_t i = 0; i < n; i++) {
+        double x = creal(z[i]), y = cimag(z[i]), square = x * x + y * y;
+        ((REAL_T *)out)[i] = (REAL_T)(T_BITS == 64 && !isnan(square) ? sqrt(square) : hypot(x, y));
+    }
+}
+
+static void TYPED(angle)(size_t n, const void *const in[], void *out) {
+    const T *z = in[0];
+    for (size_t i = 0; i < n; i++)
+        ((REAL_T *)out)[i] = MATH(arg)(z[i]);
+}

@@ -1,0 +1,53 @@
+/* Exponential, logarithmic, circular and hyperbolic functions. */
+#include "ops/math/elementwise.h"
+
+/* These two keep their accuracy near zero. */
+static double complex complex_expm1(double complex z) {
+    double grown = expm1(creal(z)), half_sine = sin(cimag(z) / 2);
+    return __builtin_complex(grown - 2 * (grown + 1) * half_sine * half_sine, exp(creal(z)) * sin(cimag(z)));
+}
+
+static double complex complex_log1p(double complex z) {
+    double x = creal(z), y = cimag(z);
+    if (fabs(x) < 0.5 && fabs(y) < 0.5)
+        return __builtin_complex(log1p(x * (2 + x) + y * y) / 2, atan2(y, 1 + x));
+    return clog(1 + z);
+}
+
+static double xlogy(double x, double y) {
+    return x == 0 ? 0 : x * log(y);
+}
+
+static double complex complex_xlogy(double complex x, double complex y) {
+    return x == 0 ? 0 : x * clog(y);
+}
+
+static double xlog1py(double x, double y) {
+    return x == 0 ? 0 : x * log1p(y);
+}
+
+static double complex complex_xlog1py(double complex x, double complex y) {
+    return x == 0 ? 0 : x * complex_log1p(y);
+}
+
+const tfc_op tfc_op_Exp = {TFC_ELEMENTWISE(TFC_F32_EXP, .real = {exp}, .complex_ = {cexp})};
+const tfc_op tfc_op_Expm1 = {TFC_ELEMENTWISE(TFC_F32_EXPM1, .real = {expm1}, .complex_ = {complex_expm1})};
+const tfc_op tfc_op_Log = {TFC_ELEMENTWISE(TFC_F32_LOG, .real = {log}, .complex_ = {clog})};
+const tfc_op tfc_op_Log1p = {TFC_ELEMENTWISE(TFC_F32_LOG1P, .real = {log1p}, .complex_ = {complex_log1p})};
+const tfc_op tfc_op_Xlogy = {TFC_ELEMENTWISE(.real.binary = xlogy, .complex_.binary = complex_xlogy)};
+const tfc_op tfc_op_Xlog1py = {TFC_ELEMENTWISE(.real.binary = xlog1py, .complex_.binary = complex_xlog1py)};
+
+const tfc_op tfc_op_Sin = {TFC_ELEMENTWISE(TFC_F32_SIN, .real = {sin}, .complex_ = {csin})};
+const tfc_op tfc_op_Cos = {TFC_ELEMENTWISE(TFC_F32_COS, .real = {cos}, .complex_ = {ccos})};
+const tfc_op tfc_op_Tan = {TFC_ELEMENTWISE(.real = {tan}, .complex_ = {ctan})};
+const tfc_op tfc_op_Asin = {TFC_ELEMENTWISE(.real = {asin}, .complex_ = {casin})};
+const tfc_op tfc_op_Acos = {TFC_ELEMENTWISE(.real = {acos}, .complex_ = {cacos})};
+const tfc_op tfc_op_Atan = {TFC_ELEMENTWISE(.real = {atan}, .complex_ = {catan})};
+const tfc_op tfc_op_Atan2 = {TFC_ELEMENTWISE(.real.binary = atan2)};
+
+const tfc_op tfc_op_Sinh = {TFC_ELEMENTWISE(.real = {sinh}, .complex_ = {csinh})};
+const tfc_op tfc_op_Cosh = {TFC_ELEMENTWISE(.real = {cosh}, .complex_ = {ccosh})};
+const tfc_op tfc_op_Tanh = {TFC_ELEMENTWISE(TFC_F32_TANH, .real = {tanh}, .complex_ = {ctanh})};
+const tfc_op tfc_op_Asinh = {TFC_ELEMENTWISE(.real = {asinh}, .complex_ = {casinh})};
+const tfc_op tfc_op_Acosh = {TFC_ELEMENTWISE(.real = {acosh}, .complex_ = {cacosh})};
+const tfc_op tfc_op_Atanh = {TFC_ELEMENTWISE(.real = {atanh}, .complex_ = {catanh})};
