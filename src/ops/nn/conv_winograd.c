@@ -12,7 +12,7 @@ enum {
     POINTS = TFC_WINOGRAD_POINTS,
     LINE_FLOATS = 16,
     BLOCK_FLOATS = 150000, /* Of a block's transformed inputs and sums, which should stay in L2. */
-    SLICE_FLOATS = 2048,   /* Of one point of a slice of the filter. */
+    SLICE_FLOATS = 8192,   /* Of one point of a slice of the filter. */
     LEAST_BLOCK_TILES = 16,
     MOST_BLOCK_TILES = 48,
 };

@@ -1,0 +1,137 @@
+/* The matrix kernels against plain loops, at every tile shape and tail. */
+#include "kernels/harness.h"
+
+typedef struct floats {
+    float *data;
+    size_t count;
+} floats;
+
+static floats random_floats(size_t count, uint32_t seed) {
+    floats x = {guarded_new(count * sizeof(float)), count};
+    for (size_t i = 0; i < count; i++)
+        x.data[i] = test_random(&seed);
+    return x;
+}
+
+static void free_floats(floats x) {
+    guarded_free(x.data, x.count * sizeof(float));
+}
+
+typedef struct trial {
+    size_t m, n, depth, taps;
+    bool has_epilogue, is_transposed, is_in_place;
+} trial;
+
+enum { MOST_ROWS = 20, MOST_TAPS = 5 };
+
+/* The taps of a row lie in reverse order, and with an epilogue so do the rows of C. */
+static void check_product(const tfc_isa *isa, trial t) {
+    const size_t depth = t.taps * t.depth;
+    const floats a = random_floats(t.m * depth, 1), b = random_floats(depth * t.n, 2), c = random_floats(t.m * t.n, 3);
+    const floats addend = random_floats(c.count, 4), scale = random_floats(t.n, 5), bias = random_floats(t.n, 6);
+    const floats packed = random_floats(tfc_packed_size(isa->gemm, depth, t.n), 7);
+    const tfc_matrix matrix = {b.data, depth, t.n, t.is_transposed ? 1 : t.n, t.is_transposed ? depth : 1};
+    isa->gemm->pack(&matrix, t.has_epilogue ? scale.data : NULL, packed.data, 0, depth);
+    size_t taps[MOST_TAPS], c_rows[MOST_ROWS];
+    for (size_t i = 0; i < t.taps; i++)
+        taps[i] = (t.taps - 1 - i) * t.depth;
+    for (size_t i = 0; i < t.m; i++)
+        c_rows[i] = (t.has_epilogue ? t.m - 1 - i : i) * t.n;
+    isa->gemm->multiply(&(tfc_gemm){
+        t.m,
+        t.n,
+        t.depth,
+        t.taps,
+        taps,
+        .a = a.data,
+        .a_stride = depth,
+        .b = t.is_in_place ? b.data : packed.data,
+        .b_stride = t.is_in_place ? t.n : 0,
+        .c = c.data,
+        .c_stride = t.n,
+        .c_rows = t.has_epilogue ? c_rows : NULL,
+        .bias = t.has_epilogue ? bias.data : NULL,
+        .addend = t.has_epilogue ? addend.data : NULL,
+        .clamp = t.has_epilogue ? (tfc_clamp){-1, 2} : TFC_NO_CLAMP,
+    });
+    for (size_t i = 0; i < t.m; i++) {
+        for (size_t j = 0; j < t.n; j++) {
+            double want = 0;
+            for (size_t k = 0; k < depth; k++)
+                want += (double)a.data[i * depth + taps[k / t.depth] + k % t.depth] *
+                        b.data[k * matrix.row_stride + j * matrix.column_stride];
+            if (t.has_epilogue)
+                want = fmin(2, fmax(-1, want * scale.data[j] + bias.data[j] + addend.data[c_rows[i] + j]));
+            if (!(fabs(c.data[c_rows[i] + j] - want) < 1e-4))
+                fail_msg("%s: %zu x %zu x %zu differs at (%zu, %zu)", isa->name, t.m, t.n, depth, i, j);
+        }
+    }
+    const floats all[] = {a, b, c, addend, scale, bias, packed};
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+        free_floats(all[i]);
+}
+
+static void multiplies_every_tile_shape(void **state) {
+    (void)state;
+    const tfc_isa *isa;
+    for (size_t i = 0; (isa = test_isa(i)); i++)
+        for (size_t m = 1; m <= MOST_ROWS; m += m < 9 ? 1 : 5)
+            for (size_t n = 1; n <= isa->gemm->panel_width + 1; n++)
+                check_product(isa, (trial){m, n, (m + n) % 10, 1 + n % 2, (m + n / 2) % 2, n % 3 == 0});
+}
+
+static void multiplies_in_slices(void **state) {
+    (void)state;
+    const tfc_isa *isa;
+    for (size_t i = 0; (isa = test_isa(i)); i++) {
+        check_product(isa, (trial){7, 70, 2 * TFC_GEMM_SLICE + 3, 1, .has_epilogue = true});
+        check_product(isa, (trial){7, 70, TFC_GEMM_SLICE + 1, 2, .is_transposed = true});
+        check_product(isa, (trial){13, 19, TFC_GEMM_SLICE / 2 - 1, MOST_TAPS, .has_epilogue = true});
+    }
+}
+
+static void reads_unpacked_weights(void **state) {
+    (void)state;
+    const tfc_isa *isa;
+    for (size_t i = 0; (isa = test_isa(i)); i++) {
+        check_product(isa, (trial){1, 5 * isa->gemm->lanes, 7, 1, .is_in_place = true});
+        check_product(isa, (trial){7, 144, 301, 1, .is_in_place = true});
+    }
+}
+
+static void check_rows(const tfc_isa *isa, size_t rows, size_t columns) {
+    const floats a = random_floats(rows * columns, 1), x = random_floats(columns, 2);
+    const floats dense = random_floats(a.count, 3), y = random_floats(rows, 4);
+    isa->gemm->gather(&(tfc_matrix){a.data, rows, columns, 1, rows}, dense.data);
+    isa->gemm->dot_rows(&(tfc_matrix){dense.data, rows, columns, columns, 1}, x.data, y.data, 1);
+    for (size_t i = 0; i < rows; i++) {
+        double want = 0;
+        for (size_t j = 0; j < columns; j++) {
+            assert_true(dense.data[i * columns + j] == a.data[j * rows + i]);
+            want += (double)a.data[j * rows + i] * x.data[j];
+        }
+        assert_true(fabs(y.data[i] - want) < 1e-5);
+    }
+    free_floats(a);
+    free_floats(x);
+    free_floats(dense);
+    free_floats(y);
+}
+
+static void gathers_and_dots_rows(void **state) {
+    (void)state;
+    const tfc_isa *isa;
+    for (size_t i = 0; (isa = test_isa(i)); i++)
+        for (size_t columns = 1; columns <= 4 * isa->gemm->lanes + 1; columns++)
+            check_rows(isa, 1 + columns * 7 % 19, columns);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(multiplies_every_tile_shape),
+        cmocka_unit_test(multiplies_in_slices),
+        cmocka_unit_test(reads_unpacked_weights),
+        cmocka_unit_test(gathers_and_dots_rows),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
