@@ -1,0 +1,68 @@
+/* DecodeCompressed, on zlib. */
+#define ZLIB_CONST
+#include <limits.h>
+#include <zlib.h>
+
+#include "base/dynamic_library.h"
+#include "ops/common/strings.h"
+
+enum { CHUNK_SIZE = 4096, GZIP_WRAPPER = 16 };
+
+static struct {
+    __typeof__(inflateInit2_) *start;
+    __typeof__(inflateReset) *reset;
+    __typeof__(inflate) *inflate;
+} zlib;
+
+static const char *const function_names[] = {"inflateInit2_", "inflateReset", "inflate", NULL};
+static tfc_dynamic_library library = {"libz.so.1", "zlib1g", function_names, &zlib};
+
+static void *allocate(void *region, unsigned count, unsigned size) {
+    return tfc_region_buffer(region, count, size);
+}
+
+static void leave_to_region(void *region, void *memory) {
+    (void)region;
+    (void)memory;
+}
+
+static TF_Code inflate_string(const tfc_call *k, void *context, tfc_bytes in, tfc_text *out) {
+    z_stream *stream = context;
+    if (in.size > UINT_MAX)
+        return tfc_invalid(k, "a compressed string of %zu bytes is too long", in.size);
+    stream->next_in = (const Bytef *)in.data;
+    stream->avail_in = (unsigned)in.size;
+    int result = Z_STREAM_END;
+    while (!out->failed && (result == Z_OK || (result == Z_STREAM_END && stream->avail_in > 0))) {
+        if (result == Z_STREAM_END) /* Streams may follow one another. */
+            zlib.reset(stream);
+        Bytef chunk[CHUNK_SIZE];
+        stream->next_out = chunk;
+        stream->avail_out = sizeof chunk;
+        result = zlib.inflate(stream, Z_NO_FLUSH);
+        tfc_text_append(out, chunk, sizeof chunk - stream->avail_out);
+        stream->next_out = NULL;
+    }
+    if (result == Z_MEM_ERROR || out->failed)
+        return tfc_out_of_memory(k->status);
+    if (result != Z_STREAM_END)
+        return tfc_fail(k->status, TF_DATA_LOSS, "the compressed data is damaged: %s",
+                        stream->msg ? stream->msg : "it ends too soon");
+    return TF_OK;
+}
+
+static TF_Code compressed_run(const tfc_call *k) {
+    tfc_bytes type = tfc_attr_string(k->attrs, "compression_type");
+    bool is_gzip = tfc_attr_is(k->attrs, "compression_type", "GZIP");
+    if (type.size == 0)
+        return tfc_copy_elements(TF_STRING, k->out[0]->data, k->in[0]->data, k->in[0]->count, k->status);
+    if (!is_gzip && !tfc_attr_is(k->attrs, "compression_type", "ZLIB"))
+        return tfc_invalid(k, "compression_type must be '', 'ZLIB' or 'GZIP', not '%.*s'", TFC_BYTES_ARGS(type));
+    TFC_TRY(tfc_dynamic_library_load(&library, k->status));
+    z_stream stream = {.zalloc = allocate, .zfree = leave_to_region, .opaque = k->scratch};
+    if (zlib.start(&stream, MAX_WBITS + (is_gzip ? GZIP_WRAPPER : 0), ZLIB_VERSION, sizeof stream) != Z_OK)
+        return tfc_out_of_memory(k->status);
+    return tfc_map_strings(k, inflate_string, &stream);
+}
+
+const tfc_op tfc_op_DecodeCompressed = {TFC_OP_PURE, tfc_unchanged_shape, .run = compressed_run};

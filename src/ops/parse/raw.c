@@ -1,0 +1,98 @@
+/* Tensors to and from strings of bytes: bare elements, or a TensorProto. */
+#include <inttypes.h>
+
+#include "format/tensor_proto.h"
+#include "ops/common/strings.h"
+
+/* Turns the bytes that were copied into the output into valid elements of this machine. */
+static void fix_elements(const tfc_call *k) {
+    const tfc_tensor *out = k->out[0];
+    unsigned char *bytes = out->data;
+    size_t size = tfc_tensor_bytes(out), width = tfc_dtype_size(out->dtype);
+    for (size_t i = 0; out->dtype == TF_BOOL && i < size; i++)
+        bytes[i] = bytes[i] != 0;
+    if (tfc_attr_bool(k->attrs, "little_endian") == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__))
+        return;
+    if (tfc_dtype_is(out->dtype, TFC_COMPLEXES))
+        width /= 2;
+    for (size_t start = 0; start < size; start += width) {
+        for (size_t low = start, high = start + width - 1; low < high; low++, high--) {
+            unsigned char byte = bytes[low];
+            bytes[low] = bytes[high];
+            bytes[high] = byte;
+        }
+    }
+}
+
+static TF_Code raw_shape(tfc_infer *c) {
+    return tfc_concat_shapes(c, tfc_input_shape(c, 0), TFC_SHAPE(TFC_UNKNOWN), &c->out[0].shape);
+}
+
+static TF_Code raw_run(const tfc_call *k) {
+    const tfc_tensor *in = k->in[0];
+    tfc_shape shape = k->out_facts[0].shape;
+    size_t size = in->count ? tfc_string_at(in, 0).size : 0, width = tfc_dtype_size(k->out_facts[0].dtype);
+    if (size % width != 0)
+        return tfc_invalid(k, "a string of %zu bytes does not divide into elements of %zu", size, width);
+    for (size_t i = 0; i < in->count; i++)
+        if (tfc_string_at(in, i).size != size)
+            return tfc_invalid(k, "string %zu has %zu bytes, but the first has %zu", i, tfc_string_at(in, i).size,
+                               size);
+    int64_t *dims = tfc_region_copy(k->scratch, shape.dims, (size_t)shape.rank * sizeof *dims);
+    if (!dims)
+        return tfc_out_of_memory(k->status);
+    dims[shape.rank - 1] = (int64_t)(size / width);
+    TFC_TRY(tfc_new_output(k, 0, (tfc_shape){shape.rank, dims}));
+    for (size_t i = 0; i < in->count; i++)
+        tfc_copy((char *)k->out[0]->data + i * size, tfc_string_at(in, i).data, size);
+    fix_elements(k);
+    return TF_OK;
+}
+
+const tfc_op tfc_op_DecodeRaw = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, raw_shape, .run = raw_run};
+
+static TF_Code padded_raw_shape(tfc_infer *c) {
+    int64_t size, width = (int64_t)tfc_dtype_size(c->out[0].dtype);
+    bool known;
+    TFC_TRY(tfc_require_rank(c, 1, 0));
+    TFC_TRY(tfc_input_int(c, 1, &size, &known));
+    if (known && (size <= 0 || size % width != 0))
+        return tfc_invalid(c, "fixed_length must be a positive multiple of %" PRId64 ", not %" PRId64, width, size);
+    return tfc_concat_shapes(c, tfc_input_shape(c, 0), TFC_SHAPE(known ? size / width : TFC_UNKNOWN), &c->out[0].shape);
+}
+
+static TF_Code padded_raw_run(const tfc_call *k) {
+    size_t size = (size_t)tfc_tensor_int(k->in[1], 0);
+    tfc_clear_elements(k->out[0]->dtype, k->out[0]->data, k->out[0]->count);
+    for (size_t i = 0; i < k->in[0]->count; i++) {
+        tfc_bytes bytes = tfc_string_at(k->in[0], i);
+        tfc_copy((char *)k->out[0]->data + i * size, bytes.data, TFC_MIN(bytes.size, size));
+    }
+    fix_elements(k);
+    return TF_OK;
+}
+
+const tfc_op tfc_op_DecodePaddedRaw = {TFC_OP_PURE, padded_raw_shape, .run = padded_raw_run};
+
+static TF_Code parse_tensor_shape(tfc_infer *c) {
+    return tfc_require_rank(c, 0, 0);
+}
+
+static TF_Code parse_tensor_run(const tfc_call *k) {
+    TFC_TRY(tfc_decode_tensor(tfc_string_at(k->in[0], 0), &k->out[0], k->status));
+    if (k->out[0]->dtype != k->out_facts[0].dtype)
+        return tfc_invalid(k, "the serialized tensor has type %s, but out_type is %s", tfc_dtype_name(k->out[0]->dtype),
+                           tfc_dtype_name(k->out_facts[0].dtype));
+    return TF_OK;
+}
+
+const tfc_op tfc_op_ParseTensor = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, parse_tensor_shape, .run = parse_tensor_run};
+
+static TF_Code serialize_tensor_run(const tfc_call *k) {
+    tfc_text *text;
+    TFC_TRY(tfc_scratch_text(k, &text));
+    TFC_TRY(tfc_encode_tensor(k->in[0], text, k->status));
+    return tfc_store_text(k, 0, 0, text);
+}
+
+const tfc_op tfc_op_SerializeTensor = {TFC_OP_PURE, tfc_scalar_shapes, .run = serialize_tensor_run};

@@ -1,0 +1,89 @@
+/* Lengths and parts of strings, in bytes or in UTF-8 characters. */
+#include <inttypes.h>
+
+#include "base/number.h"
+#include "base/utf8.h"
+#include "ops/common/strings.h"
+#include "ops/common/temporary.h"
+
+static bool counts_characters(const tfc_call *k) {
+    return tfc_attr_is(k->attrs, "unit", "UTF8_CHAR");
+}
+
+static TF_Code length_run(const tfc_call *k) {
+    bool in_characters = counts_characters(k);
+    int32_t *lengths = k->out[0]->data;
+    for (size_t i = 0; i < k->in[0]->count; i++) {
+        tfc_bytes text = tfc_string_at(k->in[0], i);
+        size_t length = text.size;
+        for (size_t j = 0; in_characters && j < text.size; j++)
+            length -= tfc_utf8_is_continuation(text.data[j]);
+        lengths[i] = (int32_t)length;
+    }
+    return TF_OK;
+}
+
+const tfc_op tfc_op_StringLength = {TFC_OP_PURE, tfc_unchanged_shape, .run = length_run};
+
+static TF_Code strip_run(const tfc_call *k) {
+    for (size_t i = 0; i < k->in[0]->count; i++)
+        TFC_TRY(tfc_string_assign(tfc_tensor_at(k->out[0], i), tfc_trim_spaces(tfc_string_at(k->in[0], i)), k->status));
+    return TF_OK;
+}
+
+const tfc_op tfc_op_StringStrip = {TFC_OP_PURE, tfc_unchanged_shape, .run = strip_run};
+
+/* Moves *offset by `steps` characters, or is false if an end of the text comes first. */
+static bool move_by_characters(tfc_bytes text, int64_t steps, size_t *offset) {
+    for (; steps > 0 && *offset < text.size; steps--)
+        do
+            ++*offset;
+        while (*offset < text.size && tfc_utf8_is_continuation(text.data[*offset]));
+    for (; steps < 0 && *offset > 0; steps++)
+        do
+            --*offset;
+        while (*offset > 0 && tfc_utf8_is_continuation(text.data[*offset]));
+    return steps == 0;
+}
+
+static bool cut_characters(tfc_bytes *text, int64_t position, int64_t length) {
+    size_t start = position < 0 ? text->size : 0;
+    if ((position < 0 && length < 0) || !move_by_characters(*text, position, &start))
+        return false;
+    size_t end = start;
+    move_by_characters(*text, TFC_MAX(length, 0), &end);
+    *text = (tfc_bytes){text->data + start, end - start};
+    return true;
+}
+
+/* A negative length takes all that is left. */
+static bool cut_bytes(tfc_bytes *text, int64_t position, int64_t length) {
+    int64_t size = (int64_t)text->size, start = position < 0 ? size + position : position;
+    if (start < 0 || start > size)
+        return false;
+    *text = (tfc_bytes){text->data + start, (size_t)(length < 0 ? size - start : TFC_MIN(length, size - start))};
+    return true;
+}
+
+static TF_Code substr_shape(tfc_infer *c) {
+    tfc_shape bounds;
+    TFC_TRY(tfc_merge_shapes(c, tfc_input_shape(c, 1), tfc_input_shape(c, 2), &bounds));
+    return tfc_broadcast_shapes(c, tfc_input_shape(c, 0), bounds, &c->out[0].shape);
+}
+
+static TF_Code substr_run(const tfc_call *k) {
+    const tfc_tensor *in[3];
+    for (int i = 0; i < 3; i++)
+        TFC_TRY(tfc_broadcast_tensor(k, k->in[i], k->out[0]->shape, &in[i]));
+    bool (*cut)(tfc_bytes *, int64_t, int64_t) = counts_characters(k) ? cut_characters : cut_bytes;
+    for (size_t i = 0; i < k->out[0]->count; i++) {
+        tfc_bytes text = tfc_string_at(in[0], i);
+        int64_t position = tfc_tensor_int(in[1], i);
+        if (!cut(&text, position, tfc_tensor_int(in[2], i)))
+            return tfc_invalid(k, "position %" PRId64 " is outside '%.*s'", position, TFC_BYTES_ARGS(text));
+        TFC_TRY(tfc_string_assign(tfc_tensor_at(k->out[0], i), text, k->status));
+    }
+    return TF_OK;
+}
+
+const tfc_op tfc_op_Substr = {TFC_OP_PURE, substr_shape, .run = substr_run};

@@ -1,0 +1,214 @@
+/* Between encoded text and code points. UTF-8 is decoded here, and every other encoding by ICU. */
+#include <inttypes.h>
+#include <strings.h>
+
+#include "base/utf8.h"
+#include "ops/common/strings.h"
+#include "ops/ragged/splits.h"
+#include "ops/string/icu.h"
+
+typedef struct error_policy {
+    bool is_strict, ignores, replaces_controls;
+    int32_t replacement;
+} error_policy;
+
+static TF_Code read_policy(const tfc_call *k, error_policy *out) {
+    int64_t replacement = tfc_attr_int(k->attrs, "replacement_char");
+    if (replacement < 0 || replacement > TFC_MAX_CODE_POINT)
+        return tfc_invalid(k, "replacement_char %" PRId64 " is not a code point", replacement);
+    *out = (error_policy){tfc_attr_is(k->attrs, "errors", "strict"), tfc_attr_is(k->attrs, "errors", "ignore"),
+                          tfc_attr_bool(k->attrs, "replace_control_characters"), (int32_t)replacement};
+    return TF_OK;
+}
+
+/* ---- Decoding ---- */
+
+typedef void (*encoder)(tfc_text *out, int32_t code_point);
+
+typedef struct decoder {
+    error_policy policy;
+    const tfc_icu *icu;
+    UConverter *converter; /* NULL for UTF-8. */
+    bool met_malformed;
+    encoder emit;
+    tfc_text *offsets; /* Optional. Gets, as an int64, the byte at which each character starts. */
+} decoder;
+
+static void note_malformed(const void *context, UConverterToUnicodeArgs *arguments, const char *bytes, int32_t size,
+                           UConverterCallbackReason reason, UErrorCode *error) {
+    decoder *d = (decoder *)context;
+    d->met_malformed |= reason == UCNV_UNASSIGNED || reason == UCNV_ILLEGAL || reason == UCNV_IRREGULAR;
+    d->icu->substitute(NULL, arguments, bytes, size, reason, error);
+}
+
+static void close_decoder(void *object) {
+    decoder *d = object;
+    d->icu->close_converter(d->converter);
+}
+
+static TF_Code open_decoder(const tfc_call *k, encoder emit, decoder **out) {
+    decoder *d = *out = tfc_region_new(k->scratch, decoder, 1);
+    if (!d)
+        return tfc_out_of_memory(k->status);
+    d->emit = emit;
+    TFC_TRY(read_policy(k, &d->policy));
+    const char *name = tfc_attr_string(k->attrs, "input_encoding").data;
+    if (strcasecmp(name, "utf-8") == 0 || strcasecmp(name, "utf8") == 0)
+        return TF_OK;
+    TFC_TRY(tfc_load_icu(&d->icu, k->status));
+    UErrorCode error = U_ZERO_ERROR;
+    d->converter = d->icu->open_converter(name, &error);
+    if (!d->converter)
+        return tfc_invalid(k, "there is no decoder for the encoding '%s' (%s)", name, d->icu->error_name(error));
+    d->icu->on_malformed(d->converter, note_malformed, d, NULL, NULL, &error);
+    return tfc_region_defer(k->scratch, close_decoder, d) ? TF_OK : tfc_out_of_memory(k->status);
+}
+
+static int32_t next_character(decoder *d, tfc_bytes text, size_t *offset) {
+    if (!d->converter)
+        return tfc_utf8_next(text, offset);
+    const char *next = text.data + *offset;
+    UErrorCode error = U_ZERO_ERROR;
+    d->met_malformed = false;
+    int32_t code_point = d->icu->next_character(d->converter, &next, text.data + text.size, &error);
+    *offset = U_FAILURE(error) ? text.size : (size_t)(next - text.data);
+    return d->met_malformed ? TFC_MALFORMED : code_point;
+}
+
+static TF_Code decode(const tfc_call *k, void *context, tfc_bytes in, tfc_text *out) {
+    decoder *d = context;
+    if (d->converter)
+        d->icu->reset_converter(d->converter);
+    for (size_t offset = 0; offset < in.size;) {
+        int64_t start = (int64_t)offset;
+        int32_t code_point = next_character(d, in, &offset);
+        if (code_point == TFC_MALFORMED && d->policy.is_strict)
+            return tfc_invalid(k, "a string is malformed for its encoding at byte %" PRId64, start);
+        bool is_unwanted = code_point == TFC_MALFORMED || (d->policy.replaces_controls && code_point < ' ');
+        if (is_unwanted && d->policy.ignores)
+            continue;
+        d->emit(out, is_unwanted ? d->policy.replacement : code_point);
+        if (d->offsets)
+            tfc_text_append(d->offsets, &start, sizeof start);
+    }
+    return TF_OK;
+}
+
+static void append_int32(tfc_text *out, int32_t code_point) {
+    tfc_text_append(out, &code_point, sizeof code_point);
+}
+
+static TF_Code output_array(const tfc_call *k, int output, const tfc_text *array, int64_t count) {
+    if (array->failed)
+        return tfc_out_of_memory(k->status);
+    return tfc_tensor_from(k->out_facts[output].dtype, TFC_SHAPE(count), tfc_text_bytes(array).data, &k->out[output],
+                           k->status);
+}
+
+static TF_Code decode_shape(tfc_infer *c) {
+    int64_t split_count;
+    TFC_TRY(tfc_add_dims(c, tfc_shape_count(tfc_input_shape(c, 0)), 1, &split_count));
+    for (int i = 0; i < c->output_count; i++)
+        TFC_TRY(tfc_set_output_shape(c, i, TFC_SHAPE(i == 0 ? split_count : TFC_UNKNOWN)));
+    return TF_OK;
+}
+
+static TF_Code decode_run(const tfc_call *k) {
+    size_t rows = k->in[0]->count;
+    decoder *d;
+    tfc_text *code_points;
+    int64_t *splits;
+    TFC_TRY(open_decoder(k, append_int32, &d));
+    TFC_TRY(tfc_scratch_text(k, &code_points));
+    TFC_TRY(tfc_new_splits(k, rows, &splits));
+    if (k->output_count > 2)
+        TFC_TRY(tfc_scratch_text(k, &d->offsets));
+    for (size_t row = 0; row < rows; row++) {
+        TFC_TRY(decode(k, d, tfc_string_at(k->in[0], row), code_points));
+        splits[row + 1] = (int64_t)(code_points->size / sizeof(int32_t));
+    }
+    TFC_TRY(tfc_output_splits(k, 0, (tfc_splits){rows, splits}));
+    TFC_TRY(output_array(k, 1, code_points, splits[rows]));
+    return d->offsets ? output_array(k, 2, d->offsets, splits[rows]) : TF_OK;
+}
+
+const tfc_op tfc_op_UnicodeDecode = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, decode_shape, .run = decode_run};
+const tfc_op tfc_op_UnicodeDecodeWithOffsets = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, decode_shape, .run = decode_run};
+
+/* ---- Encoding ---- */
+
+static void append_unit(tfc_text *out, int32_t unit) {
+    tfc_text_append(out, (uint8_t[]){(uint8_t)(unit >> 8), (uint8_t)unit}, 2);
+}
+
+static void append_utf16(tfc_text *out, int32_t code_point) {
+    int32_t excess = code_point - 0x10000;
+    if (excess >= 0)
+        append_unit(out, 0xd800 | excess >> 10);
+    append_unit(out, excess >= 0 ? 0xdc00 | (excess & 0x3ff) : code_point);
+}
+
+static void append_utf32(tfc_text *out, int32_t code_point) {
+    append_unit(out, code_point >> 16);
+    append_unit(out, tfc_is_surrogate(code_point) ? TFC_REPLACEMENT_CHARACTER : code_point);
+}
+
+static encoder output_encoder(const tfc_call *k) {
+    if (tfc_attr_is(k->attrs, "output_encoding", "UTF-8"))
+        return tfc_utf8_append;
+    return tfc_attr_is(k->attrs, "output_encoding", "UTF-16-BE") ? append_utf16 : append_utf32;
+}
+
+static TF_Code transcode_run(const tfc_call *k) {
+    decoder *d;
+    TFC_TRY(open_decoder(k, output_encoder(k), &d));
+    return tfc_map_strings(k, decode, d);
+}
+
+const tfc_op tfc_op_UnicodeTranscode = {TFC_OP_PURE, tfc_unchanged_shape, .run = transcode_run};
+
+static TF_Code encode_shape(tfc_infer *c) {
+    int64_t rows;
+    TFC_TRY(tfc_require_rank(c, 0, 1));
+    TFC_TRY(tfc_input_row_count(c, 1, &rows));
+    return tfc_set_output_shape(c, 0, TFC_SHAPE(rows));
+}
+
+static TF_Code encode_run(const tfc_call *k) {
+    const int32_t *code_points = k->in[0]->data;
+    encoder emit = output_encoder(k);
+    error_policy policy;
+    tfc_splits splits;
+    tfc_text *text;
+    TFC_TRY(read_policy(k, &policy));
+    TFC_TRY(tfc_read_splits(k, k->in[1], k->in[0]->count, &splits));
+    TFC_TRY(tfc_scratch_text(k, &text));
+    for (size_t row = 0; row < splits.rows; row++) {
+        for (int64_t i = splits.at[row]; i < splits.at[row + 1]; i++) {
+            int32_t code_point = code_points[i];
+            bool is_character = U_IS_UNICODE_CHAR(code_point);
+            if (!is_character && policy.is_strict)
+                return tfc_invalid(k, "%" PRId32 " is not a Unicode character", code_point);
+            if (!is_character && !policy.ignores)
+                code_point = policy.replacement;
+            if (code_point >= 0 && code_point <= TFC_MAX_CODE_POINT)
+                emit(text, code_point);
+        }
+        TFC_TRY(tfc_store_text(k, 0, row, text));
+    }
+    return TF_OK;
+}
+
+const tfc_op tfc_op_UnicodeEncode = {TFC_OP_PURE, encode_shape, .run = encode_run};
+
+static TF_Code script_run(const tfc_call *k) {
+    const int32_t *code_points = k->in[0]->data;
+    int32_t *scripts = k->out[0]->data;
+    const tfc_icu *icu;
+    TFC_TRY(tfc_load_icu(&icu, k->status));
+    for (size_t i = 0; i < k->in[0]->count; i++)
+        scripts[i] = icu->script(code_points[i], &(UErrorCode){U_ZERO_ERROR}); /* -1 for what is no code point. */
+    return TF_OK;
+}
+
+const tfc_op tfc_op_UnicodeScript = {TFC_OP_PURE, tfc_unchanged_shape, .run = script_run};
