@@ -1,21 +1,5 @@
 /* The matrix kernels against plain loops, at every tile shape and tail. */
-#include "kernels/harness.h"
-
-typedef struct floats {
-    float *data;
-    size_t count;
-} floats;
-
-static floats random_floats(size_t count, uint32_t seed) {
-    floats x = {guarded_new(count * sizeof(float)), count};
-    for (size_t i = 0; i < count; i++)
-        x.data[i] = test_random(&seed);
-    return x;
-}
-
-static void free_floats(floats x) {
-    guarded_free(x.data, x.count * sizeof(float));
-}
+#include "kernels/floats.h"
 
 typedef struct trial {
     size_t m, n, depth, taps;
@@ -66,9 +50,7 @@ static void check_product(const tfc_isa *isa, trial t) {
                 fail_msg("%s: %zu x %zu x %zu differs at (%zu, %zu)", isa->name, t.m, t.n, depth, i, j);
         }
     }
-    const floats all[] = {a, b, c, addend, scale, bias, packed};
-    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-        free_floats(all[i]);
+    FREE_FLOATS(a, b, c, addend, scale, bias, packed);
 }
 
 static void multiplies_every_tile_shape(void **state) {
@@ -112,10 +94,7 @@ static void check_rows(const tfc_isa *isa, size_t rows, size_t columns) {
         }
         assert_true(fabs(y.data[i] - want) < 1e-5);
     }
-    free_floats(a);
-    free_floats(x);
-    free_floats(dense);
-    free_floats(y);
+    FREE_FLOATS(a, x, dense, y);
 }
 
 static void gathers_and_dots_rows(void **state) {

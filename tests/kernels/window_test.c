@@ -1,0 +1,131 @@
+/* Pooling, depthwise and Winograd kernels against plain loops, at every channel tail and edge. */
+#include "kernels/floats.h"
+
+static const tfc_clamp bounds = {-1, 1.5F};
+
+static void expect_close(const tfc_isa *isa, float got, double want) {
+    if (!(fabs(got - want) < 2e-5))
+        fail_msg("%s: got %g, but wanted %g", isa->name, got, want);
+}
+
+static double clamped(double x) {
+    return fmin(bounds.high, fmax(bounds.low, x));
+}
+
+static void check_run(const tfc_isa *isa, size_t channels) {
+    enum { PIXELS = 2, TAPS = 3, INPUTS = 5 };
+    const floats x = random_floats(INPUTS * channels, 1), weights = random_floats(TAPS * channels, 2);
+    const floats bias = random_floats(channels, 3), maxima = random_floats(PIXELS * channels, 4);
+    const floats means = random_floats(maxima.count, 5), sums = random_floats(maxima.count, 6);
+    const size_t inputs[TAPS] = {0, channels, 3 * channels}, taps[TAPS] = {2 * channels, 0, channels};
+    const tfc_window_run run = {PIXELS, channels, channels, TAPS, inputs, taps};
+    isa->window->maximum(&run, x.data, maxima.data);
+    isa->window->average(&run, x.data, means.data);
+    isa->window->depthwise(&run, &(tfc_depthwise_filter){weights.data, bias.data, bounds}, x.data, sums.data);
+    for (size_t i = 0; i < maxima.count; i++) {
+        double maximum = -INFINITY, mean = 0, sum = bias.data[i % channels];
+        for (size_t tap = 0; tap < TAPS; tap++) {
+            const double value = x.data[inputs[tap] + i];
+            maximum = fmax(maximum, value);
+            mean += value / TAPS;
+            sum += value * weights.data[taps[tap] + i % channels];
+        }
+        expect_close(isa, maxima.data[i], maximum);
+        expect_close(isa, means.data[i], mean);
+        expect_close(isa, sums.data[i], clamped(sum));
+    }
+    FREE_FLOATS(x, weights, bias, maxima, means, sums);
+}
+
+static void reduces_runs(void **state) {
+    (void)state;
+    const tfc_isa *isa;
+    for (size_t i = 0; (isa = test_isa(i)); i++)
+        for (size_t channels = 1; channels <= 5 * isa->gemm->lanes + 1; channels++)
+            check_run(isa, channels);
+}
+
+static void check_row(const tfc_isa *isa, size_t size, size_t stride, tfc_depthwise_row row) {
+    tfc_depthwise_row_fn *kernel = isa->window->find_depthwise_row(size, stride, row.channels);
+    assert_non_null(kernel);
+    row.output_width = (row.input_width + stride - 1) / stride;
+    row.row_stride = row.input_width * row.channels;
+    const floats x = random_floats(row.rows * row.row_stride, 1), bias = random_floats(row.channels, 2);
+    const floats weights = random_floats(row.rows * size * row.channels, 3);
+    const floats y = random_floats(row.output_width * row.channels, 4);
+    kernel(&row, &(tfc_depthwise_filter){weights.data, bias.data, bounds}, x.data, y.data);
+    for (size_t i = 0; i < y.count; i++) {
+        const size_t channel = i % row.channels;
+        double sum = bias.data[channel];
+        for (size_t tap = 0; tap < row.rows * size; tap++) {
+            const size_t column = i / row.channels * stride + tap % size - row.padding;
+            if (column < row.input_width)
+                sum += (double)x.data[tap / size * row.row_stride + column * row.channels + channel] *
+                       weights.data[tap * row.channels + channel];
+        }
+        expect_close(isa, y.data[i], clamped(sum));
+    }
+    FREE_FLOATS(x, bias, weights, y);
+}
+
+static void convolves_rows(void **state) {
+    (void)state;
+    static const size_t shapes[][2] = {{3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}};
+    const tfc_isa *isa;
+    for (size_t i = 0; (isa = test_isa(i)); i++)
+        for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++)
+            for (size_t width = 1; width <= 50; width++)
+                check_row(
+                    isa, shapes[s][0], shapes[s][1],
+                    (tfc_depthwise_row){isa->gemm->lanes + width, width, .padding = width % 5, .rows = width % 4});
+}
+
+/* A depthwise convolution of one patch, which needs only element-wise products between the transforms. */
+static void check_transforms(const tfc_isa *isa, size_t channels, size_t rows, size_t columns) {
+    enum { FILTER = TFC_WINOGRAD_FILTER, PATCH = TFC_WINOGRAD_PATCH, POINTS = TFC_WINOGRAD_POINTS };
+    const size_t stride = tfc_packed_size(isa->gemm, 1, channels);
+    const floats x = random_floats(POINTS * channels, 1), taps = random_floats(stride * FILTER * FILTER, 2);
+    const floats points = random_floats(POINTS * stride, 3), factors = random_floats(points.count, 4);
+    const floats y = random_floats(rows * columns * channels, 5), addend = random_floats(y.count, 6);
+    const floats bias = random_floats(channels, 7);
+    const float *pixels[POINTS];
+    for (size_t i = 0; i < POINTS; i++)
+        pixels[i] = x.data + i * channels;
+    isa->winograd->input(pixels, channels, points.data, stride);
+    for (size_t row = 0; row < PATCH; row++)
+        isa->winograd->filter(row, taps.data, stride, stride, factors.data + row * PATCH * stride, stride);
+    for (size_t i = 0; i < points.count; i++)
+        points.data[i] *= factors.data[i];
+    isa->winograd->output(points.data, stride,
+                          &(tfc_winograd_tile){y.data, bias.data, addend.data, rows, columns, channels,
+                                               columns * channels, channels, bounds});
+    for (size_t i = 0; i < y.count; i++) {
+        const size_t channel = i % channels, corner = i / channels / columns * PATCH + i / channels % columns;
+        double sum = (double)bias.data[channel] + addend.data[i];
+        for (size_t tap = 0; tap < FILTER * FILTER; tap++)
+            sum += (double)pixels[corner + tap / FILTER * PATCH + tap % FILTER][channel] *
+                   taps.data[tap * stride + channel];
+        expect_close(isa, y.data[i], clamped(sum));
+    }
+    FREE_FLOATS(x, taps, points, factors, y, addend, bias);
+}
+
+static void transforms_make_a_convolution(void **state) {
+    (void)state;
+    const tfc_isa *isa;
+    for (size_t i = 0; (isa = test_isa(i)); i++) {
+        for (size_t channels = 1; channels <= 2 * isa->gemm->lanes + 1; channels++) {
+            check_transforms(isa, channels, TFC_WINOGRAD_TILE, TFC_WINOGRAD_TILE);
+            check_transforms(isa, channels, 1 + channels % 4, 1 + channels / 2 % 4);
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reduces_runs),
+        cmocka_unit_test(convolves_rows),
+        cmocka_unit_test(transforms_make_a_convolution),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
