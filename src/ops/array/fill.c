@@ -3,6 +3,7 @@
 
 #include "ops/array/arguments.h"
 #include "ops/array/moves.h"
+#include "ops/list/arithmetic.h"
 
 static TF_Code fill_from(tfc_infer *c, int source) {
     const tfc_axis axis = {tfc_shape_count(c->out[0].shape), 1, 0};
@@ -46,7 +47,7 @@ static TF_Code zeros_like_shape(tfc_infer *c) {
 }
 
 static TF_Code zeros_like_run(const tfc_call *k) {
-    return tfc_run_moves(k);
+    return k->out[0]->dtype == TF_VARIANT ? tfc_zero_variants(k) : tfc_run_moves(k);
 }
 
 const tfc_op tfc_op_ZerosLike = {

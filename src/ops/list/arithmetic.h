@@ -7,5 +7,5 @@
 TF_Code tfc_add_variants(const tfc_call *k);
 TF_Code tfc_zero_variants(const tfc_call *k);
 
-/* A new tensor. Fails unless the operands have the same type and shape. */
-TFC_NODISCARD TF_Code tfc_tensor_sum(const tfc_tensor *a, const tfc_tensor *b, tfc_tensor **out, TF_Status *status);
+/* Replaces *sum by *sum + x, in place if it is unshared. Fails unless they have the same type and shape. */
+TFC_NODISCARD TF_Code tfc_accumulate(const tfc_call *k, tfc_tensor **sum, const tfc_tensor *x);

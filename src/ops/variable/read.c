@@ -1,4 +1,5 @@
 /* Ops that look at a variable. The planner replaces most of them where a plan never writes to it. */
+#include "ops/common/gather.h"
 #include "ops/variable/access.h"
 
 enum { READS = TFC_OP_ONLY_READS | TFC_OP_MAKES_OUTPUTS };
@@ -14,6 +15,48 @@ static TF_Code read_run(const tfc_call *k) {
 }
 
 const tfc_op tfc_op_ReadVariableOp = {.flags = READS, .shape = read_shape, .run = read_run};
+
+static tfc_gather_axes gather_axes(tfc_attrs attrs, tfc_shape indices) {
+    int64_t batch_dims = tfc_attr_int(attrs, "batch_dims");
+    return (tfc_gather_axes){batch_dims < 0 && indices.rank > 0 ? batch_dims + indices.rank : batch_dims, batch_dims};
+}
+
+static TF_Code gather_shape(tfc_infer *c) {
+    tfc_shape params, indices = tfc_input_shape(c, 1);
+    TFC_TRY(tfc_typed_variable_shape(c, 0, c->out[0].dtype, &params));
+    if (indices.rank < 0)
+        return TF_OK;
+    return tfc_gather_shape(params, indices, gather_axes(c->attrs, indices), c->region, &c->out[0].shape, c->status);
+}
+
+static TF_Code gather_run(const tfc_call *k) {
+    const tfc_tensor *params;
+    tfc_shape shape;
+    tfc_gather_axes axes = gather_axes(k->attrs, k->in[1]->shape);
+    TFC_TRY(tfc_read_input_variable(k, 0, k->out_facts[0].dtype, &params));
+    TFC_TRY(tfc_gather_shape(params->shape, k->in[1]->shape, axes, k->scratch, &shape, k->status));
+    TFC_TRY(tfc_new_output(k, 0, shape));
+    return tfc_gather(k, params, axes);
+}
+
+const tfc_op tfc_op_ResourceGather = {.flags = READS, .shape = gather_shape, .run = gather_run};
+
+static TF_Code gather_nd_shape(tfc_infer *c) {
+    tfc_shape params;
+    TFC_TRY(tfc_typed_variable_shape(c, 0, c->out[0].dtype, &params));
+    return tfc_gather_nd_shape(params, tfc_input_shape(c, 1), c->region, &c->out[0].shape, c->status);
+}
+
+static TF_Code gather_nd_run(const tfc_call *k) {
+    const tfc_tensor *params;
+    tfc_shape shape;
+    TFC_TRY(tfc_read_input_variable(k, 0, k->out_facts[0].dtype, &params));
+    TFC_TRY(tfc_gather_nd_shape(params->shape, k->in[1]->shape, k->scratch, &shape, k->status));
+    TFC_TRY(tfc_new_output(k, 0, shape));
+    return tfc_gather_nd(k, params);
+}
+
+const tfc_op tfc_op_ResourceGatherNd = {.flags = READS, .shape = gather_nd_shape, .run = gather_nd_run};
 
 static TF_Code is_initialized_run(const tfc_call *k) {
     tfc_variable *variable;
