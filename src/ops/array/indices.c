@@ -91,11 +91,9 @@ static TF_Code map_axes(const tfc_call *k, bool only_spatial, axis_map *map) {
 static TF_Code dim_map_run(const tfc_call *k) {
     axis_map map;
     TFC_TRY(map_axes(k, false, &map));
-    for (size_t i = 0; i < k->in[0]->count; i++) {
-        int axis;
-        TFC_TRY(tfc_resolve_axis(tfc_tensor_int(k->in[0], i), (int)map.count, &axis, k->status));
-        tfc_tensor_set_int(k->out[0], i, (int64_t)map.places[axis]);
-    }
+    const int64_t rank = (int64_t)map.count;
+    for (size_t i = 0; i < k->in[0]->count; i++)
+        tfc_tensor_set_int(k->out[0], i, (int64_t)map.places[(tfc_tensor_int(k->in[0], i) % rank + rank) % rank]);
     return TF_OK;
 }
 
