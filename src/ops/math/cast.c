@@ -54,7 +54,7 @@ static TF_Code cast_prepare(tfc_infer *c) {
     TF_DataType from = c->in[0].dtype, to = c->out[0].dtype;
     if (from == to)
         return tfc_view_inputs(c);
-    char nothing[2];
+    char nothing[2] = {0};
     if (!tfc_convert(0, from, &nothing[0], to, &nothing[1]))
         return tfc_fail(c->status, TF_UNIMPLEMENTED, "%s cannot be cast to %s", tfc_dtype_name(from),
                         tfc_dtype_name(to));

@@ -1,0 +1,87 @@
+/* Sorting numbers into ranges: Bucketize and HistogramFixedWidth. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "graph/op.h"
+
+enum { BLOCK = 256 };
+
+static TF_Code bucketize_prepare(tfc_infer *c) {
+    tfc_attr_value boundaries = tfc_attr_list(c->attrs, "boundaries", TF_ATTR_FLOAT);
+    for (int i = 1; i < boundaries.count; i++)
+        if (boundaries.floats[i] < boundaries.floats[i - 1])
+            return tfc_invalid(c, "the boundaries are not sorted");
+    return TF_OK;
+}
+
+/* How many boundaries the value is not below. */
+static int bucket_of(double value, const float *boundaries, int count) {
+    int low = 0;
+    while (low < count) {
+        int middle = low + (count - low) / 2;
+        if (value < boundaries[middle])
+            count = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* Integers are rounded to float, as the boundaries were. */
+static TF_Code bucketize_run(const tfc_call *k) {
+    const tfc_tensor *in = k->in[0];
+    tfc_attr_value boundaries = tfc_attr_list(k->attrs, "boundaries", TF_ATTR_FLOAT);
+    for (size_t first = 0; first < in->count; first += BLOCK) {
+        double values[BLOCK];
+        size_t n = TFC_MIN(in->count - first, BLOCK);
+        int32_t *buckets = tfc_tensor_at(k->out[0], first);
+        tfc_convert(n, in->dtype, tfc_tensor_at(in, first), TF_DOUBLE, values);
+        for (size_t i = 0; i < n; i++)
+            buckets[i] =
+                bucket_of(in->dtype == TF_DOUBLE ? values[i] : (float)values[i], boundaries.floats, boundaries.count);
+    }
+    return TF_OK;
+}
+
+const tfc_op tfc_op_Bucketize = {
+    .flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .prepare = bucketize_prepare, .run = bucketize_run};
+
+static TF_Code histogram_shape(tfc_infer *c) {
+    tfc_shape range;
+    int64_t bins = TFC_UNKNOWN;
+    bool known;
+    TFC_TRY(tfc_merge_shapes(c, tfc_input_shape(c, 1), TFC_SHAPE(2), &range));
+    TFC_TRY(tfc_require_rank(c, 2, 0));
+    TFC_TRY(tfc_input_int(c, 2, &bins, &known));
+    if (known && bins <= 0)
+        return tfc_invalid(c, "nbins must be positive, but is %" PRId64, bins);
+    return tfc_set_output_shape(c, 0, TFC_SHAPE(bins));
+}
+
+/* Values outside the range fall into the first or the last bin. */
+static TF_Code histogram_run(const tfc_call *k) {
+    const tfc_tensor *in = k->in[0];
+    size_t bins = k->out[0]->count;
+    double low = tfc_tensor_real(k->in[1], 0), high = tfc_tensor_real(k->in[1], 1),
+           width = high / (double)bins - low / (double)bins;
+    if (!(low < high))
+        return tfc_invalid(k, "value_range must rise");
+    int64_t *counts = tfc_region_new(k->scratch, int64_t, bins);
+    if (!counts)
+        return tfc_out_of_memory(k->status);
+    for (size_t first = 0; first < in->count; first += BLOCK) {
+        double values[BLOCK];
+        size_t n = TFC_MIN(in->count - first, BLOCK);
+        tfc_convert(n, in->dtype, tfc_tensor_at(in, first), TF_DOUBLE, values);
+        for (size_t i = 0; i < n; i++) {
+            if (isnan(values[i]))
+                return tfc_invalid(k, "a NaN belongs in no bin");
+            double place = (values[i] - low) / width;
+            counts[place >= (double)bins ? bins - 1 : place > 0 ? (size_t)place : 0]++;
+        }
+    }
+    tfc_convert(bins, TF_INT64, counts, k->out[0]->dtype, k->out[0]->data);
+    return TF_OK;
+}
+
+const tfc_op tfc_op_HistogramFixedWidth = {.flags = TFC_OP_PURE, .shape = histogram_shape, .run = histogram_run};

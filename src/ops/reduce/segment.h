@@ -1,0 +1,22 @@
+/* What the segment reductions share with their gradients. Input 0 has the rows. */
+#pragma once
+
+#include "graph/op.h"
+
+/* What a segment's sum is divided by: nothing, its number of members, or the square root of that. */
+typedef enum tfc_weighting { TFC_WEIGHT_NONE, TFC_WEIGHT_MEAN, TFC_WEIGHT_ROOT } tfc_weighting;
+
+typedef struct tfc_segment_op {
+    tfc_fold fold;
+    tfc_weighting weighting;
+} tfc_segment_op;
+
+/* Divides the n elements of a row. Roots are for floats only. */
+void tfc_weigh_segment(tfc_weighting weighting, TF_DataType dtype, size_t n, void *row, size_t members);
+
+/* The output has `rows` rows, each shaped like input 0 without its first `skipped_axes`. Either may be unknown. */
+TFC_NODISCARD TF_Code tfc_set_output_rows(tfc_infer *c, int output, int64_t rows, int skipped_axes);
+/* A scalar input that may not be negative, or TFC_UNKNOWN. */
+TFC_NODISCARD TF_Code tfc_read_row_count(tfc_infer *c, int input, int64_t *count);
+/* Checks the shapes of the rows, the indices and the segment ids. */
+TFC_NODISCARD TF_Code tfc_check_sparse_segments(tfc_infer *c);
