@@ -21,9 +21,7 @@ typedef struct tfc_random_op {
 #define TFC_RANDOM_OP(source, shape_function, run_function, ...)                                                       \
     {                                                                                                                  \
         .flags = (source) == TFC_FROM_SEED || (source) == TFC_FROM_KEY ? TFC_OP_PURE : 0, .shape = (shape_function),   \
-        .prepare = tfc_prepare_stream, .run = (run_function), .data = &(const tfc_random_op) {                         \
-            source, __VA_ARGS__                                                                                        \
-        }                                                                                                              \
+        .prepare = tfc_prepare_stream, .run = (run_function), .data = &(const tfc_random_op){source, __VA_ARGS__},     \
     }
 
 /* Most ops reserve this many blocks for each element, however few they use. */

@@ -161,9 +161,7 @@ static TF_Code fourier_run(const tfc_call *k) {
 #define FOURIER_OP(shape_function, ...)                                                                                \
     {                                                                                                                  \
         .flags = TFC_OP_PURE, .shape = (shape_function), .prepare = fourier_prepare, .run = fourier_run,               \
-        .data = &(const transform) {                                                                                   \
-            __VA_ARGS__                                                                                                \
-        }                                                                                                              \
+        .data = &(const transform){__VA_ARGS__},                                                                       \
     }
 
 const tfc_op tfc_op_FFT = FOURIER_OP(complex_shape, .axes = 1);

@@ -1,0 +1,150 @@
+/* The ops that decode images. All go by a file's first bytes, so that DecodeJpeg reads a PNG file too. */
+#include <inttypes.h>
+
+#include "ops/common/strided.h"
+#include "ops/image/codecs.h"
+
+enum { JPEG = 1, PNG = 2, GIF = 4, BMP = 8 };
+enum { MAX_PIXELS = 1 << 29 };
+
+typedef struct file_format {
+    unsigned bit;
+    const char *name, *magic;
+    TF_Code (*decode)(tfc_decoding *d);
+} file_format;
+
+static const file_format formats[] = {
+    {JPEG, "JPEG", "\xff\xd8\xff", tfc_decode_jpeg},
+    {PNG, "PNG", "\x89PNG\r\n\x1a\n", tfc_decode_png},
+    {GIF, "GIF", "GIF8", tfc_decode_gif},
+    {BMP, "BMP", "BM", tfc_decode_bmp},
+};
+
+typedef struct decoder {
+    unsigned formats;
+    int rank; /* Unknown where it is 4 for an animation. */
+} decoder;
+
+TF_Code tfc_new_pixels(tfc_decoding *d, TF_DataType dtype, int64_t frames, int64_t height, int64_t width,
+                       size_t channels) {
+    int64_t pixels = tfc_shape_count(TFC_SHAPE(frames, height, width));
+    if (pixels <= 0 || pixels >= MAX_PIXELS)
+        return tfc_invalid(d, "the image is empty or too large: its frames, height and width are %s",
+                           TFC_SHAPE_TEXT(TFC_SHAPE(frames, height, width)));
+    return tfc_tensor_new(dtype, TFC_SHAPE(frames, height, width, (int64_t)channels), &d->pixels, d->status);
+}
+
+static TF_Code decode_shape(tfc_infer *c) {
+    const decoder *op = c->data;
+    int64_t channels = tfc_attr_int(c->attrs, "channels"), *window = NULL;
+    TFC_TRY(tfc_require_rank(c, 0, 0));
+    if (channels < 0 || channels == 2 || channels > 4)
+        return tfc_invalid(c, "channels must be 0, 1, 3 or 4, but is %" PRId64, channels);
+    if (c->input_count > 1) {
+        tfc_shape merged;
+        TFC_TRY(tfc_merge_shapes(c, tfc_input_shape(c, 1), TFC_SHAPE(4), &merged));
+        TFC_TRY(tfc_input_ints(c, 1, &window));
+        if (window && (window[0] < 0 || window[1] < 0 || window[2] <= 0 || window[3] <= 0))
+            return tfc_invalid(c, "crop_window must start inside the image, and have a positive size");
+    }
+    if (op->rank == 4)
+        return tfc_set_output_shape(c, 0, TFC_SHAPE(TFC_UNKNOWN, TFC_UNKNOWN, TFC_UNKNOWN, 3));
+    if (op->rank == TFC_UNKNOWN && tfc_attr_bool(c->attrs, "expand_animations"))
+        return TF_OK;
+    return tfc_set_output_shape(c, 0,
+                                TFC_SHAPE(window ? window[2] : TFC_UNKNOWN, window ? window[3] : TFC_UNKNOWN,
+                                          channels ? channels : TFC_UNKNOWN));
+}
+
+static const file_format *format_of(tfc_bytes file) {
+    for (size_t i = 0; i < TFC_COUNT_OF(formats); i++)
+        if (file.size >= strlen(formats[i].magic) && memcmp(file.data, formats[i].magic, strlen(formats[i].magic)) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+static TF_Code store_window(const tfc_call *k, const tfc_tensor *pixels) {
+    tfc_images image = tfc_images_of(pixels);
+    const int32_t *window = k->in[1]->data;
+    size_t top = (size_t)window[0], left = (size_t)window[1], height = (size_t)window[2], width = (size_t)window[3];
+    if (top + height > image.height || left + width > image.width)
+        return tfc_invalid(k, "crop_window reaches outside the image of %zu by %zu pixels", image.height, image.width);
+    TFC_TRY(tfc_new_output(k, 0, TFC_SHAPE(window[2], window[3], (int64_t)image.channels)));
+    return tfc_copy_rows(k, TF_UINT8, k->out[0]->data, width * image.channels, tfc_pixel_at(&image, top, left),
+                         image.width * image.channels, height, width * image.channels);
+}
+
+/* Floats span [0, 1], and 8 bits become the high half of 16. */
+static TF_Code store_pixels(const tfc_call *k, const tfc_tensor *pixels, tfc_shape shape) {
+    TF_DataType dtype = k->out_facts[0].dtype;
+    if (dtype == pixels->dtype)
+        return tfc_tensor_view(pixels, 0, dtype, shape, &k->out[0], k->status);
+    TFC_TRY(tfc_new_output(k, 0, shape));
+    tfc_convert(pixels->count, pixels->dtype, pixels->data, dtype, k->out[0]->data);
+    float scale = pixels->dtype == TF_UINT8 ? 1.0F / UINT8_MAX : 1.0F / UINT16_MAX;
+    for (size_t i = 0; i < pixels->count; i++) {
+        if (dtype == TF_FLOAT)
+            ((float *)k->out[0]->data)[i] *= scale;
+        else
+            ((uint16_t *)k->out[0]->data)[i] <<= 8;
+    }
+    return TF_OK;
+}
+
+static TF_Code store_image(const tfc_call *k, const tfc_tensor *pixels, bool keeps_frames) {
+    if (!keeps_frames && pixels->shape.dims[0] != 1)
+        return tfc_invalid(k, "this is an animation, which only DecodeGif and DecodeImage can read");
+    if (k->input_count > 1)
+        return store_window(k, pixels);
+    return store_pixels(k, pixels, tfc_shape_slice(pixels->shape, keeps_frames ? 0 : 1, 4));
+}
+
+static TF_Code decode_run(const tfc_call *k) {
+    const decoder *op = k->data;
+    tfc_decoding d = {
+        .file = tfc_string_bytes(k->in[0]->data),
+        .channels = op->rank == 4 ? 3 : (size_t)tfc_attr_int(k->attrs, "channels"),
+        .wants_16_bits = k->out_facts[0].dtype != TF_UINT8,
+        .wants_animation = op->rank != TFC_UNKNOWN || tfc_attr_bool(k->attrs, "expand_animations"),
+        .attrs = k->attrs,
+        .status = k->status,
+    };
+    const file_format *format = format_of(d.file);
+    if (!format)
+        return tfc_invalid(k, "these %zu bytes are not a JPEG, PNG, GIF or BMP file", d.file.size);
+    if (!(op->formats & format->bit))
+        return tfc_invalid(k, "this is a %s file; use DecodeImage for it", format->name);
+    TF_Code code = format->decode(&d);
+    if (code == TF_OK)
+        code = store_image(k, d.pixels,
+                           op->rank == 4 || (op->rank == TFC_UNKNOWN && format->bit == GIF && d.wants_animation));
+    tfc_tensor_release(d.pixels);
+    return code;
+}
+
+#define DECODE_OP(...)                                                                                                 \
+    {                                                                                                                  \
+        .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = decode_shape, .run = decode_run,                         \
+        .data = &(const decoder){__VA_ARGS__},                                                                         \
+    }
+
+const tfc_op tfc_op_DecodeImage = DECODE_OP(JPEG | PNG | GIF | BMP, TFC_UNKNOWN);
+const tfc_op tfc_op_DecodeJpeg = DECODE_OP(JPEG | PNG | GIF, 3);
+const tfc_op tfc_op_DecodePng = DECODE_OP(JPEG | PNG | GIF, 3);
+const tfc_op tfc_op_DecodeGif = DECODE_OP(JPEG | PNG | GIF, 4);
+const tfc_op tfc_op_DecodeBmp = DECODE_OP(BMP, 3);
+const tfc_op tfc_op_DecodeAndCropJpeg = DECODE_OP(JPEG, 3);
+
+static TF_Code measure_shape(tfc_infer *c) {
+    TFC_TRY(tfc_require_rank(c, 0, 0));
+    return tfc_set_output_shape(c, 0, TFC_SHAPE(3));
+}
+
+static TF_Code measure_run(const tfc_call *k) {
+    int64_t dims[3];
+    TFC_TRY(tfc_measure_jpeg(tfc_string_bytes(k->in[0]->data), dims, k->status));
+    tfc_convert(3, TF_INT64, dims, k->out[0]->dtype, k->out[0]->data);
+    return TF_OK;
+}
+
+const tfc_op tfc_op_ExtractJpegShape = {.flags = TFC_OP_PURE, .shape = measure_shape, .run = measure_run};
