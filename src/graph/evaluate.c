@@ -99,7 +99,7 @@ void tfc_run_scope_free(tfc_run_scope *scope) {
 tfc_call tfc_call_of(const tfc_node *node, const tfc_binding *binding, tfc_run_scope *scope, TF_Status *status) {
     return (tfc_call){.node = node,
                       .attrs = node->attrs,
-                      .data = node->op->data,
+                      .data = node->op ? node->op->data : NULL,
                       .state = binding->state,
                       .input_count = node->input_count,
                       .output_count = node->output_count,

@@ -29,3 +29,8 @@ static inline tfc_fact tfc_fact_of_tensor(const tfc_tensor *tensor, bool is_cons
                       .value = tensor,
                       .content_shape = TFC_UNKNOWN_SHAPE};
 }
+
+static inline void tfc_fact_forget_value(tfc_fact *fact) {
+    fact->value = NULL;
+    fact->is_partial = fact->is_constant = false;
+}

@@ -60,6 +60,7 @@ typedef struct tfc_graph {
     tfc_versions versions;
     tfc_node *arguments,
         *results; /* Of a plan: the node that gives all its inputs, and the one that takes its outputs. */
+    bool is_loop_body;
 
     tfc_refcount refs;
     pthread_mutex_t lock; /* Held to change a user's graph, and to read one that may be changing. */

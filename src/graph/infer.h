@@ -76,6 +76,8 @@ TFC_NODISCARD TF_Code tfc_merge_dims(tfc_infer *c, int64_t a, int64_t b, int64_t
 TFC_NODISCARD TF_Code tfc_merge_shapes(tfc_infer *c, tfc_shape a, tfc_shape b, tfc_shape *out);
 /* What both know. */
 TFC_NODISCARD TF_Code tfc_relax_shapes(tfc_infer *c, tfc_shape a, tfc_shape b, tfc_shape *out);
+/* The same for a tensor's shape and content. *fact keeps its type, and loses any value. */
+TFC_NODISCARD TF_Code tfc_relax_fact(tfc_infer *c, tfc_fact *fact, const tfc_fact *other);
 TFC_NODISCARD TF_Code tfc_concat_shapes(tfc_infer *c, tfc_shape a, tfc_shape b, tfc_shape *out);
 /* By NumPy's rules. */
 TFC_NODISCARD TF_Code tfc_broadcast_shapes(tfc_infer *c, tfc_shape a, tfc_shape b, tfc_shape *out);

@@ -67,6 +67,14 @@ TF_Code tfc_relax_shapes(tfc_infer *c, tfc_shape a, tfc_shape b, tfc_shape *out)
     return TF_OK;
 }
 
+TF_Code tfc_relax_fact(tfc_infer *c, tfc_fact *fact, const tfc_fact *other) {
+    tfc_fact_forget_value(fact);
+    if (fact->content_dtype != other->content_dtype)
+        fact->content_dtype = TFC_NO_DTYPE;
+    TFC_TRY(tfc_relax_shapes(c, fact->content_shape, other->content_shape, &fact->content_shape));
+    return tfc_relax_shapes(c, fact->shape, other->shape, &fact->shape);
+}
+
 TF_Code tfc_concat_shapes(tfc_infer *c, tfc_shape a, tfc_shape b, tfc_shape *out) {
     if (a.rank < 0 || b.rank < 0) {
         *out = TFC_UNKNOWN_SHAPE;

@@ -33,6 +33,12 @@ TFC_NODISCARD TF_Code tfc_tensor_wrap(TF_DataType dtype, tfc_shape shape, void *
 TFC_NODISCARD TF_Code tfc_tensor_view(const tfc_tensor *base, size_t offset, TF_DataType dtype, tfc_shape shape,
                                       tfc_tensor **out, TF_Status *status);
 
+/* A header for the caller to hold, over elements that outlast it. It is never freed, so its count must not reach 0. */
+static inline tfc_tensor tfc_borrowed_tensor(TF_DataType dtype, tfc_shape shape, void *data) {
+    size_t count = (size_t)tfc_shape_count(shape);
+    return (tfc_tensor){.dtype = dtype, .borrowed = true, .shape = shape, .count = count, .data = data, .refs = 1};
+}
+
 /* A reference that may be stored: the tensor itself, or a copy of a borrowed one. Kernels keep their inputs so. */
 TFC_NODISCARD TF_Code tfc_tensor_keep(const tfc_tensor *tensor, tfc_tensor **out, TF_Status *status);
 

@@ -14,6 +14,12 @@ typedef struct tfc_variable {
 
 extern const tfc_object_class tfc_variable_class;
 
+/* The variable that a tensor is a handle to, or NULL. */
+static inline tfc_variable *tfc_variable_of(const tfc_tensor *handle) {
+    tfc_object *target = handle->dtype == TF_RESOURCE && handle->count > 0 ? *(tfc_object **)handle->data : NULL;
+    return target && target->class_ == &tfc_variable_class ? (tfc_variable *)target : NULL;
+}
+
 /* A new reference to the present value, or NULL before the first assignment. `version` may be NULL. */
 tfc_tensor *tfc_variable_read(tfc_variable *variable, size_t *version);
 

@@ -1,0 +1,21 @@
+/* Ops that compute nothing. */
+#include "graph/op.h"
+
+static TF_Code identity_shape(tfc_infer *c) {
+    for (int i = 0; i < c->output_count; i++)
+        tfc_pass_input(c, i, i);
+    return TF_OK;
+}
+
+const tfc_op tfc_op_Identity = {.flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs};
+const tfc_op tfc_op_RefIdentity = {.flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs};
+const tfc_op tfc_op_IdentityN = {.flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs};
+
+static TF_Code do_nothing(const tfc_call *k) {
+    (void)k;
+    return TF_OK;
+}
+
+const tfc_op tfc_op_NoOp = {.flags = TFC_OP_PURE, .run = do_nothing};
+/* Unlike a NoOp, it is reached even if what it waits for was skipped. */
+const tfc_op tfc_op_ControlTrigger = {.flags = TFC_OP_PURE, .run = do_nothing};

@@ -1,0 +1,95 @@
+/* A replaced node becomes a NoOp that waits for all that it did, and its replacement waits for that NoOp. So the order
+ * of effects, and what a branch skips, survive any rewrite. */
+#include "plan/rewrite.h"
+
+#include "base/sort.h"
+#include "graph/evaluate.h"
+#include "plan/edit.h"
+
+TF_Code tfc_rewrite_each(tfc_rewrite *r, tfc_rule rule) {
+    for (size_t i = 0; i < r->graph->nodes.count; i++) {
+        tfc_node *node = r->graph->nodes.items[i];
+        if (!node)
+            continue;
+        r->name = node->name;
+        r->first_new = r->graph->nodes.count;
+        TFC_TRY(rule(r, node));
+    }
+    return TF_OK;
+}
+
+tfc_edge *tfc_next_use(tfc_output output, const tfc_edge *use) {
+    tfc_edge *next = use ? use->next_use : output.node->uses;
+    while (next && (next->input == TFC_CONTROL || next->from.index != output.index))
+        next = next->next_use;
+    return next;
+}
+
+tfc_edge *tfc_sole_use(tfc_output output) {
+    tfc_edge *first = tfc_next_use(output, NULL);
+    return first && !tfc_next_use(output, first) ? first : NULL;
+}
+
+TF_Code tfc_add_op(tfc_rewrite *r, const char *type, int input_count, const tfc_output *inputs, tfc_attrs attrs,
+                   tfc_node **out) {
+    tfc_node_spec spec = {.type = type, .name = r->name, .attrs = attrs, .input_count = input_count, .inputs = inputs};
+    r->changed = true;
+    TFC_TRY(tfc_graph_add_node(r->graph, &spec, out, r->status));
+    tfc_update_order(*out);
+    return tfc_forgive(tfc_infer_node(*out, false, r->status), r->status);
+}
+
+TF_Code tfc_add_constant(tfc_rewrite *r, tfc_tensor *value, tfc_output *out) {
+    r->changed = true;
+    return tfc_add_holder(r, "Const", value, out);
+}
+
+static bool is_new_work(const tfc_rewrite *r, const tfc_node *node) {
+    return node->id >= r->first_new && !tfc_is_constant_node(node);
+}
+
+static TF_Code gate_new_nodes(tfc_rewrite *r, size_t end, tfc_node *old) {
+    for (size_t i = r->first_new; i < end; i++) {
+        tfc_node *node = r->graph->nodes.items[i];
+        if (!node || !is_new_work(r, node))
+            continue;
+        TFC_TRY(tfc_node_add_control(node, old, r->status));
+        tfc_update_order(node);
+    }
+    return TF_OK;
+}
+
+static bool can_retire(const tfc_node *node) {
+    return (tfc_is_pure(node) || tfc_has_flag(node, TFC_OP_ONLY_READS)) && !tfc_has_data_use(node);
+}
+
+static TF_Code replace(tfc_rewrite *r, size_t new_end, tfc_output old, tfc_output with) {
+    /* A node that was there before may have other uses, so an Identity does the waiting for it. */
+    bool is_new = is_new_work(r, with.node), needs_gate = !is_new && old.node->is_ordered;
+    if (needs_gate)
+        TFC_TRY(tfc_add_gated(r, with, tfc_control_of(old.node), &with));
+    tfc_move_uses(old, with);
+    if (can_retire(old.node))
+        TFC_TRY(tfc_retire(r, old.node));
+    if (needs_gate)
+        return tfc_bypass_identity(r, with.node);
+    return is_new && old.node->is_ordered ? gate_new_nodes(r, new_end, old.node) : TF_OK;
+}
+
+static bool is_later(const void *old, size_t a, size_t b) {
+    return ((const tfc_output *)old)[a].node->id > ((const tfc_output *)old)[b].node->id;
+}
+
+TF_Code tfc_replace_all(tfc_rewrite *r, int count, const tfc_output *old, const tfc_output *with) {
+    size_t *order = tfc_region_new(&r->graph->region, size_t, 2 * (size_t)count), new_end = r->graph->nodes.count;
+    if (!order)
+        return tfc_out_of_memory(r->status);
+    /* Last first, or an old node would come to use the replacement of another, which waits for it. */
+    tfc_sort((size_t)count, order, order + count, is_later, old);
+    for (int i = 0; i < count; i++)
+        if (old[order[i]].index < old[order[i]].node->output_count)
+            TFC_TRY(replace(r, new_end, old[order[i]], with[order[i]]));
+    r->first_new = r->graph->nodes.count;
+    r->changed = true;
+    return TF_OK;
+}
