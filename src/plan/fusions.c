@@ -2,5 +2,6 @@
 #include "plan/fusions.h"
 
 const tfc_pass tfc_fusions[] = {
+    tfc_fuse_producers,
     NULL,
 };

@@ -4,5 +4,8 @@
 
 #include "plan/rewrite.h"
 
+/* Folds padding, transposition, scales, biases, residuals and activations into products and convolutions. */
+TF_Code tfc_fuse_producers(tfc_rewrite *r);
+
 /* Ends with NULL. */
 extern const tfc_pass tfc_fusions[];
