@@ -1,0 +1,198 @@
+/* Ops that use a queue, which is input 0. */
+#include <inttypes.h>
+
+#include "ops/common/resources.h"
+#include "ops/common/strided.h"
+#include "ops/dataflow/queue.h"
+
+static TF_Code input_queue(const tfc_call *k, tfc_queue **queue) {
+    TFC_TRY(tfc_lock_input(k, 0, &tfc_queue_class, queue));
+    if (!(*queue)->kind)
+        return tfc_fail(k->status, TF_NOT_FOUND, "queue '%s' has not been made", (*queue)->resource.name);
+    return TF_OK;
+}
+
+/* The node's attribute of that name must list the types of the queue's components. */
+static TF_Code input_typed_queue(const tfc_call *k, const char *attr, tfc_queue **queue) {
+    TFC_TRY(input_queue(k, queue));
+    tfc_attr_value dtypes = tfc_attr_list(k->attrs, attr, TF_ATTR_TYPE);
+    if ((size_t)dtypes.count != (*queue)->width)
+        return tfc_invalid(k, "the queue has %zu components, not %d", (*queue)->width, dtypes.count);
+    for (int i = 0; i < dtypes.count; i++)
+        if (dtypes.types[i] != (*queue)->components[i].dtype)
+            return tfc_invalid(k, "component %d is %s, not %s", i, tfc_dtype_name((*queue)->components[i].dtype),
+                               tfc_dtype_name(dtypes.types[i]));
+    return TF_OK;
+}
+
+static TF_Code size_run(const tfc_call *k) {
+    tfc_queue *queue;
+    TFC_TRY(input_queue(k, &queue));
+    tfc_tensor_set_int(k->out[0], 0, (int64_t)tfc_queue_size(queue));
+    return TF_OK;
+}
+
+const tfc_op tfc_op_QueueSize = {.shape = tfc_scalar_shapes, .run = size_run};
+const tfc_op tfc_op_QueueSizeV2 = {.shape = tfc_scalar_shapes, .run = size_run};
+
+static TF_Code is_closed_run(const tfc_call *k) {
+    tfc_queue *queue;
+    TFC_TRY(input_queue(k, &queue));
+    *(bool *)k->out[0]->data = queue->is_closed;
+    return TF_OK;
+}
+
+const tfc_op tfc_op_QueueIsClosed = {.shape = tfc_scalar_shapes, .run = is_closed_run};
+const tfc_op tfc_op_QueueIsClosedV2 = {.shape = tfc_scalar_shapes, .run = is_closed_run};
+
+static TF_Code close_run(const tfc_call *k) {
+    tfc_queue *queue;
+    TFC_TRY(input_queue(k, &queue));
+    queue->is_closed = true;
+    return TF_OK;
+}
+
+const tfc_op tfc_op_QueueClose = {.run = close_run};
+const tfc_op tfc_op_QueueCloseV2 = {.run = close_run};
+
+static TF_Code begin_enqueue(const tfc_call *k, bool is_batch, tfc_queue **out) {
+    TFC_TRY(input_typed_queue(k, "Tcomponents", out));
+    const tfc_queue *queue = *out;
+    for (size_t i = 0; i < queue->width; i++) {
+        tfc_shape shape = is_batch ? tfc_row_shape(k->in[1 + i]->shape) : k->in[1 + i]->shape;
+        if (!tfc_shape_compatible(shape, queue->components[i].shape))
+            return tfc_invalid(k, "component %zu must have shape %s, not %s", i,
+                               TFC_SHAPE_TEXT(queue->components[i].shape), TFC_SHAPE_TEXT(shape));
+    }
+    if (queue->is_closed)
+        return tfc_fail(k->status, TF_CANCELLED, "queue '%s' is closed", queue->resource.name);
+    if ((is_batch ? (uint64_t)k->in[1]->shape.dims[0] : 1) > queue->capacity - tfc_queue_size(queue))
+        return tfc_fail(k->status, TF_DEADLINE_EXCEEDED, "queue '%s' holds %zu of at most %zu, and ops do not wait",
+                        queue->resource.name, tfc_queue_size(queue), queue->capacity);
+    return TF_OK;
+}
+
+static TF_Code enqueue_run(const tfc_call *k) {
+    tfc_queue *queue;
+    TFC_TRY(begin_enqueue(k, false, &queue));
+    return tfc_queue_push(queue, k->in + 1, k->status);
+}
+
+const tfc_op tfc_op_QueueEnqueue = {.run = enqueue_run};
+const tfc_op tfc_op_QueueEnqueueV2 = {.run = enqueue_run};
+
+static TF_Code enqueue_many_shape(tfc_infer *c) {
+    int64_t count = TFC_UNKNOWN;
+    for (int i = 1; i < c->input_count; i++) {
+        TFC_TRY(tfc_require_min_rank(c, i, 1));
+        TFC_TRY(tfc_merge_dims(c, count, tfc_shape_dim(tfc_input_shape(c, i), 0), &count));
+    }
+    return TF_OK;
+}
+
+static TF_Code enqueue_many_run(const tfc_call *k) {
+    tfc_queue *queue;
+    TFC_TRY(begin_enqueue(k, true, &queue));
+    tfc_tensors *rows = tfc_scratch(k, queue->width, sizeof *rows);
+    const tfc_tensor **tuple = tfc_scratch(k, queue->width, sizeof(tfc_tensor *));
+    if (!rows || !tuple)
+        return TF_RESOURCE_EXHAUSTED;
+    for (size_t i = 0; i < queue->width; i++)
+        TFC_TRY(tfc_unstack_input(k, 1 + (int)i, &rows[i]));
+    for (size_t row = 0; row < (size_t)k->in[1]->shape.dims[0]; row++) {
+        for (size_t i = 0; i < queue->width; i++)
+            tuple[i] = rows[i].items[row];
+        TFC_TRY(tfc_queue_push(queue, tuple, k->status));
+    }
+    return TF_OK;
+}
+
+const tfc_op tfc_op_QueueEnqueueMany = {.shape = enqueue_many_shape, .run = enqueue_many_run};
+const tfc_op tfc_op_QueueEnqueueManyV2 = {.shape = enqueue_many_shape, .run = enqueue_many_run};
+
+static TF_Code require_tuples(const tfc_call *k, const tfc_queue *queue, size_t count) {
+    size_t size = tfc_queue_size(queue), needed = count + (queue->is_closed ? 0 : queue->min_after_dequeue);
+    if (count == 0 || size >= needed)
+        return TF_OK;
+    TF_Code code = queue->is_closed ? TF_OUT_OF_RANGE : TF_DEADLINE_EXCEEDED;
+    return tfc_fail(k->status, code, "queue '%s' holds %zu of the %zu needed, and %s", queue->resource.name, size,
+                    needed, queue->is_closed ? "is closed" : "ops do not wait");
+}
+
+static TF_Code dequeue_run(const tfc_call *k) {
+    tfc_queue *queue;
+    TFC_TRY(input_typed_queue(k, "component_types", &queue));
+    TFC_TRY(require_tuples(k, queue, 1));
+    tfc_queue_pop(queue, k->out);
+    return TF_OK;
+}
+
+const tfc_op tfc_op_QueueDequeue = {.flags = TFC_OP_MAKES_OUTPUTS, .run = dequeue_run};
+const tfc_op tfc_op_QueueDequeueV2 = {.flags = TFC_OP_MAKES_OUTPUTS, .run = dequeue_run};
+
+/* Stacks one component of the tuples, padded with zeros where the queue lets its dimensions vary. */
+static TF_Code output_batch(const tfc_call *k, int output, tfc_shape declared, const tfc_tensors *tuples) {
+    size_t width = (size_t)k->output_count, count = tuples->count / width;
+    int64_t *dims;
+    TFC_TRY(tfc_new_dims(TFC_SHAPES_IN(k), declared.rank + 1, &dims));
+    dims[0] = (int64_t)count;
+    for (int axis = 0; axis < declared.rank; axis++) {
+        dims[1 + axis] = TFC_MAX(declared.dims[axis], 0);
+        for (size_t i = 0; i < count; i++)
+            dims[1 + axis] = TFC_MAX(dims[1 + axis], tuples->items[i * width + (size_t)output]->shape.dims[axis]);
+    }
+    TFC_TRY(
+        tfc_tensor_zeros(k->out_facts[output].dtype, (tfc_shape){declared.rank + 1, dims}, &k->out[output], k->status));
+    tfc_tensor *batch = k->out[output];
+    tfc_shape row = tfc_row_shape(batch->shape);
+    tfc_axis *axes = tfc_scratch(k, (size_t)row.rank, sizeof *axes);
+    if (!axes)
+        return TF_RESOURCE_EXHAUSTED;
+    for (size_t i = 0; i < count; i++) {
+        const tfc_tensor *item = tuples->items[i * width + (size_t)output];
+        tfc_block_axes(item->shape, row, item->shape, axes);
+        void *to = tfc_tensor_at(batch, i * (batch->count / count));
+        TFC_TRY(tfc_copy_strided(k, batch->dtype, to, item->data, row.rank, axes));
+    }
+    return TF_OK;
+}
+
+static TF_Code dequeue_many_shape(tfc_infer *c) {
+    return tfc_require_single(c, 1);
+}
+
+/* The op's data says whether a closed queue may give a last, smaller batch. */
+static TF_Code dequeue_many_run(const tfc_call *k) {
+    tfc_queue *queue;
+    TFC_TRY(input_typed_queue(k, "component_types", &queue));
+    int64_t wanted = tfc_tensor_int(k->in[1], 0);
+    if (wanted < 0)
+        return tfc_invalid(k, "a batch cannot have %" PRId64 " elements", wanted);
+    if (!queue->has_shapes)
+        return tfc_invalid(k, "queue '%s' declares no shapes, so it cannot give batches", queue->resource.name);
+    size_t count = (size_t)wanted;
+    if (*(const bool *)k->data && queue->is_closed && tfc_queue_size(queue) > 0)
+        count = TFC_MIN(count, tfc_queue_size(queue));
+    TFC_TRY(require_tuples(k, queue, count));
+
+    tfc_tensors tuples = {0};
+    TF_Code code = tfc_tensors_resize(&tuples, count * queue->width, k->status);
+    for (size_t i = 0; i < tuples.count; i += queue->width)
+        tfc_queue_pop(queue, &tuples.items[i]);
+    for (int i = 0; code == TF_OK && i < k->output_count; i++)
+        code = output_batch(k, i, queue->components[i].shape, &tuples);
+    tfc_tensors_free(&tuples);
+    return code;
+}
+
+#define DEQUEUE_MANY(allows_fewer)                                                                                     \
+    {                                                                                                                  \
+        .flags = TFC_OP_MAKES_OUTPUTS, .shape = dequeue_many_shape, .run = dequeue_many_run, .data = &(const bool) {   \
+            allows_fewer                                                                                               \
+        }                                                                                                              \
+    }
+
+const tfc_op tfc_op_QueueDequeueMany = DEQUEUE_MANY(false);
+const tfc_op tfc_op_QueueDequeueManyV2 = DEQUEUE_MANY(false);
+const tfc_op tfc_op_QueueDequeueUpTo = DEQUEUE_MANY(true);
+const tfc_op tfc_op_QueueDequeueUpToV2 = DEQUEUE_MANY(true);
