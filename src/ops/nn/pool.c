@@ -102,11 +102,11 @@ static TF_Code run_average(const tfc_call *k) {
     return pool(k, (float_job){k->isa->window->average}, tfc_pool_average);
 }
 
-/* MaxPool may instead pool groups of channels. *size is 1 if it does not, as far as is known. */
+/* MaxPool may instead pool groups of channels. *size is 1 if it does not, and may be unknown. */
 static TF_Code channel_group_size(tfc_infer *c, int64_t *size) {
     tfc_shape sizes, strides;
-    *size = 1;
     TFC_TRY(read_lists(c, &sizes, &strides));
+    *size = sizes.rank < 0 || strides.rank < 0 ? TFC_UNKNOWN : 1;
     if (sizes.rank != 4 || strides.rank != 4 || sizes.dims[3] <= 1 || !tfc_attr_is(c->attrs, "data_format", "NHWC"))
         return TF_OK;
     *size = sizes.dims[3];
@@ -123,6 +123,10 @@ static TF_Code max_pool_shape(tfc_infer *c) {
         return pool_shape(c);
     TFC_TRY(tfc_input_with_rank(c, 0, 4, &image));
     TFC_TRY(tfc_edit_output_shape(c, 0, image, &dims));
+    if (group == TFC_UNKNOWN) {
+        dims[1] = dims[2] = dims[3] = TFC_UNKNOWN;
+        return TF_OK;
+    }
     if (dims[3] > 0 && dims[3] % group != 0)
         return tfc_fail(c->status, TF_UNIMPLEMENTED, "%lld channels cannot be pooled in groups of %lld",
                         (long long)dims[3], (long long)group);

@@ -8,7 +8,8 @@ TF_Code tfc_read_spatial_list(tfc_infer *c, const tfc_window_spec *spec, const c
     for (int i = 0; i < list.rank; i++)
         if (list.dims[i] < 1 || list.dims[i] > INT32_MAX)
             return tfc_invalid(c, "%s must be positive 32-bit integers, but holds %lld", name, (long long)list.dims[i]);
-    if (list.dims[0] != 1 || list.dims[tfc_channel_axis(spec)] != 1)
+    const bool ignores_channels = tfc_node_is(c->node, "MaxPoolWithArgmax"); /* As TensorFlow's does. */
+    if (list.dims[0] != 1 || (list.dims[tfc_channel_axis(spec)] != 1 && !ignores_channels))
         return tfc_fail(c->status, TF_UNIMPLEMENTED, "%s must be 1 for the batch and the channels, but is %s", name,
                         TFC_SHAPE_TEXT(list));
     for (int i = 0; i < spec->rank; i++)
