@@ -3,6 +3,7 @@
 #include "format/codec.h"
 #include "format/graph_def.h"
 #include "format/mistaken_file.h"
+#include "format/text_format.h"
 #include "format/wire.h"
 
 enum { GRAPH_NODE = 1, GRAPH_LIBRARY = 2, GRAPH_VERSIONS = 4, LIBRARY_FUNCTION = 1, LIBRARY_GRADIENT = 2 };
@@ -237,7 +238,11 @@ TF_Code tfc_decode_graph_def(tfc_bytes bytes, tfc_region *region, tfc_graph_def 
     tfc_decoder d = {region, .status = status};
     TF_Code code = decode_graph(&d, bytes, out);
     tfc_region_free(&d.scratch);
-    const char *advice = code == TF_INVALID_ARGUMENT ? tfc_explain_mistaken_file(bytes) : NULL;
+    if (code != TF_INVALID_ARGUMENT)
+        return code;
+    const char *advice = tfc_explain_mistaken_file(bytes);
+    if (!advice && tfc_looks_like_text(bytes))
+        advice = "this is text, not binary. tfc_model_open and the tfc command read .pbtxt files";
     return advice ? tfc_fail(status, code, "Invalid GraphDef: %s", advice) : code;
 }
 

@@ -1,8 +1,6 @@
 /* Signatures of the formats that are mistaken for TensorFlow's. */
 #include "format/mistaken_file.h"
 
-#include "format/text_format.h"
-
 static bool has_at(tfc_bytes contents, size_t offset, const char *signature) {
     size_t size = strlen(signature);
     return contents.size >= offset + size && memcmp(contents.data + offset, signature, size) == 0;
@@ -27,8 +25,6 @@ const char *tfc_explain_mistaken_file(tfc_bytes contents) {
         return "this is a gzip archive. Unpack it first";
     if (has_at(contents, 0, "<!") || has_at(contents, 0, "<html"))
         return "this is a web page. Download the raw file instead";
-    if (tfc_looks_like_text(contents))
-        return "this is text, not binary. tfc_model_open and the tfc command read .pbtxt files";
     return NULL;
 }
 

@@ -1,0 +1,113 @@
+/* A SavedModel initialises itself: its graph has nodes for that, which are fed the paths of its files. */
+#include "run/restore.h"
+
+#include "format/checkpoint/checkpoint.h"
+#include "format/graph_def.h"
+#include "graph/import.h"
+#include "graph/names.h"
+#include "graph/user_graph.h"
+#include "tensor/string.h"
+
+TF_Code tfc_import_model_graph(tfc_graph *graph, tfc_bytes graph_def, TF_Status *status) {
+    tfc_region region = {0};
+    tfc_graph_def source;
+    TF_Code code = tfc_decode_graph_def(graph_def, &region, &source, status);
+    pthread_mutex_lock(&graph->lock);
+    if (code == TF_OK && graph->names.count > 0)
+        code = tfc_fail(status, TF_INVALID_ARGUMENT, "a model can be loaded only into an empty graph");
+    if (code == TF_OK)
+        code = tfc_graph_import(graph, &source, NULL, NULL, status);
+    pthread_mutex_unlock(&graph->lock);
+    tfc_region_free(&region);
+    return code;
+}
+
+static TF_Code find_node(const tfc_graph *graph, const char *name, tfc_output *out, TF_Status *status) {
+    out->index = 0;
+    out->node = tfc_graph_find_node(graph, tfc_split_tensor_name(name, &out->index));
+    return out->node ? TF_OK : tfc_fail(status, TF_NOT_FOUND, "the graph has no node '%s'", name);
+}
+
+TF_Code tfc_find_tensor(const tfc_graph *graph, const char *name, tfc_output *out, TF_Status *status) {
+    TFC_TRY(find_node(graph, name, out, status));
+    if (out->index < 0 || out->index >= out->node->output_count)
+        return tfc_fail(status, TF_NOT_FOUND, "there is no tensor '%s': the node has %d outputs", name, out->node->output_count);
+    return TF_OK;
+}
+
+TF_Code tfc_has_checkpoint(const tfc_files *files, const tfc_meta_graph *meta, bool *exists, TF_Status *status) {
+    tfc_region region = {0};
+    const char *index = tfc_bundle_index_path(&region, meta->checkpoint);
+    *exists = index && tfc_path_kind_of(files, index) != TFC_PATH_MISSING;
+    TF_Code code = index ? TF_OK : tfc_out_of_memory(status);
+    tfc_region_free(&region);
+    return code;
+}
+
+/* A run whose feeds are paths. */
+typedef struct loading {
+    tfc_session *session;
+    const tfc_run_options *options;
+    tfc_region region;
+    int feed_count;
+    tfc_output *feeds;
+    tfc_tensor **paths;
+    TF_Status *status;
+} loading;
+
+static TF_Code feed_path(loading *l, const char *tensor, const char *path) {
+    tfc_graph *graph = tfc_session_graph(l->session);
+    pthread_mutex_lock(&graph->lock);
+    TF_Code code = tfc_find_tensor(graph, tensor, &l->feeds[l->feed_count], l->status);
+    pthread_mutex_unlock(&graph->lock);
+    TFC_TRY(code);
+    for (int i = 0; i < l->feed_count; i++) /* Some writers list an asset twice. */
+        if (tfc_output_equal(l->feeds[i], l->feeds[l->feed_count]))
+            return TF_OK;
+    tfc_tensor **value = &l->paths[l->feed_count++];
+    TFC_TRY(tfc_tensor_new(TF_STRING, TFC_SCALAR, value, l->status));
+    if (!tfc_region_defer(&l->region, tfc_tensor_release, *value))
+        return tfc_out_of_memory(l->status);
+    return tfc_string_assign((*value)->data, tfc_bytes_of(path), l->status);
+}
+
+static TF_Code run_node(loading *l, const char *name) {
+    tfc_graph *graph = tfc_session_graph(l->session);
+    tfc_output target;
+    pthread_mutex_lock(&graph->lock);
+    TF_Code code = find_node(graph, name, &target, l->status);
+    pthread_mutex_unlock(&graph->lock);
+    TFC_TRY(code);
+    const tfc_request request = {.feed_count = l->feed_count, .feeds = l->feeds, .target_count = 1, .targets = &target.node};
+    code = tfc_session_run(l->session, &request, (const tfc_tensor *const *)l->paths, NULL, l->options, l->status);
+    tfc_session_forget_plans(l->session);
+    return code;
+}
+
+static TF_Code restore(loading *l, const tfc_meta_graph *meta) {
+    l->feeds = tfc_region_new(&l->region, tfc_output, meta->asset_count + 1);
+    l->paths = tfc_region_new(&l->region, tfc_tensor *, meta->asset_count + 1);
+    if (!l->feeds || !l->paths)
+        return tfc_out_of_memory(l->status);
+    for (size_t i = 0; i < meta->asset_count; i++)
+        TFC_TRY(feed_path(l, meta->assets[i].tensor, meta->assets[i].path));
+    int asset_feeds = l->feed_count;
+
+    bool has_checkpoint;
+    TFC_TRY(tfc_has_checkpoint(tfc_session_runtime(l->session)->files, meta, &has_checkpoint, l->status));
+    if (meta->restore_op && has_checkpoint &&
+        (feed_path(l, meta->filename_tensor, meta->checkpoint) != TF_OK || run_node(l, meta->restore_op) != TF_OK))
+        return tfc_add_context(l->status, "while restoring the variables");
+    l->feed_count = asset_feeds;
+    if (meta->init_op && *meta->init_op && run_node(l, meta->init_op) != TF_OK)
+        return tfc_add_context(l->status, "while initialising the model");
+    return TF_OK;
+}
+
+TF_Code tfc_restore_session(tfc_session *session, const tfc_meta_graph *meta, const tfc_run_options *options,
+                            TF_Status *status) {
+    loading l = {session, options, .status = status};
+    TF_Code code = restore(&l, meta);
+    tfc_region_free(&l.region);
+    return code;
+}
