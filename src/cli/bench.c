@@ -1,0 +1,100 @@
+/* tfc bench: how long a model takes to load and to run, and how much memory it needs. */
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "print.h"
+#include "profile.h"
+#include "tensors.h"
+
+/* Past the second, samples would take memory and say nothing new. */
+enum { FEWEST_RUNS = 3, MOST_RUNS = 200000, MOST_PROFILED_RUNS = 200 };
+
+typedef struct timings {
+    double load, first_run; /* In seconds. */
+    double *runs;           /* Sorted. */
+    size_t run_count;
+    double peak_bytes;
+} timings;
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static double time_run(tfc_model *model, run_values *values) {
+    double start = now();
+    run_model(model, values);
+    delete_outputs(values);
+    return now() - start;
+}
+
+static int compare_seconds(const void *a, const void *b) {
+    double x = *(const double *)a;
+    double y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+static void measure(tfc_model *model, run_values *values, double seconds, timings *t) {
+    t->first_run = time_run(model, values);
+    time_run(model, values);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    t->peak_bytes = 1024.0 * (double)usage.ru_maxrss;
+    t->runs = allocate(MOST_RUNS, sizeof *t->runs);
+    for (double end = now() + seconds; t->run_count < FEWEST_RUNS || (t->run_count < MOST_RUNS && now() < end);)
+        t->runs[t->run_count++] = time_run(model, values);
+    qsort(t->runs, t->run_count, sizeof *t->runs, compare_seconds);
+}
+
+/* In microseconds. */
+static double percentile(const timings *t, size_t percent) {
+    return 1e6 * t->runs[(t->run_count - 1) * percent / 100];
+}
+
+static void print_summary(const run_values *values, const timings *t) {
+    for (int i = 0; i < values->input_count; i++) {
+        layout storage;
+        char *type = describe_port(layout_of(values->inputs[i].tensor, &storage));
+        fputs("input      ", stdout);
+        print_name(stdout, values->inputs[i].key);
+        printf("  %s\n", type);
+        free(type);
+    }
+    printf("load       %.2f ms\nfirst run  %.2f ms\n", 1e3 * t->load, 1e3 * t->first_run);
+    printf("latency    min %.1f, median %.1f, p90 %.1f, p99 %.1f, max %.1f us in %zu runs\n", percentile(t, 0),
+           percentile(t, 50), percentile(t, 90), percentile(t, 99), percentile(t, 100), t->run_count);
+    fputs("memory     ", stdout);
+    print_byte_count(t->peak_bytes);
+    puts(" at the process's peak");
+}
+
+static void print_summary_as_json(const timings *t) {
+    printf("{\"load_ms\": %.3f, \"first_run_ms\": %.3f, \"peak_bytes\": %.0f, \"runs\": %zu, ", 1e3 * t->load,
+           1e3 * t->first_run, t->peak_bytes, t->run_count);
+    printf("\"latency_us\": {\"min\": %.3f, \"p50\": %.3f, \"p90\": %.3f, \"p99\": %.3f, \"max\": %.3f}", percentile(t, 0),
+           percentile(t, 50), percentile(t, 90), percentile(t, 99), percentile(t, 100));
+}
+
+int bench_command(const arguments *args) {
+    double start = now();
+    tfc_model *model = open_model(args, false);
+    timings t = {.load = now() - start};
+    run_values values = gather_values(model, args, true);
+    measure(model, &values, args->seconds, &t);
+    if (args->trace)
+        write_trace(model, &values, args->trace);
+
+    if (args->json)
+        print_summary_as_json(&t);
+    else
+        print_summary(&values, &t);
+    size_t profiled = t.run_count / 4 + 1;
+    print_profile(model, &values, profiled < MOST_PROFILED_RUNS ? profiled : MOST_PROFILED_RUNS, args);
+    fputs(args->json ? "}\n" : "", stdout);
+    free(t.runs);
+    free_values(&values);
+    tfc_model_close(model);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,87 @@
+/* tfc check: whether the model loads, and each signature has its ops and can be planned. */
+#include <stdlib.h>
+
+#include "command.h"
+#include "print.h"
+
+typedef struct findings {
+    bool json;
+    size_t missing;
+} findings;
+
+static void print_if_missing(void *context, const tfc_op_info *op) {
+    findings *f = context;
+    if (op->supported)
+        return;
+    fputs(f->missing == 0 && !f->json ? "lacks " : comma(f->missing), stdout);
+    if (f->json)
+        print_json(stdout, op->name);
+    else
+        print_name(stdout, op->name);
+    f->missing++;
+}
+
+static void ignore_step(void *context, const tfc_step_info *step) {
+    (void)context;
+    (void)step;
+}
+
+/* Reports the status as the JSON member "error", or as the rest of a line. */
+static bool report_status(bool json) {
+    bool ok = TF_GetCode(status) == TF_OK;
+    if (json && !ok) {
+        fputs(", \"error\": ", stdout);
+        print_json(stdout, TF_Message(status));
+    } else if (!ok) {
+        print_name(stdout, TF_Message(status));
+    }
+    return ok;
+}
+
+static bool check_signature(tfc_model *model, const char *key, bool is_loaded, bool json) {
+    if (json) {
+        fputs("{\"key\": ", stdout);
+        print_json(stdout, key);
+    } else {
+        print_name(stdout, key);
+    }
+    fputs(json ? ", \"missing_ops\": [" : ": ", stdout);
+    findings f = {json};
+    tfc_model_list_ops(model, key, print_if_missing, &f, status);
+    fputs(json ? "]" : "", stdout);
+    if (TF_GetCode(status) == TF_OK && f.missing == 0 && is_loaded)
+        tfc_model_explain(model, key, ignore_step, NULL, status);
+    bool ok = report_status(json) && f.missing == 0;
+    if (json)
+        putchar('}');
+    else
+        puts(!ok ? "" : is_loaded ? "ok" : "has its ops");
+    return ok;
+}
+
+int check_command(const arguments *args) {
+    tfc_model *model = tfc_model_open(args->subject, &args->options, status);
+    bool is_loaded = model != NULL;
+    char *load_error = format_text("%s", TF_Message(status));
+    if (!is_loaded)
+        model = open_model(args, true);
+    int count = 1;
+    const tfc_signature *signatures = args->signature ? chosen_signature(model, args) : tfc_model_signatures(model, &count);
+
+    bool ok = is_loaded;
+    fputs(args->json ? "{\"signatures\": [" : count == 0 ? "The model has no signatures.\n" : "", stdout);
+    for (int i = 0; i < count; i++) {
+        fputs(args->json ? comma((size_t)i) : "", stdout);
+        ok = check_signature(model, signatures[i].key, is_loaded, args->json) && ok;
+    }
+    fputs(args->json ? "]" : is_loaded ? "" : "The model cannot be loaded: ", stdout);
+    TF_SetStatus(status, is_loaded ? TF_OK : TF_UNKNOWN, load_error);
+    report_status(args->json);
+    if (args->json)
+        printf(", \"ok\": %s}\n", ok ? "true" : "false");
+    else if (!is_loaded)
+        putchar('\n');
+    free(load_error);
+    tfc_model_close(model);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
