@@ -45,3 +45,5 @@ set_target_properties(tfc PROPERTIES
     LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR})
+
+add_subdirectory(cli)

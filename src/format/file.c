@@ -21,9 +21,9 @@ static bool is_restricted(const tfc_files *files) {
     return files && (files->in_memory || files->folder);
 }
 
-static const tfc_memory_file *find_in_memory(const tfc_files *files, const char *path) {
+static const tfc_model_file *find_in_memory(const tfc_files *files, const char *path) {
     for (size_t i = 0; i < files->memory_file_count; i++)
-        if (strcmp(files->memory_files[i].path, path) == 0)
+        if (strcmp(files->memory_files[i].name, path) == 0)
             return &files->memory_files[i];
     return NULL;
 }
@@ -141,11 +141,11 @@ TF_Code tfc_file_open(const tfc_files *files, const char *path, tfc_region *regi
     *file = opened;
     if (!is_in_memory(files))
         return open_on_disk(files, opened, region, status);
-    const tfc_memory_file *found = find_in_memory(files, path);
+    const tfc_model_file *found = find_in_memory(files, path);
     if (!found)
         return tfc_fail(status, TF_NOT_FOUND, "%s: not among the files that were given in memory", path);
-    opened->memory = found->contents.data ? found->contents.data : "";
-    opened->size = found->contents.size;
+    opened->memory = found->data ? found->data : "";
+    opened->size = found->size;
     return TF_OK;
 }
 

@@ -5,16 +5,12 @@
 
 #include "base/region.h"
 #include "base/status.h"
-
-typedef struct tfc_memory_file {
-    const char *path;
-    tfc_bytes contents;
-} tfc_memory_file;
+#include "tfc/tfc.h"
 
 /* What a model can reach. NULL or all zeros is the whole file system. Otherwise nothing can be written. */
 typedef struct tfc_files {
     bool in_memory; /* Only these files exist. */
-    const tfc_memory_file *memory_files;
+    const tfc_model_file *memory_files;
     size_t memory_file_count;
     const char *folder; /* If set, only files below it can be read. From tfc_resolve_path. */
 } tfc_files;

@@ -150,7 +150,8 @@ static void free_region(void *region) {
 TF_Code tfc_read_meta_graph(const tfc_files *files, const char *folder, tfc_tags tags, tfc_region *region,
                             tfc_region *file_region, tfc_meta_graph *out, TF_Status *status) {
     tfc_bytes file;
-    TFC_TRY(tfc_read_saved_model_file(files, folder, file_region, &file, status));
+    /* A model's confinement is for its ops: this file is the caller's choice. */
+    TFC_TRY(tfc_read_saved_model_file(files && files->in_memory ? files : NULL, folder, file_region, &file, status));
     /* The reader lasts as long as the file, because a very small graph is copied to its scratch memory. */
     reader *r = tfc_region_copy(file_region, &(reader){folder, {region, .status = status}}, sizeof *r);
     if (!r || !tfc_region_defer(file_region, free_region, &r->d.scratch))

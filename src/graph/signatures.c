@@ -30,12 +30,22 @@ static const char *find_line(const char *name) {
     return NULL;
 }
 
-static TF_Code load_line(const char *line, tfc_region *region, const tfc_op_def **out, TF_Status *status) {
-    tfc_text text = {0};
+static void expand_line(const char *line, tfc_text *text) {
     for (const unsigned char *c = (const unsigned char *)line; *c != '\n'; c++) {
         const char *phrase = *c >= FIRST_PHRASE ? tfc_signature_phrases[*c - FIRST_PHRASE] : NULL;
-        tfc_text_append(&text, phrase ? phrase : (const char *)c, phrase ? strlen(phrase) : 1);
+        tfc_text_append(text, phrase ? phrase : (const char *)c, phrase ? strlen(phrase) : 1);
     }
+}
+
+void tfc_signature_append_text(const char *name, tfc_text *text) {
+    const char *line = find_line(name);
+    if (line)
+        expand_line(line, text);
+}
+
+static TF_Code load_line(const char *line, tfc_region *region, const tfc_op_def **out, TF_Status *status) {
+    tfc_text text = {0};
+    expand_line(line, &text);
     TF_Code code = text.failed ? tfc_out_of_memory(status) : tfc_parse_signature(text.data, region, out, status);
     tfc_text_free(&text);
     return code;

@@ -1,9 +1,12 @@
 /* The signatures of TensorFlow's ops, which the build embeds from signatures.txt. */
 #pragma once
 
+#include "base/text.h"
 #include "graph/op_def.h"
 
 bool tfc_signature_exists(const char *name);
+/* Appends the op's line, or nothing if it is not one of TensorFlow's. */
+void tfc_signature_append_text(const char *name, tfc_text *text);
 /* Parses the signature of one of TensorFlow's ops, or of an internal one, into `region`. TF_NOT_FOUND for others. */
 TFC_NODISCARD TF_Code tfc_signature_load(const char *name, tfc_region *region, const tfc_op_def **out,
                                          TF_Status *status);

@@ -9,9 +9,14 @@ typedef struct tfc_request {
     tfc_node *const *targets;
 } tfc_request;
 
-typedef TFC_VECTOR(const char *) tfc_op_names;
+typedef struct tfc_op_count {
+    const char *type; /* Lives as long as the graph. */
+    int64_t uses;
+} tfc_op_count;
 
-/* Adds to `names`, once each, the types of the ops that the request needs and this build lacks, those in functions
- * included. The names live as long as the graph. Takes the graph's lock. */
-TFC_NODISCARD TF_Code tfc_request_missing_ops(tfc_graph *graph, const tfc_request *request, tfc_op_names *names,
-                                              TF_Status *status);
+typedef TFC_VECTOR(tfc_op_count) tfc_op_counts;
+
+/* Fills an empty vector with the ops that the request needs, sorted by type, whether or not this build has them. A
+ * function's nodes count once, however often it is called. Takes the graph's lock. */
+TFC_NODISCARD TF_Code tfc_request_count_ops(tfc_graph *graph, const tfc_request *request, tfc_op_counts *counts,
+                                            TF_Status *status);

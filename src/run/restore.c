@@ -35,19 +35,10 @@ TF_Code tfc_find_tensor(const tfc_graph *graph, const char *name, tfc_output *ou
     return TF_OK;
 }
 
-TF_Code tfc_has_checkpoint(const tfc_files *files, const tfc_meta_graph *meta, bool *exists, TF_Status *status) {
-    tfc_region region = {0};
-    const char *index = tfc_bundle_index_path(&region, meta->checkpoint);
-    *exists = index && tfc_path_kind_of(files, index) != TFC_PATH_MISSING;
-    TF_Code code = index ? TF_OK : tfc_out_of_memory(status);
-    tfc_region_free(&region);
-    return code;
-}
-
 /* A run whose feeds are paths. */
 typedef struct loading {
     tfc_session *session;
-    const tfc_run_options *options;
+    const tfc_load_request *request;
     tfc_region region;
     int feed_count;
     tfc_output *feeds;
@@ -79,12 +70,36 @@ static TF_Code run_node(loading *l, const char *name) {
     pthread_mutex_unlock(&graph->lock);
     TFC_TRY(code);
     const tfc_request request = {.feed_count = l->feed_count, .feeds = l->feeds, .target_count = 1, .targets = &target.node};
-    code = tfc_session_run(l->session, &request, (const tfc_tensor *const *)l->paths, NULL, l->options, l->status);
+    code = tfc_session_run(l->session, &request, (const tfc_tensor *const *)l->paths, NULL, l->request->options, l->status);
     tfc_session_forget_plans(l->session);
     return code;
 }
 
-static TF_Code restore(loading *l, const tfc_meta_graph *meta) {
+static bool has_variables(tfc_graph *graph) {
+    bool found = false;
+    pthread_mutex_lock(&graph->lock);
+    for (size_t i = 0; !found && i < graph->nodes.count; i++) {
+        const tfc_node *node = graph->nodes.items[i];
+        found = node && (tfc_node_is(node, "VarHandleOp") || tfc_node_is(node, "VariableV2") || tfc_node_is(node, "Variable"));
+    }
+    pthread_mutex_unlock(&graph->lock);
+    return found;
+}
+
+static TF_Code restore_variables(loading *l, const tfc_meta_graph *meta) {
+    const char *index = tfc_bundle_index_path(&l->region, meta->checkpoint);
+    if (!index)
+        return tfc_out_of_memory(l->status);
+    if (tfc_path_kind_of(tfc_session_runtime(l->session)->files, index) != TFC_PATH_MISSING) {
+        TFC_TRY(feed_path(l, meta->filename_tensor, meta->checkpoint));
+        return run_node(l, meta->restore_op);
+    }
+    if (l->request->requires_checkpoint && has_variables(tfc_session_graph(l->session)))
+        return tfc_fail(l->status, TF_NOT_FOUND, "%s is missing. A SavedModel is its whole folder, not saved_model.pb alone", index);
+    return TF_OK;
+}
+
+static TF_Code initialise(loading *l, const tfc_meta_graph *meta) {
     l->feeds = tfc_region_new(&l->region, tfc_output, meta->asset_count + 1);
     l->paths = tfc_region_new(&l->region, tfc_tensor *, meta->asset_count + 1);
     if (!l->feeds || !l->paths)
@@ -93,10 +108,7 @@ static TF_Code restore(loading *l, const tfc_meta_graph *meta) {
         TFC_TRY(feed_path(l, meta->assets[i].tensor, meta->assets[i].path));
     int asset_feeds = l->feed_count;
 
-    bool has_checkpoint;
-    TFC_TRY(tfc_has_checkpoint(tfc_session_runtime(l->session)->files, meta, &has_checkpoint, l->status));
-    if (meta->restore_op && has_checkpoint &&
-        (feed_path(l, meta->filename_tensor, meta->checkpoint) != TF_OK || run_node(l, meta->restore_op) != TF_OK))
+    if (meta->restore_op && restore_variables(l, meta) != TF_OK)
         return tfc_add_context(l->status, "while restoring the variables");
     l->feed_count = asset_feeds;
     if (meta->init_op && *meta->init_op && run_node(l, meta->init_op) != TF_OK)
@@ -104,10 +116,37 @@ static TF_Code restore(loading *l, const tfc_meta_graph *meta) {
     return TF_OK;
 }
 
-TF_Code tfc_restore_session(tfc_session *session, const tfc_meta_graph *meta, const tfc_run_options *options,
-                            TF_Status *status) {
-    loading l = {session, options, .status = status};
-    TF_Code code = restore(&l, meta);
+/* The file is dropped before the weights are read, to lower the peak of memory. */
+static TF_Code import(const loading *l, tfc_region *region, tfc_meta_graph *meta) {
+    const tfc_load_request *request = l->request;
+    tfc_region file = {0};
+    TF_Code code = tfc_read_meta_graph(tfc_session_runtime(l->session)->files, request->folder, request->tags, region, &file, meta, l->status);
+    if (code == TF_OK && request->meta_graph_def) {
+        tfc_text_append(request->meta_graph_def, meta->bytes.data, meta->bytes.size);
+        code = request->meta_graph_def->failed ? tfc_out_of_memory(l->status) : TF_OK;
+    }
+    if (code == TF_OK)
+        code = tfc_import_model_graph(tfc_session_graph(l->session), meta->graph_def, l->status);
+    meta->bytes = meta->graph_def = (tfc_bytes){0};
+    tfc_region_free(&file);
+    return code;
+}
+
+TF_Code tfc_load_saved_model(tfc_session *session, const tfc_load_request *request, tfc_region *region,
+                             tfc_meta_graph *meta, TF_Status *status) {
+    tfc_graph *graph = tfc_session_graph(session);
+    pthread_mutex_lock(&graph->lock);
+    const tfc_graph_mark mark = tfc_graph_mark_now(graph);
+    pthread_mutex_unlock(&graph->lock);
+
+    loading l = {session, request, .status = status};
+    TFC_TRY(import(&l, region, meta));
+    TF_Code code = request->graph_only ? TF_OK : initialise(&l, meta);
     tfc_region_free(&l.region);
+    if (code != TF_OK) {
+        pthread_mutex_lock(&graph->lock);
+        tfc_graph_roll_back(graph, &mark);
+        pthread_mutex_unlock(&graph->lock);
+    }
     return code;
 }

@@ -1,15 +1,24 @@
-/* Turning a model's files into a graph and a session that is ready to run. */
+/* Loading a SavedModel into a session. */
 #pragma once
 
+#include "base/text.h"
 #include "format/saved_model.h"
 #include "run/session.h"
 
+typedef struct tfc_load_request {
+    const char *folder;
+    tfc_tags tags;
+    const tfc_run_options *options; /* May be NULL. */
+    bool graph_only;                /* Restore and initialise nothing. */
+    bool requires_checkpoint;       /* TensorFlow goes on without one, and leaves the variables empty. */
+    tfc_text *meta_graph_def;       /* If set, the encoded meta graph is appended. */
+} tfc_load_request;
+
+/* Imports into the session's graph, which must be empty and is so again after a failure, then restores the variables and
+ * runs the init op. What `meta` points to is in `region`, but for its encoded parts, which are gone. */
+TFC_NODISCARD TF_Code tfc_load_saved_model(tfc_session *session, const tfc_load_request *request, tfc_region *region,
+                                           tfc_meta_graph *meta, TF_Status *status);
 /* Adds a binary GraphDef to an empty user's graph. Takes the graph's lock. */
 TFC_NODISCARD TF_Code tfc_import_model_graph(tfc_graph *graph, tfc_bytes graph_def, TF_Status *status);
 /* Finds "node" or "node:1". The caller holds the graph's lock, or knows that it is not changing. */
 TFC_NODISCARD TF_Code tfc_find_tensor(const tfc_graph *graph, const char *name, tfc_output *out, TF_Status *status);
-/* Whether the model's variables were saved at all. */
-TFC_NODISCARD TF_Code tfc_has_checkpoint(const tfc_files *files, const tfc_meta_graph *meta, bool *exists, TF_Status *status);
-/* Restores the variables, if there is a checkpoint, and then runs the init op. `options` may be NULL. */
-TFC_NODISCARD TF_Code tfc_restore_session(tfc_session *session, const tfc_meta_graph *meta, const tfc_run_options *options,
-                                          TF_Status *status);

@@ -14,6 +14,8 @@ static TF_Code read_piece(const tfc_checkpoint *checkpoint, TF_DataType dtype, c
     row->data->data->dtype = (Tfc__DataType)dtype;
     row->data->data->tensor_shape = tfc_shape_to_proto(&e, piece->slice.shape);
     TF_Code code = e.code == TF_OK ? tfc_tensor_from_proto(&d, row->data->data, out) : e.code;
+    if (code == TF_OK && (code = tfc_tensor_unshare(out, status)) != TF_OK) /* Zeros may be read-only pages. */
+        tfc_tensor_release(*out);
     tfc_region_free(&e.region);
     tfc_region_free(&d.scratch);
     return code;
