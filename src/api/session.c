@@ -76,7 +76,7 @@ static TF_Code unwrap_inputs(const tfc_request *request, TF_Tensor *const *value
     return TF_OK;
 }
 
-static TF_Code wrap_outputs(int count, tfc_tensor **tensors, TF_Tensor **values, TF_Status *status) {
+TF_Code tfc_api_outputs(int count, tfc_tensor **tensors, TF_Tensor **values, TF_Status *status) {
     for (int i = 0; i < count; i++) {
         if (tfc_api_tensor(tensors[i], &values[i], status) == TF_OK)
             continue;
@@ -127,7 +127,7 @@ void TF_SessionRun(TF_Session *session, const TF_Buffer *run_options, const TF_O
     else if (unwrap_inputs(&request, input_values, tensors, status) == TF_OK &&
              tfc_session_run(session->session, &request, (const tfc_tensor *const *)tensors, tensors + ninputs,
                              &options, status) == TF_OK)
-        wrap_outputs(noutputs, tensors + ninputs, output_values, status);
+        tfc_api_outputs(noutputs, tensors + ninputs, output_values, status);
     if (tensors != on_stack)
         tfc_free(tensors);
 }

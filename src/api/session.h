@@ -22,3 +22,6 @@ static inline tfc_request tfc_api_request(const TF_Output *feeds, int feed_count
                          (const tfc_output *)fetches,
                          (tfc_node *const *)targets};
 }
+
+/* Takes over the references, even on failure, after which it leaves no value set. */
+TF_Code tfc_api_outputs(int count, tfc_tensor **tensors, TF_Tensor **values, TF_Status *status);

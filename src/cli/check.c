@@ -26,16 +26,14 @@ static void ignore_step(void *context, const tfc_step_info *step) {
     (void)step;
 }
 
-/* Reports the status as the JSON member "error", or as the rest of a line. */
-static bool report_status(bool json) {
-    bool ok = TF_GetCode(status) == TF_OK;
-    if (json && !ok) {
+/* As the JSON member "error", or as the rest of a line. */
+static void print_error(const char *message, bool json) {
+    if (json && *message) {
         fputs(", \"error\": ", stdout);
-        print_json(stdout, TF_Message(status));
-    } else if (!ok) {
-        print_name(stdout, TF_Message(status));
+        print_json(stdout, message);
+    } else {
+        print_name(stdout, message);
     }
-    return ok;
 }
 
 static bool check_signature(tfc_model *model, const char *key, bool is_loaded, bool json) {
@@ -45,13 +43,20 @@ static bool check_signature(tfc_model *model, const char *key, bool is_loaded, b
     } else {
         print_name(stdout, key);
     }
-    fputs(json ? ", \"missing_ops\": [" : ": ", stdout);
-    findings f = {json};
-    tfc_model_list_ops(model, key, print_if_missing, &f, status);
-    fputs(json ? "]" : "", stdout);
-    if (TF_GetCode(status) == TF_OK && f.missing == 0 && is_loaded)
+    /* The planner has the last word: an op is not needed in a branch that is never taken. */
+    if (is_loaded)
         tfc_model_explain(model, key, ignore_step, NULL, status);
-    bool ok = report_status(json) && f.missing == 0;
+    bool is_planned = is_loaded && TF_GetCode(status) == TF_OK;
+    char *plan_error = format_text("%s", is_loaded ? TF_Message(status) : "");
+    findings f = {json};
+    fputs(json ? ", \"missing_ops\": [" : ": ", stdout);
+    if (!is_planned)
+        tfc_model_list_ops(model, key, print_if_missing, &f, status);
+    fputs(json ? "]" : "", stdout);
+    const char *error = f.missing > 0 ? "" : is_loaded ? plan_error : TF_Message(status);
+    bool ok = f.missing == 0 && !*error;
+    print_error(error, json);
+    free(plan_error);
     if (json)
         putchar('}');
     else
@@ -75,8 +80,7 @@ int check_command(const arguments *args) {
         ok = check_signature(model, signatures[i].key, is_loaded, args->json) && ok;
     }
     fputs(args->json ? "]" : is_loaded ? "" : "The model cannot be loaded: ", stdout);
-    TF_SetStatus(status, is_loaded ? TF_OK : TF_UNKNOWN, load_error);
-    report_status(args->json);
+    print_error(load_error, args->json);
     if (args->json)
         printf(", \"ok\": %s}\n", ok ? "true" : "false");
     else if (!is_loaded)

@@ -1,11 +1,12 @@
 /* The order of the passes. */
 #include "plan/plan.h"
 
-#include "base/float_mode.h"
 #include "base/text.h"
 #include "plan/edit.h"
 
-static TF_Code find_missing_ops(const tfc_graph *graph, tfc_op_names *names, TF_Status *status) {
+typedef TFC_VECTOR(const char *) op_names;
+
+static TF_Code find_missing_ops(const tfc_graph *graph, op_names *names, TF_Status *status) {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const tfc_node *node = graph->nodes.items[i];
         if (node->liveness == TFC_NEVER_LIVE)
@@ -22,7 +23,7 @@ static TF_Code find_missing_ops(const tfc_graph *graph, tfc_op_names *names, TF_
 }
 
 static TF_Code require_kernels(const tfc_graph *graph, TF_Status *status) {
-    tfc_op_names names = {0};
+    op_names names = {0};
     tfc_text list = {0};
     TF_Code code = find_missing_ops(graph, &names, status);
     for (size_t i = 0; i < names.count; i++)
@@ -86,19 +87,4 @@ bool tfc_plan_is_stale(const tfc_plan *plan) {
             atomic_fetch_add(&watch->variable->thaws, 1);
     }
     return is_stale;
-}
-
-TF_Code tfc_request_missing_ops(tfc_graph *graph, const tfc_request *request, tfc_op_names *names, TF_Status *status) {
-    tfc_runtime *runtime = tfc_runtime_new(&(tfc_config){.threads = 1});
-    if (!runtime)
-        return tfc_out_of_memory(status);
-    tfc_plan plan = {0};
-    tfc_float_mode host = tfc_float_mode_enter();
-    TF_Code code = run_passes(graph, request, runtime, &plan, status);
-    tfc_float_mode_leave(host);
-    if (code == TF_OK)
-        code = find_missing_ops(plan.graph, names, status);
-    tfc_plan_free(&plan);
-    tfc_runtime_release(runtime);
-    return code;
 }
