@@ -20,11 +20,11 @@ typedef struct tfc_model tfc_model;
 
 /* All zeros, like a null pointer, is the default. */
 typedef struct tfc_model_options {
-    const char *tags;   /* As "serve,gpu". NULL takes a SavedModel's only graph, or else the one tagged "serve". */
-    int64_t timeout_ms; /* For each run, those that load the model included; 0 is none. */
-    int threads;        /* Counts the caller; 0 is one for each CPU. */
-    bool confined;      /* The model's ops may read files only inside its own folder, and write none. */
-    bool inspect_only;  /* Restores no variables and runs no initialiser. */
+    const char *tags;    /* As "serve,gpu". NULL takes a SavedModel's only graph, or else the one tagged "serve". */
+    int64_t timeout_ms;  /* For each run, those that load the model included; 0 is none. */
+    int threads;         /* Counts the caller; 0 is one for each CPU. */
+    bool confined;       /* The model's ops may read files only inside its own folder, and write none. */
+    bool inspect_only;   /* Restores no variables and runs no initialiser. */
     int64_t reserved[4]; /* Must be zero. */
 } tfc_model_options;
 
@@ -39,8 +39,8 @@ typedef struct tfc_model_file {
 
 /* Opens the files of a SavedModel, or one GraphDef under any other name. They may be freed on return. The model's ops
  * cannot reach the disk. */
-TF_CAPI_EXPORT tfc_model *tfc_model_open_memory(const tfc_model_file *files, int count, const tfc_model_options *options,
-                                                TF_Status *status);
+TF_CAPI_EXPORT tfc_model *tfc_model_open_memory(const tfc_model_file *files, int count,
+                                                const tfc_model_options *options, TF_Status *status);
 /* Takes NULL. No run may be under way, and the model's prepared calls must have been freed. */
 TF_CAPI_EXPORT void tfc_model_close(tfc_model *model);
 
@@ -82,13 +82,15 @@ TF_CAPI_EXPORT void tfc_model_run(tfc_model *model, const char *signature, const
 /* A run on the caller's own buffers. One thread at a time may use it. */
 typedef struct tfc_prepared tfc_prepared;
 
-/* Each port gives a key, as in tfc_value, and the type and whole shape of a buffer of numbers. Its `tensor` is ignored. */
+/* Each port gives a key, as in tfc_value, and the type and whole shape of a buffer of numbers. Its `tensor` is ignored.
+ */
 TF_CAPI_EXPORT tfc_prepared *tfc_model_prepare(tfc_model *model, const char *signature, const tfc_port *inputs,
                                                int input_count, const tfc_port *outputs, int output_count,
                                                TF_Status *status);
 /* Takes a buffer for each port, aligned for its type. The first two runs allocate; later ones do not, unless the size
  * of some tensor within the model changes. */
-TF_CAPI_EXPORT void tfc_prepared_run(tfc_prepared *call, const void *const *inputs, void *const *outputs, TF_Status *status);
+TF_CAPI_EXPORT void tfc_prepared_run(tfc_prepared *call, const void *const *inputs, void *const *outputs,
+                                     TF_Status *status);
 /* Takes NULL. */
 TF_CAPI_EXPORT void tfc_prepared_free(tfc_prepared *call);
 
@@ -126,8 +128,8 @@ typedef struct tfc_step_info {
 typedef void (*tfc_step_callback)(void *context, const tfc_step_info *step);
 
 /* The plan of a signature, without running it. */
-TF_CAPI_EXPORT void tfc_model_explain(tfc_model *model, const char *signature, tfc_step_callback callback, void *context,
-                                      TF_Status *status);
+TF_CAPI_EXPORT void tfc_model_explain(tfc_model *model, const char *signature, tfc_step_callback callback,
+                                      void *context, TF_Status *status);
 /* As tfc_model_run, but reports each step when it ends. The steps of a loop are reported on each iteration. */
 TF_CAPI_EXPORT void tfc_model_profile(tfc_model *model, const char *signature, const tfc_value *inputs, int input_count,
                                       tfc_value *outputs, int output_count, tfc_step_callback callback, void *context,

@@ -14,7 +14,8 @@ static TF_Code start_session(tfc_model *model, const tfc_model_options *options,
     if (options->threads < 0 || options->timeout_ms < 0)
         return tfc_fail(status, TF_INVALID_ARGUMENT, "the thread count and the timeout cannot be negative");
     tfc_graph *graph = tfc_user_graph_new();
-    tfc_runtime *runtime = graph ? tfc_runtime_new(&(tfc_config){.threads = options->threads, .timeout_ms = options->timeout_ms}) : NULL;
+    tfc_runtime *runtime =
+        graph ? tfc_runtime_new(&(tfc_config){.threads = options->threads, .timeout_ms = options->timeout_ms}) : NULL;
     if (runtime) {
         runtime->files = &model->files;
         model->session = tfc_session_new(graph, runtime);
@@ -40,12 +41,14 @@ static TF_Code split_tags(const char *text, tfc_region *region, tfc_tags *tags, 
 }
 
 static TF_Code confine(tfc_model *model, const char *folder, const tfc_model_options *options, TF_Status *status) {
-    if (!options->confined || model->files.in_memory || tfc_path_kind_of(NULL, *folder ? folder : ".") != TFC_PATH_FOLDER)
+    if (!options->confined || model->files.in_memory ||
+        tfc_path_kind_of(NULL, *folder ? folder : ".") != TFC_PATH_FOLDER)
         return TF_OK; /* Without a folder there is no model to load. */
     return tfc_resolve_path(&model->region, folder, &model->files.folder, status);
 }
 
-static TF_Code load_saved_model(tfc_model *model, const char *folder, const tfc_model_options *options, TF_Status *status) {
+static TF_Code load_saved_model(tfc_model *model, const char *folder, const tfc_model_options *options,
+                                TF_Status *status) {
     tfc_load_request request = {folder, .graph_only = options->inspect_only, .requires_checkpoint = true};
     TFC_TRY(split_tags(options->tags, &model->region, &request.tags, status));
     TFC_TRY(confine(model, folder, options, status));
@@ -101,11 +104,12 @@ tfc_model *tfc_model_open(const char *path, const tfc_model_options *options, TF
     if (!tfc_enter(path, "path", status))
         return NULL;
     tfc_model *model = tfc_calloc(1, sizeof *model);
-    return keep_if_loaded(model, model ? load(model, path, options ? options : &default_options, status) : tfc_out_of_memory(status));
+    return keep_if_loaded(model, model ? load(model, path, options ? options : &default_options, status)
+                                       : tfc_out_of_memory(status));
 }
 
-static TF_Code load_from_memory(tfc_model *model, const tfc_model_file *files, int count, const tfc_model_options *options,
-                                TF_Status *status) {
+static TF_Code load_from_memory(tfc_model *model, const tfc_model_file *files, int count,
+                                const tfc_model_options *options, TF_Status *status) {
     const char *main_file = NULL;
     for (int i = 0; i < count; i++) {
         if (!files[i].name || (!files[i].data && files[i].size > 0))
@@ -121,11 +125,14 @@ static TF_Code load_from_memory(tfc_model *model, const tfc_model_file *files, i
     return code;
 }
 
-tfc_model *tfc_model_open_memory(const tfc_model_file *files, int count, const tfc_model_options *options, TF_Status *status) {
+tfc_model *tfc_model_open_memory(const tfc_model_file *files, int count, const tfc_model_options *options,
+                                 TF_Status *status) {
     if (!tfc_enter(files, "array of files", status))
         return NULL;
     tfc_model *model = tfc_calloc(1, sizeof *model);
-    return keep_if_loaded(model, model ? load_from_memory(model, files, count, options ? options : &default_options, status) : tfc_out_of_memory(status));
+    return keep_if_loaded(model,
+                          model ? load_from_memory(model, files, count, options ? options : &default_options, status)
+                                : tfc_out_of_memory(status));
 }
 
 void tfc_model_close(tfc_model *model) {
@@ -148,11 +155,14 @@ const tfc_signature *tfc_model_signatures(const tfc_model *model, int *count) {
 }
 
 /* Ports and signatures both begin with their key. */
-static TF_Code refuse_key(const char *what, const char *key, const void *items, int count, size_t item_size, TF_Status *status) {
+static TF_Code refuse_key(const char *what, const char *key, const void *items, int count, size_t item_size,
+                          TF_Status *status) {
     tfc_text keys = {0};
     for (int i = 0; i < count; i++)
-        tfc_text_printf(&keys, "%s'%s'", i > 0 ? ", " : "", *(const char *const *)((const char *)items + (size_t)i * item_size));
-    tfc_status_set(status, TF_NOT_FOUND, "there is no %s '%s'. The choices are: %s", what, key, count > 0 ? tfc_text_bytes(&keys).data : "none");
+        tfc_text_printf(&keys, "%s'%s'", i > 0 ? ", " : "",
+                        *(const char *const *)((const char *)items + (size_t)i * item_size));
+    tfc_status_set(status, TF_NOT_FOUND, "there is no %s '%s'. The choices are: %s", what, key,
+                   count > 0 ? tfc_text_bytes(&keys).data : "none");
     tfc_text_free(&keys);
     return TF_NOT_FOUND;
 }
@@ -178,7 +188,8 @@ TF_Code tfc_model_find(const tfc_model *model, const tfc_signature *signature, b
     const tfc_port *ports = is_input ? signature->inputs : signature->outputs;
     int count = is_input ? signature->input_count : signature->output_count;
     if (!key && position >= count)
-        return tfc_fail(status, TF_INVALID_ARGUMENT, "%s %d has no key, and the signature has only %d", what, position, count);
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "%s %d has no key, and the signature has only %d", what, position,
+                        count);
     for (int i = 0; i < count; i++)
         if (key ? strcmp(ports[i].key, key) == 0 : i == position)
             return tfc_find_tensor(graph, ports[i].tensor, out, status);
@@ -194,6 +205,7 @@ TF_Code tfc_new_request(tfc_region *region, int feed_count, int fetch_count, tfc
     *ends = tfc_region_new(region, tfc_output, (size_t)feed_count + (size_t)fetch_count);
     if (!*ends)
         return tfc_out_of_memory(status);
-    *request = (tfc_request){.feed_count = feed_count, .fetch_count = fetch_count, .feeds = *ends, .fetches = *ends + feed_count};
+    *request = (tfc_request){
+        .feed_count = feed_count, .fetch_count = fetch_count, .feeds = *ends, .fetches = *ends + feed_count};
     return TF_OK;
 }

@@ -28,7 +28,8 @@ void tfc_list_ops(tfc_op_callback callback, void *context, TF_Status *status) {
 }
 
 /* All of a signature's inputs and outputs. */
-static TF_Code request_of(const tfc_model *model, const tfc_signature *signature, tfc_region *region, tfc_request *request, TF_Status *status) {
+static TF_Code request_of(const tfc_model *model, const tfc_signature *signature, tfc_region *region,
+                          tfc_request *request, TF_Status *status) {
     tfc_output *ends;
     TFC_TRY(tfc_new_request(region, signature->input_count, signature->output_count, request, &ends, status));
     for (int i = 0; i < signature->input_count; i++)
@@ -38,7 +39,8 @@ static TF_Code request_of(const tfc_model *model, const tfc_signature *signature
     return TF_OK;
 }
 
-void tfc_model_list_ops(tfc_model *model, const char *signature, tfc_op_callback callback, void *context, TF_Status *status) {
+void tfc_model_list_ops(tfc_model *model, const char *signature, tfc_op_callback callback, void *context,
+                        TF_Status *status) {
     const tfc_signature *found = tfc_model_signature(model, signature, status);
     if (!found || !has_callback(callback != NULL, status))
         return;
@@ -68,8 +70,8 @@ static void report_step(void *context, const tfc_step_report *report) {
     for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));)
         if (edge->from.node && !tfc_vector_push(&r->inputs, (uintptr_t)edge->from.node))
             r->failed = true;
-    tfc_step_info step = {(uintptr_t)node, node->name ? node->name : "", node->def->name, (int)r->inputs.count, r->inputs.items,
-                          .start_ns = report->start, .end_ns = report->end, .flops = report->flops};
+    tfc_step_info step = {(uintptr_t)node, node->name ? node->name : "", node->def->name,       (int)r->inputs.count,
+                          r->inputs.items, .start_ns = report->start,    .end_ns = report->end, .flops = report->flops};
     if (node->output_count > 0)
         step.output = (tfc_port){"", node->outputs->dtype, node->outputs->shape.rank, node->outputs->shape.dims, ""};
     if (!r->failed)
@@ -86,7 +88,8 @@ static void report_graph(reporter *r, const tfc_graph *graph) {
     }
 }
 
-static TF_Code explain(tfc_model *model, const tfc_signature *signature, tfc_region *region, reporter *r, TF_Status *status) {
+static TF_Code explain(tfc_model *model, const tfc_signature *signature, tfc_region *region, reporter *r,
+                       TF_Status *status) {
     tfc_request request;
     TFC_TRY(request_of(model, signature, region, &request, status));
     tfc_shape *shapes = tfc_region_new(region, tfc_shape, (size_t)signature->input_count);
@@ -101,7 +104,8 @@ static TF_Code explain(tfc_model *model, const tfc_signature *signature, tfc_reg
     return r->failed ? tfc_out_of_memory(status) : TF_OK;
 }
 
-void tfc_model_explain(tfc_model *model, const char *signature, tfc_step_callback callback, void *context, TF_Status *status) {
+void tfc_model_explain(tfc_model *model, const char *signature, tfc_step_callback callback, void *context,
+                       TF_Status *status) {
     const tfc_signature *found = tfc_model_signature(model, signature, status);
     if (!found || !has_callback(callback != NULL, status))
         return;
@@ -112,8 +116,9 @@ void tfc_model_explain(tfc_model *model, const char *signature, tfc_step_callbac
     tfc_region_free(&region);
 }
 
-void tfc_model_profile(tfc_model *model, const char *signature, const tfc_value *inputs, int input_count, tfc_value *outputs,
-                       int output_count, tfc_step_callback callback, void *context, TF_Status *status) {
+void tfc_model_profile(tfc_model *model, const char *signature, const tfc_value *inputs, int input_count,
+                       tfc_value *outputs, int output_count, tfc_step_callback callback, void *context,
+                       TF_Status *status) {
     reporter r = {callback, context};
     const tfc_run_options options = {.observe = callback ? report_step : NULL, .context = &r};
     tfc_model_run_with(model, signature, inputs, input_count, outputs, output_count, &options, status);

@@ -3,7 +3,8 @@
 #include "api/session.h"
 
 /* The planner names the placeholder; the caller knows it by its key. */
-static TF_Code blame_absent_input(const tfc_model *model, const tfc_signature *signature, const tfc_request *request, TF_Status *status) {
+static TF_Code blame_absent_input(const tfc_model *model, const tfc_signature *signature, const tfc_request *request,
+                                  TF_Status *status) {
     TF_Status ignored = {0};
     for (int i = 0; i < signature->input_count; i++) {
         tfc_output input;
@@ -52,7 +53,8 @@ static TF_Code run_values(run *r, const tfc_value *inputs, tfc_value *outputs, c
     }
     for (int i = 0; i < fetch_count; i++)
         TFC_TRY(tfc_model_find(r->model, r->signature, false, outputs[i].key, i, &r->ends[feed_count + i], r->status));
-    if (tfc_session_run(r->model->session, &r->request, (const tfc_tensor *const *)tensors, tensors + feed_count, options, r->status) != TF_OK)
+    if (tfc_session_run(r->model->session, &r->request, (const tfc_tensor *const *)tensors, tensors + feed_count,
+                        options, r->status) != TF_OK)
         return blame_absent_input(r->model, r->signature, &r->request, r->status);
     TFC_TRY(tfc_api_outputs(fetch_count, tensors + feed_count, results, r->status));
     for (int i = 0; i < fetch_count; i++)
@@ -70,8 +72,8 @@ void tfc_model_run_with(tfc_model *model, const char *signature_key, const tfc_v
     tfc_region_free(&r.region);
 }
 
-void tfc_model_run(tfc_model *model, const char *signature, const tfc_value *inputs, int input_count, tfc_value *outputs,
-                   int output_count, TF_Status *status) {
+void tfc_model_run(tfc_model *model, const char *signature, const tfc_value *inputs, int input_count,
+                   tfc_value *outputs, int output_count, TF_Status *status) {
     tfc_model_run_with(model, signature, inputs, input_count, outputs, output_count, NULL, status);
 }
 
@@ -86,16 +88,21 @@ static TF_Code describe_buffer(tfc_prepared *call, const tfc_port *port, bool is
     TFC_TRY(tfc_model_find(r->model, r->signature, is_input, port->key, position, &r->ends[index], r->status));
     TF_DataType dtype = tfc_output_fact(r->ends[index])->dtype;
     if (port->dtype != dtype)
-        return tfc_fail(r->status, TF_INVALID_ARGUMENT, "it is %s, not %s", tfc_dtype_name(dtype), tfc_dtype_name(port->dtype));
+        return tfc_fail(r->status, TF_INVALID_ARGUMENT, "it is %s, not %s", tfc_dtype_name(dtype),
+                        tfc_dtype_name(port->dtype));
     if (!tfc_dtype_is_plain(dtype))
-        return tfc_fail(r->status, TF_INVALID_ARGUMENT, "a %s does not fit in a buffer. Use tfc_model_run", tfc_dtype_name(dtype));
+        return tfc_fail(r->status, TF_INVALID_ARGUMENT, "a %s does not fit in a buffer. Use tfc_model_run",
+                        tfc_dtype_name(dtype));
     if (port->rank > 0 && !port->dims)
         return tfc_fail(r->status, TF_INVALID_ARGUMENT, "its dimensions are NULL");
-    TFC_TRY(tfc_tensor_wrap(dtype, tfc_api_shape(port->dims, port->rank), NULL, NULL, NULL, &call->buffers[index], r->status));
-    return tfc_region_defer(&r->region, tfc_tensor_release, call->buffers[index]) ? TF_OK : tfc_out_of_memory(r->status);
+    TFC_TRY(tfc_tensor_wrap(dtype, tfc_api_shape(port->dims, port->rank), NULL, NULL, NULL, &call->buffers[index],
+                            r->status));
+    return tfc_region_defer(&r->region, tfc_tensor_release, call->buffers[index]) ? TF_OK
+                                                                                  : tfc_out_of_memory(r->status);
 }
 
-static TF_Code prepare(tfc_prepared *call, const tfc_port *inputs, int input_count, const tfc_port *outputs, int output_count) {
+static TF_Code prepare(tfc_prepared *call, const tfc_port *inputs, int input_count, const tfc_port *outputs,
+                       int output_count) {
     run *r = &call->run;
     TFC_TRY(tfc_new_request(&r->region, input_count, output_count, &r->request, &r->ends, r->status));
     TFC_TRY(require_arrays(inputs, outputs, &r->request, r->status));
@@ -130,7 +137,8 @@ static TF_Code point_at(tfc_tensor *buffer, const void *data, TF_Status *status)
         return TF_OK;
     size_t alignment = tfc_dtype_size(buffer->dtype) / (tfc_dtype_is(buffer->dtype, TFC_COMPLEXES) ? 2 : 1);
     if (!data || ((uintptr_t)data & (alignment - 1)) != 0)
-        return tfc_fail(status, TF_INVALID_ARGUMENT, "a buffer is NULL, or is not aligned for %s", tfc_dtype_name(buffer->dtype));
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "a buffer is NULL, or is not aligned for %s",
+                        tfc_dtype_name(buffer->dtype));
     buffer->data = (void *)data;
     return TF_OK;
 }
@@ -139,15 +147,17 @@ static TF_Code deliver(void *context, int fetch, const tfc_tensor *tensor, TF_St
     const tfc_prepared *call = context;
     const tfc_tensor *buffer = call->buffers[call->run.request.feed_count + fetch];
     if (tensor->dtype != buffer->dtype || !tfc_shape_equal(tensor->shape, buffer->shape))
-        return tfc_fail(status, TF_INVALID_ARGUMENT, "output %d is %s%s, but its buffer is %s%s", fetch, tfc_dtype_name(tensor->dtype),
-                        TFC_SHAPE_TEXT(tensor->shape), tfc_dtype_name(buffer->dtype), TFC_SHAPE_TEXT(buffer->shape));
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "output %d is %s%s, but its buffer is %s%s", fetch,
+                        tfc_dtype_name(tensor->dtype), TFC_SHAPE_TEXT(tensor->shape), tfc_dtype_name(buffer->dtype),
+                        TFC_SHAPE_TEXT(buffer->shape));
     if (tensor->count > 0)
         memmove(buffer->data, tensor->data, tfc_tensor_bytes(tensor)); /* It may be an input, in the same buffer. */
     return TF_OK;
 }
 
 void tfc_prepared_run(tfc_prepared *call, const void *const *inputs, void *const *outputs, TF_Status *status) {
-    if (!tfc_enter(call, "prepared call", status) || require_arrays(inputs, outputs, &call->run.request, status) != TF_OK)
+    if (!tfc_enter(call, "prepared call", status) ||
+        require_arrays(inputs, outputs, &call->run.request, status) != TF_OK)
         return;
     const run *r = &call->run;
     int feed_count = r->request.feed_count;
@@ -155,7 +165,8 @@ void tfc_prepared_run(tfc_prepared *call, const void *const *inputs, void *const
         if (point_at(call->buffers[i], i < feed_count ? inputs[i] : outputs[i - feed_count], status) != TF_OK)
             return;
     const tfc_run_options options = {.deliver = deliver, .context = call};
-    if (tfc_session_run(r->model->session, &r->request, (const tfc_tensor *const *)call->buffers, NULL, &options, status) != TF_OK)
+    if (tfc_session_run(r->model->session, &r->request, (const tfc_tensor *const *)call->buffers, NULL, &options,
+                        status) != TF_OK)
         blame_absent_input(r->model, r->signature, &r->request, status);
 }
 

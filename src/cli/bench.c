@@ -73,8 +73,8 @@ static void print_summary(const run_values *values, const timings *t) {
 static void print_summary_as_json(const timings *t) {
     printf("{\"load_ms\": %.3f, \"first_run_ms\": %.3f, \"peak_bytes\": %.0f, \"runs\": %zu, ", 1e3 * t->load,
            1e3 * t->first_run, t->peak_bytes, t->run_count);
-    printf("\"latency_us\": {\"min\": %.3f, \"p50\": %.3f, \"p90\": %.3f, \"p99\": %.3f, \"max\": %.3f}", percentile(t, 0),
-           percentile(t, 50), percentile(t, 90), percentile(t, 99), percentile(t, 100));
+    printf("\"latency_us\": {\"min\": %.3f, \"p50\": %.3f, \"p90\": %.3f, \"p99\": %.3f, \"max\": %.3f}",
+           percentile(t, 0), percentile(t, 50), percentile(t, 90), percentile(t, 99), percentile(t, 100));
 }
 
 int bench_command(const arguments *args) {

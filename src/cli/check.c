@@ -71,7 +71,8 @@ int check_command(const arguments *args) {
     if (!is_loaded)
         model = open_model(args, true);
     int count = 1;
-    const tfc_signature *signatures = args->signature ? chosen_signature(model, args) : tfc_model_signatures(model, &count);
+    const tfc_signature *signatures =
+        args->signature ? chosen_signature(model, args) : tfc_model_signatures(model, &count);
 
     bool ok = is_loaded;
     fputs(args->json ? "{\"signatures\": [" : count == 0 ? "The model has no signatures.\n" : "", stdout);

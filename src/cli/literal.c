@@ -19,7 +19,8 @@ typedef struct parser {
 } parser;
 
 static _Noreturn void expected(const parser *p, const char *what) {
-    fail(EXIT_USAGE, "'%s' is neither an .npy file nor a literal: expected %s at column %td", p->text, what, p->at - p->text + 1);
+    fail(EXIT_USAGE, "'%s' is neither an .npy file nor a literal: expected %s at column %td", p->text, what,
+         p->at - p->text + 1);
 }
 
 static bool accept(parser *p, const char *word) {
@@ -78,7 +79,8 @@ static void read_number(parser *p) {
         value.natural = strtoull(digits, &end, 10);
     else
         value.whole = strtoll(digits, &end, 10);
-    if (p->dtype == TF_DOUBLE ? end == digits : end == digits || errno || *end == '.' || (p->dtype == TF_UINT64 && *digits == '-'))
+    if (p->dtype == TF_DOUBLE ? end == digits
+                              : end == digits || errno || *end == '.' || (p->dtype == TF_UINT64 && *digits == '-'))
         expected(p, p->dtype == TF_DOUBLE ? "a number" : "a whole number that the input's type can hold");
     if (digits == p->at)
         p->at = end;
@@ -120,7 +122,10 @@ static void read_value(parser *p, int depth) {
 
 TF_Tensor *parse_literal(const char *text, TF_DataType dtype) {
     char kind = dtype_kind(dtype);
-    TF_DataType widest = kind == 'S' ? TF_STRING : kind == 'u' ? TF_UINT64 : kind == 'i' || kind == 'b' ? TF_INT64 : TF_DOUBLE;
+    TF_DataType widest = kind == 'S'                  ? TF_STRING
+                         : kind == 'u'                ? TF_UINT64
+                         : kind == 'i' || kind == 'b' ? TF_INT64
+                                                      : TF_DOUBLE;
     parser p = {text, text, widest, .rank = -1};
     read_value(&p, 0);
     if (accept(&p, "") && *p.at)

@@ -49,13 +49,20 @@ static const char help[] =
 /* Each option has a letter, though only some may be spelled so. */
 static const char short_options[] = ":f:o:s:t:h";
 static const struct option long_options[] = {
-    {"dot", optional_argument, NULL, 'D'},       {"fetch", required_argument, NULL, 'f'},
-    {"output", required_argument, NULL, 'o'},    {"shape", required_argument, NULL, 'P'},
-    {"seconds", required_argument, NULL, 'S'},   {"steps", no_argument, NULL, 'A'},
-    {"trace", required_argument, NULL, 'R'},     {"signature", required_argument, NULL, 's'},
-    {"tags", required_argument, NULL, 'G'},      {"threads", required_argument, NULL, 't'},
-    {"unconfined", no_argument, NULL, 'U'},      {"json", no_argument, NULL, 'J'},
-    {"help", no_argument, NULL, 'h'},            {"version", no_argument, NULL, 'V'},
+    {"dot", optional_argument, NULL, 'D'},
+    {"fetch", required_argument, NULL, 'f'},
+    {"output", required_argument, NULL, 'o'},
+    {"shape", required_argument, NULL, 'P'},
+    {"seconds", required_argument, NULL, 'S'},
+    {"steps", no_argument, NULL, 'A'},
+    {"trace", required_argument, NULL, 'R'},
+    {"signature", required_argument, NULL, 's'},
+    {"tags", required_argument, NULL, 'G'},
+    {"threads", required_argument, NULL, 't'},
+    {"unconfined", no_argument, NULL, 'U'},
+    {"json", no_argument, NULL, 'J'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
     {0},
 };
 
@@ -67,8 +74,8 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
-    {"show", show_command, "DsGUJ", true, false},      {"check", check_command, "sGUJ", true, false},
-    {"run", run_command, "fosGtUJ", true, true},       {"bench", bench_command, "fPSARsGtUJ", true, true},
+    {"show", show_command, "DsGUJ", true, false}, {"check", check_command, "sGUJ", true, false},
+    {"run", run_command, "fosGtUJ", true, true},  {"bench", bench_command, "fPSARsGtUJ", true, true},
     {"ops", ops_command, "J", false, false},
 };
 

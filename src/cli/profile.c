@@ -1,4 +1,5 @@
-/* Each step is credited with the least that it took in any run, which is the figure that other programs disturb least. */
+/* Each step is credited with the least that it took in any run, which is the figure that other programs disturb least.
+ */
 #include "profile.h"
 
 #include <errno.h>
@@ -85,8 +86,8 @@ static void record_step(void *context, const tfc_step_info *step) {
 }
 
 static void profile_once(tfc_model *model, run_values *values, tfc_step_callback callback, void *context) {
-    tfc_model_profile(model, values->signature, values->inputs, values->input_count, values->outputs, values->output_count,
-                      callback, context, status);
+    tfc_model_profile(model, values->signature, values->inputs, values->input_count, values->outputs,
+                      values->output_count, callback, context, status);
     check_status();
     delete_outputs(values);
 }
@@ -130,7 +131,8 @@ static void print_rows_as_json(const table *t, const char *heading) {
             printf(", \"output\": \"%s\", \"name\": ", r->output);
             print_json(stdout, r->name);
         }
-        printf(", \"calls\": %lld, \"us\": %.3f, \"flops\": %.0f}", (long long)r->best.calls, (double)r->best.nanoseconds / 1e3, r->best.flops);
+        printf(", \"calls\": %lld, \"us\": %.3f, \"flops\": %.0f}", (long long)r->best.calls,
+               (double)r->best.nanoseconds / 1e3, r->best.flops);
     }
     putchar(']');
 }
@@ -159,7 +161,8 @@ void print_profile(tfc_model *model, run_values *values, size_t runs, const argu
     } else {
         if (!args->all_steps)
             sort_by_time(&steps);
-        print_rows(&steps, args->all_steps ? SIZE_MAX : SLOWEST_SHOWN, args->all_steps ? "step" : "slowest steps", total);
+        print_rows(&steps, args->all_steps ? SIZE_MAX : SLOWEST_SHOWN, args->all_steps ? "step" : "slowest steps",
+                   total);
         print_rows(&ops, SIZE_MAX, "op", total);
     }
     free_table(&steps);
@@ -176,7 +179,8 @@ static void trace_step(void *context, const tfc_step_info *step) {
     trace *t = context;
     if (t->events == 0)
         t->origin = step->start_ns;
-    fprintf(t->file, "%s\n{\"ph\": \"X\", \"pid\": 1, \"tid\": 1, \"ts\": %.3f, \"dur\": %.3f, \"name\": ", comma(t->events++),
+    fprintf(t->file,
+            "%s\n{\"ph\": \"X\", \"pid\": 1, \"tid\": 1, \"ts\": %.3f, \"dur\": %.3f, \"name\": ", comma(t->events++),
             (double)(step->start_ns - t->origin) / 1e3, (double)(step->end_ns - step->start_ns) / 1e3);
     print_json(t->file, step->op);
     fprintf(t->file, ", \"args\": {\"flops\": %.0f, \"node\": ", step->flops);

@@ -150,7 +150,8 @@ static void print_signature_as_json(tfc_model *model, const tfc_signature *signa
 
 static void describe_model(tfc_model *model, const arguments *args) {
     int count = 1;
-    const tfc_signature *signatures = args->signature ? chosen_signature(model, args) : tfc_model_signatures(model, &count);
+    const tfc_signature *signatures =
+        args->signature ? chosen_signature(model, args) : tfc_model_signatures(model, &count);
     double constants = constant_bytes(tfc_model_graph(model));
     double variables = variable_bytes(args->subject);
     if (args->json) {

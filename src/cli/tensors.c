@@ -14,14 +14,18 @@ static const struct dtype_facts {
     TF_DataType dtype;
     char kind;
 } dtypes[] = {
-    {"float32", TF_FLOAT, 'f'},   {"float64", TF_DOUBLE, 'f'},      {"float16", TF_HALF, 'f'},
-    {"bfloat16", TF_BFLOAT16, 'f'}, {"int8", TF_INT8, 'i'},         {"int16", TF_INT16, 'i'},
-    {"int32", TF_INT32, 'i'},     {"int64", TF_INT64, 'i'},         {"uint8", TF_UINT8, 'u'},
-    {"uint16", TF_UINT16, 'u'},   {"uint32", TF_UINT32, 'u'},       {"uint64", TF_UINT64, 'u'},
-    {"complex64", TF_COMPLEX64, 'c'}, {"complex128", TF_COMPLEX128, 'c'}, {"bool", TF_BOOL, 'b'},
-    {"string", TF_STRING, 'S'},   {"qint8", TF_QINT8, 'i'},         {"qint16", TF_QINT16, 'i'},
-    {"qint32", TF_QINT32, 'i'},   {"quint8", TF_QUINT8, 'u'},       {"quint16", TF_QUINT16, 'u'},
-    {"resource", TF_RESOURCE},    {"variant", TF_VARIANT},          {"other"},
+    {"float32", TF_FLOAT, 'f'},       {"float64", TF_DOUBLE, 'f'},
+    {"float16", TF_HALF, 'f'},        {"bfloat16", TF_BFLOAT16, 'f'},
+    {"int8", TF_INT8, 'i'},           {"int16", TF_INT16, 'i'},
+    {"int32", TF_INT32, 'i'},         {"int64", TF_INT64, 'i'},
+    {"uint8", TF_UINT8, 'u'},         {"uint16", TF_UINT16, 'u'},
+    {"uint32", TF_UINT32, 'u'},       {"uint64", TF_UINT64, 'u'},
+    {"complex64", TF_COMPLEX64, 'c'}, {"complex128", TF_COMPLEX128, 'c'},
+    {"bool", TF_BOOL, 'b'},           {"string", TF_STRING, 'S'},
+    {"qint8", TF_QINT8, 'i'},         {"qint16", TF_QINT16, 'i'},
+    {"qint32", TF_QINT32, 'i'},       {"quint8", TF_QUINT8, 'u'},
+    {"quint16", TF_QUINT16, 'u'},     {"resource", TF_RESOURCE},
+    {"variant", TF_VARIANT},          {"other"},
 };
 
 static const struct dtype_facts *facts_of(TF_DataType dtype) {
@@ -84,7 +88,8 @@ static void add_input(TFE_Op *op, TF_Tensor *tensor) {
 }
 
 /* `second` may be NULL, and so may `type_attr`. */
-static TF_Tensor *apply(const char *type, TF_Tensor *first, TF_Tensor *second, const char *type_attr, TF_DataType dtype) {
+static TF_Tensor *apply(const char *type, TF_Tensor *first, TF_Tensor *second, const char *type_attr,
+                        TF_DataType dtype) {
     TFE_ContextOptions *options = TFE_NewContextOptions();
     TFE_Context *context = TFE_NewContext(options, status);
     TFE_DeleteContextOptions(options);

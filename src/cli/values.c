@@ -90,7 +90,8 @@ static void convert(TF_Tensor **tensor, const tfc_port *port) {
         return;
     char kind = dtype_kind(port->dtype);
     if (!kind || kind == 'S' || given == TF_STRING || (dtype_kind(given) == 'c' && kind != 'c'))
-        fail(EXIT_FAILURE, "%s is %s, and %s cannot be converted to that", port->key, dtype_name(port->dtype), dtype_name(given));
+        fail(EXIT_FAILURE, "%s is %s, and %s cannot be converted to that", port->key, dtype_name(port->dtype),
+             dtype_name(given));
     TF_Tensor *converted = cast_tensor(*tensor, port->dtype);
     if (kind != 'f' && kind != 'c' && !have_same_values(*tensor, converted))
         fail(EXIT_FAILURE, "%s is %s, which cannot hold the values given", port->key, dtype_name(port->dtype));
@@ -162,7 +163,8 @@ static bool has_input(const run_values *values, const char *key) {
     return false;
 }
 
-static void gather_inputs(tfc_model *model, const tfc_signature *signature, const arguments *args, bool generate, run_values *values) {
+static void gather_inputs(tfc_model *model, const tfc_signature *signature, const arguments *args, bool generate,
+                          run_values *values) {
     tfc_port port;
     layout shape;
     for (int i = 0; i < args->values.count; i++) {
@@ -177,24 +179,28 @@ static void gather_inputs(tfc_model *model, const tfc_signature *signature, cons
         port = signature->inputs[i];
         smallest_shape(&port, &shape);
         if (!has_input(values, port.key))
-            values->inputs[values->input_count++] = (tfc_value){format_text("%s", port.key), generate_input(&port, &shape)};
+            values->inputs[values->input_count++] =
+                (tfc_value){format_text("%s", port.key), generate_input(&port, &shape)};
     }
 }
 
 run_values gather_values(tfc_model *model, const arguments *args, bool generate) {
     const tfc_signature *signature = chosen_signature(model, args);
     int most_inputs = args->values.count + args->shapes.count + signature->input_count;
-    run_values values = {signature->key, .output_count = args->fetches.count ? args->fetches.count : signature->output_count};
+    run_values values = {signature->key,
+                         .output_count = args->fetches.count ? args->fetches.count : signature->output_count};
     values.inputs = allocate((size_t)most_inputs, sizeof(tfc_value));
     values.outputs = allocate((size_t)values.output_count, sizeof(tfc_value));
     for (int i = 0; i < values.output_count; i++)
-        values.outputs[i].key = format_text("%s", args->fetches.count ? args->fetches.items[i] : signature->outputs[i].key);
+        values.outputs[i].key =
+            format_text("%s", args->fetches.count ? args->fetches.items[i] : signature->outputs[i].key);
     gather_inputs(model, signature, args, generate, &values);
     return values;
 }
 
 void run_model(tfc_model *model, run_values *values) {
-    tfc_model_run(model, values->signature, values->inputs, values->input_count, values->outputs, values->output_count, status);
+    tfc_model_run(model, values->signature, values->inputs, values->input_count, values->outputs, values->output_count,
+                  status);
     check_status();
 }
 

@@ -39,7 +39,8 @@ TF_Code tfc_read_graph_def_file(const tfc_files *files, const char *path, tfc_re
 }
 
 /* *path is NULL if the folder has neither file. */
-static TF_Code find_in(const tfc_files *files, const char *folder, tfc_region *region, const char **path, TF_Status *status) {
+static TF_Code find_in(const tfc_files *files, const char *folder, tfc_region *region, const char **path,
+                       TF_Status *status) {
     for (size_t i = 0; i < TFC_COUNT_OF(file_names); i++) {
         *path = tfc_join_path(region, folder, file_names[i]);
         if (!*path)
@@ -58,7 +59,8 @@ static const char *find_inner_model(const char *folder, tfc_region *region, TF_S
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const char *inner = entry->d_name[0] == '.' ? NULL : tfc_join_path(region, folder, entry->d_name);
         const char *path;
-        if (inner && find_in(NULL, inner, region, &path, status) == TF_OK && path && (!found || strverscmp(inner, found) > 0))
+        if (inner && find_in(NULL, inner, region, &path, status) == TF_OK && path &&
+            (!found || strverscmp(inner, found) > 0))
             found = inner;
     }
     if (listing)
@@ -83,7 +85,8 @@ static const char *explain_absence(const tfc_files *files, const char *folder, t
         return "none of the files is named saved_model.pb or saved_model.pbtxt";
     tfc_path_kind kind = tfc_path_kind_of(files, folder);
     if (kind != TFC_PATH_FOLDER)
-        return kind == TFC_PATH_FILE ? explain_file(folder, region, status) : "the folder does not exist, or cannot be reached";
+        return kind == TFC_PATH_FILE ? explain_file(folder, region, status)
+                                     : "the folder does not exist, or cannot be reached";
     const char *inner = find_inner_model(folder, region, status);
     if (inner)
         return tfc_region_printf(region, "but there is one in %s", inner);
@@ -100,5 +103,6 @@ TF_Code tfc_read_saved_model_file(const tfc_files *files, const char *folder, tf
     if (path)
         return read_either_form(files, path, &tfc__saved_model__descriptor, region, bytes, status);
     const char *reason = explain_absence(files, folder, region, status);
-    return reason ? tfc_fail(status, TF_NOT_FOUND, "No SavedModel at '%s': %s", folder, reason) : tfc_out_of_memory(status);
+    return reason ? tfc_fail(status, TF_NOT_FOUND, "No SavedModel at '%s': %s", folder, reason)
+                  : tfc_out_of_memory(status);
 }

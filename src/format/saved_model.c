@@ -40,16 +40,19 @@ static void append_tags(tfc_text *text, tfc_tags tags) {
 static TF_Code refuse_tags(reader *r, tfc_tags wanted) {
     tfc_text asked = {0};
     append_tags(&asked, wanted);
-    tfc_status_set(r->d.status, TF_NOT_FOUND, "it has no graph with the tags %s. It has %s", tfc_text_bytes(&asked).data,
-                   r->tag_sets.size > 0 ? r->tag_sets.data : "no graph at all");
+    tfc_status_set(r->d.status, TF_NOT_FOUND, "it has no graph with the tags %s. It has %s",
+                   tfc_text_bytes(&asked).data, r->tag_sets.size > 0 ? r->tag_sets.data : "no graph at all");
     tfc_text_free(&asked);
     return TF_NOT_FOUND;
 }
 
 static TF_Code refuse_file(reader *r, tfc_bytes file) {
     const char *advice = tfc_explain_mistaken_file(file);
-    return tfc_fail(r->d.status, TF_DATA_LOSS, "saved_model.pb cannot be read: %s",
-                    advice ? advice : "it is cut short or damaged. If it is a frozen graph, give it another name and import it as a GraphDef");
+    return tfc_fail(
+        r->d.status, TF_DATA_LOSS, "saved_model.pb cannot be read: %s",
+        advice
+            ? advice
+            : "it is cut short or damaged. If it is a frozen graph, give it another name and import it as a GraphDef");
 }
 
 static TF_Code choose(reader *r, tfc_bytes file, tfc_tags wanted, tfc_bytes *chosen) {
@@ -66,7 +69,8 @@ static TF_Code choose(reader *r, tfc_bytes file, tfc_tags wanted, tfc_bytes *cho
             continue;
         *chosen = field.payload;
         tfc_region_reset(&r->d.scratch);
-        TF_Code code = tfc_unpack(&tfc__meta_graph_outline__descriptor, *chosen, &r->d.scratch, &r->outline, r->d.status);
+        TF_Code code =
+            tfc_unpack(&tfc__meta_graph_outline__descriptor, *chosen, &r->d.scratch, &r->outline, r->d.status);
         if (code != TF_OK)
             return code == TF_INVALID_ARGUMENT ? refuse_file(r, file) : code;
         if (includes(tags_of(r->outline), wanted) && includes(wanted, tags_of(r->outline)))
@@ -108,7 +112,8 @@ static TF_Code decode_asset(reader *r, const Tfc__AssetFileDef *proto, tfc_asset
 
 /* Before TensorFlow 1.12 they were only in a collection. */
 static TF_Code decode_assets(reader *r, tfc_meta_graph *meta) {
-    const Tfc__CollectionDef *collection = r->outline->n_asset_file_def ? NULL : find_collection(r, "saved_model_assets");
+    const Tfc__CollectionDef *collection =
+        r->outline->n_asset_file_def ? NULL : find_collection(r, "saved_model_assets");
     const Tfc__CollectionDef__AnyList *list =
         collection && collection->kind_case == TFC__COLLECTION_DEF__KIND_ANY_LIST ? collection->any_list : NULL;
     meta->asset_count = list ? list->n_value : r->outline->n_asset_file_def;
@@ -118,7 +123,8 @@ static TF_Code decode_assets(reader *r, tfc_meta_graph *meta) {
     for (size_t i = 0; i < meta->asset_count; i++) {
         const Tfc__AssetFileDef *proto;
         if (list)
-            TFC_TRY(tfc_unpack(&tfc__asset_file_def__descriptor, tfc_bytes_of_field(list->value[i]->value), &r->d.scratch, &proto, r->d.status));
+            TFC_TRY(tfc_unpack(&tfc__asset_file_def__descriptor, tfc_bytes_of_field(list->value[i]->value),
+                               &r->d.scratch, &proto, r->d.status));
         else
             proto = r->outline->asset_file_def[i];
         TFC_TRY(decode_asset(r, proto, &assets[i]));
@@ -140,7 +146,8 @@ static TF_Code decode(reader *r, tfc_bytes file, tfc_tags tags, tfc_meta_graph *
     }
     TFC_TRY(find_init_op(r, &meta->init_op));
     TFC_TRY(decode_assets(r, meta));
-    return tfc_signatures_from_proto(&r->d, outline->n_signature_def, outline->signature_def, &meta->signatures, &meta->signature_count);
+    return tfc_signatures_from_proto(&r->d, outline->n_signature_def, outline->signature_def, &meta->signatures,
+                                     &meta->signature_count);
 }
 
 static void free_region(void *region) {

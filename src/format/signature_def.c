@@ -29,7 +29,8 @@ const char *tfc_init_op_of_signatures(size_t count, Tfc__SignatureEntry *const *
 static TF_Code add_port(tfc_decoder *d, port_list *ports, const char *key, const char *suffix, const char *tensor,
                         Tfc__DataType dtype, tfc_shape shape) {
     tfc_port port = {tfc_region_printf(d->region, "%s%s", key, suffix),
-                     (TF_DataType)((int)dtype > REFERENCE_OFFSET ? (int)dtype - REFERENCE_OFFSET : (int)dtype), shape.rank, shape.dims};
+                     (TF_DataType)((int)dtype > REFERENCE_OFFSET ? (int)dtype - REFERENCE_OFFSET : (int)dtype),
+                     shape.rank, shape.dims};
     TFC_TRY(tfc_decoder_keep(d, tensor, &port.tensor));
     return port.key && tfc_vector_push(ports, port) ? TF_OK : tfc_out_of_memory(d->status);
 }
@@ -38,7 +39,8 @@ static TF_Code add_sparse_ports(tfc_decoder *d, port_list *ports, const char *ke
     static const int64_t unknown[] = {TFC_UNKNOWN, TFC_UNKNOWN};
     const Tfc__TensorInfo__CooSparse *names = info->coo_sparse;
     const tfc_shape vector = {1, unknown};
-    TFC_TRY(add_port(d, ports, key, ".indices", names->indices_tensor_name, TFC__DATA_TYPE__DT_INT64, (tfc_shape){2, unknown}));
+    TFC_TRY(add_port(d, ports, key, ".indices", names->indices_tensor_name, TFC__DATA_TYPE__DT_INT64,
+                     (tfc_shape){2, unknown}));
     TFC_TRY(add_port(d, ports, key, ".values", names->values_tensor_name, info->dtype, vector));
     return add_port(d, ports, key, ".dense_shape", names->dense_shape_tensor_name, TFC__DATA_TYPE__DT_INT64, vector);
 }
@@ -49,7 +51,8 @@ static TF_Code add_ports(tfc_decoder *d, port_list *ports, const char *key, cons
     if (info->encoding_case == TFC__TENSOR_INFO__ENCODING_COMPOSITE_TENSOR) {
         for (size_t i = 0; i < info->composite_tensor->n_components; i++) {
             const char *part = tfc_region_printf(&d->scratch, "%.200s.%zu", key, i);
-            TFC_TRY(part ? add_ports(d, ports, part, info->composite_tensor->components[i]) : tfc_out_of_memory(d->status));
+            TFC_TRY(part ? add_ports(d, ports, part, info->composite_tensor->components[i])
+                         : tfc_out_of_memory(d->status));
         }
         return TF_OK;
     }

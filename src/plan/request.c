@@ -36,7 +36,8 @@ static bool count_type(census *c, const char *type) {
     const tfc_function_def *function = tfc_library_find_function(c->graph->library, type);
     tfc_op_count *count = tfc_map_get(&c->met, tfc_bytes_of(type));
     if (function)
-        return count || (tfc_map_put(&c->met, tfc_bytes_of(type), (void *)function) && tfc_vector_push(&c->functions, function));
+        return count ||
+               (tfc_map_put(&c->met, tfc_bytes_of(type), (void *)function) && tfc_vector_push(&c->functions, function));
     if (!count) {
         count = tfc_region_copy(&c->region, &(tfc_op_count){type}, sizeof *count);
         if (!count || !tfc_map_put(&c->met, tfc_bytes_of(type), count) || !tfc_vector_push(&c->counts, count))

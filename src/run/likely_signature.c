@@ -10,7 +10,8 @@ static bool is_input(const tfc_node *node) {
 /* Assignments, handles and the unused side of a condition are dead ends, not results. */
 static bool is_result(const tfc_node *node, int index) {
     const tfc_fact *fact = &node->outputs[index];
-    return !node->uses && !fact->is_ref && !tfc_dtype_is(fact->dtype, TFC_OBJECTS) && !is_input(node) && !tfc_node_is(node, "Switch");
+    return !node->uses && !fact->is_ref && !tfc_dtype_is(fact->dtype, TFC_OBJECTS) && !is_input(node) &&
+           !tfc_node_is(node, "Switch");
 }
 
 /* Sets follows[id] for the inputs and all that they lead to. `stack` has room for every node. */
@@ -33,11 +34,13 @@ static void mark_followers(const tfc_graph *graph, bool *follows, const tfc_node
 static bool add_port(port_list *ports, const tfc_node *node, int index, tfc_region *region) {
     const tfc_fact *fact = &node->outputs[index];
     const char *tensor = tfc_region_printf(region, "%s:%d", node->name, index);
-    return tensor && tfc_vector_push(ports, (tfc_port){index == 0 ? node->name : tensor, fact->dtype, fact->shape.rank, fact->shape.dims, tensor});
+    return tensor && tfc_vector_push(ports, (tfc_port){index == 0 ? node->name : tensor, fact->dtype, fact->shape.rank,
+                                                       fact->shape.dims, tensor});
 }
 
 /* The inputs, then the outputs. Without inputs, any unused value is one. */
-static bool list_ports(const tfc_graph *graph, const bool *follows, tfc_region *region, port_list *ports, int *input_count) {
+static bool list_ports(const tfc_graph *graph, const bool *follows, tfc_region *region, port_list *ports,
+                       int *input_count) {
     for (size_t id = 0; id < graph->nodes.count; id++)
         if (follows[id] && is_input(graph->nodes.items[id]) && !add_port(ports, graph->nodes.items[id], 0, region))
             return false;

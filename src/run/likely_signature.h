@@ -6,4 +6,5 @@
 
 /* From the placeholders to the values that follow from them and that nothing uses. It borrows from the graph, which
  * must not be changing. */
-TFC_NODISCARD TF_Code tfc_likely_signature(const tfc_graph *graph, tfc_region *region, tfc_signature *out, TF_Status *status);
+TFC_NODISCARD TF_Code tfc_likely_signature(const tfc_graph *graph, tfc_region *region, tfc_signature *out,
+                                           TF_Status *status);

@@ -31,7 +31,8 @@ static TF_Code find_node(const tfc_graph *graph, const char *name, tfc_output *o
 TF_Code tfc_find_tensor(const tfc_graph *graph, const char *name, tfc_output *out, TF_Status *status) {
     TFC_TRY(find_node(graph, name, out, status));
     if (out->index < 0 || out->index >= out->node->output_count)
-        return tfc_fail(status, TF_NOT_FOUND, "there is no tensor '%s': the node has %d outputs", name, out->node->output_count);
+        return tfc_fail(status, TF_NOT_FOUND, "there is no tensor '%s': the node has %d outputs", name,
+                        out->node->output_count);
     return TF_OK;
 }
 
@@ -69,8 +70,10 @@ static TF_Code run_node(loading *l, const char *name) {
     TF_Code code = find_node(graph, name, &target, l->status);
     pthread_mutex_unlock(&graph->lock);
     TFC_TRY(code);
-    const tfc_request request = {.feed_count = l->feed_count, .feeds = l->feeds, .target_count = 1, .targets = &target.node};
-    code = tfc_session_run(l->session, &request, (const tfc_tensor *const *)l->paths, NULL, l->request->options, l->status);
+    const tfc_request request = {
+        .feed_count = l->feed_count, .feeds = l->feeds, .target_count = 1, .targets = &target.node};
+    code = tfc_session_run(l->session, &request, (const tfc_tensor *const *)l->paths, NULL, l->request->options,
+                           l->status);
     tfc_session_forget_plans(l->session);
     return code;
 }
@@ -80,7 +83,8 @@ static bool has_variables(tfc_graph *graph) {
     pthread_mutex_lock(&graph->lock);
     for (size_t i = 0; !found && i < graph->nodes.count; i++) {
         const tfc_node *node = graph->nodes.items[i];
-        found = node && (tfc_node_is(node, "VarHandleOp") || tfc_node_is(node, "VariableV2") || tfc_node_is(node, "Variable"));
+        found = node &&
+                (tfc_node_is(node, "VarHandleOp") || tfc_node_is(node, "VariableV2") || tfc_node_is(node, "Variable"));
     }
     pthread_mutex_unlock(&graph->lock);
     return found;
@@ -95,7 +99,8 @@ static TF_Code restore_variables(loading *l, const tfc_meta_graph *meta) {
         return run_node(l, meta->restore_op);
     }
     if (l->request->requires_checkpoint && has_variables(tfc_session_graph(l->session)))
-        return tfc_fail(l->status, TF_NOT_FOUND, "%s is missing. A SavedModel is its whole folder, not saved_model.pb alone", index);
+        return tfc_fail(l->status, TF_NOT_FOUND,
+                        "%s is missing. A SavedModel is its whole folder, not saved_model.pb alone", index);
     return TF_OK;
 }
 
@@ -120,7 +125,8 @@ static TF_Code initialise(loading *l, const tfc_meta_graph *meta) {
 static TF_Code import(const loading *l, tfc_region *region, tfc_meta_graph *meta) {
     const tfc_load_request *request = l->request;
     tfc_region file = {0};
-    TF_Code code = tfc_read_meta_graph(tfc_session_runtime(l->session)->files, request->folder, request->tags, region, &file, meta, l->status);
+    TF_Code code = tfc_read_meta_graph(tfc_session_runtime(l->session)->files, request->folder, request->tags, region,
+                                       &file, meta, l->status);
     if (code == TF_OK && request->meta_graph_def) {
         tfc_text_append(request->meta_graph_def, meta->bytes.data, meta->bytes.size);
         code = request->meta_graph_def->failed ? tfc_out_of_memory(l->status) : TF_OK;

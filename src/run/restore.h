@@ -14,8 +14,8 @@ typedef struct tfc_load_request {
     tfc_text *meta_graph_def;       /* If set, the encoded meta graph is appended. */
 } tfc_load_request;
 
-/* Imports into the session's graph, which must be empty and is so again after a failure, then restores the variables and
- * runs the init op. What `meta` points to is in `region`, but for its encoded parts, which are gone. */
+/* Imports into the session's graph, which must be empty and is so again after a failure, then restores the variables
+ * and runs the init op. What `meta` points to is in `region`, but for its encoded parts, which are gone. */
 TFC_NODISCARD TF_Code tfc_load_saved_model(tfc_session *session, const tfc_load_request *request, tfc_region *region,
                                            tfc_meta_graph *meta, TF_Status *status);
 /* Adds a binary GraphDef to an empty user's graph. Takes the graph's lock. */
