@@ -46,4 +46,3 @@ set_target_properties(tfc PROPERTIES
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR})
 
-add_subdirectory(cli)
