@@ -12,10 +12,11 @@
 /* What a decoder is asked for, and what it gives. */
 typedef struct tfc_decoding {
     tfc_bytes file;
-    size_t channels;      /* 1 to 4, or 0 for as many as the file has. */
-    bool wants_16_bits;   /* Only PNG can oblige. */
-    bool wants_animation; /* Otherwise only the first frame. */
-    tfc_attrs attrs;      /* DecodeJpeg's options, where the op has them. */
+    size_t channels;       /* 1 to 4, or 0 for as many as the file has. */
+    bool wants_16_bits;    /* Only PNG can oblige. */
+    bool wants_animation;  /* Otherwise only the first frame. */
+    tfc_attrs attrs;       /* DecodeJpeg's options, where the op has them. */
+    const int32_t *window; /* For JPEG: the top, left, height and width to keep, or NULL. None is negative. */
     TF_Status *status;
 
     /* [frames, height, width, channels] of uint8 or uint16. The caller releases it, even after a failure. */

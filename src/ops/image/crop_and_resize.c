@@ -50,12 +50,14 @@ static TF_Code start_job(const tfc_call *k, const tfc_tensor *images, const tfc_
     return j->pairs ? TF_OK : TF_RESOURCE_EXHAUSTED;
 }
 
+/* A sample on the very edge is inside or not by its last bit, so positions are rounded as TensorFlow's are. */
 static samples sample_axis(const job *j, const float *ends, size_t image_size, size_t crop_size, tfc_tap *pairs) {
     samples s = {.pairs = pairs, .least = image_size};
     float last = (float)(image_size - 1),
           step = crop_size > 1 ? (ends[2] - ends[0]) * last / (float)(crop_size - 1) : 0;
     for (size_t i = 0; i < crop_size; i++) {
-        float position = crop_size > 1 ? ends[0] * last + (float)i * step : (float)(0.5 * (ends[0] + ends[2]) * last);
+        float position =
+            crop_size > 1 ? fmaf(ends[0], last, (float)i * step) : (float)(0.5 * (ends[0] + ends[2]) * last);
         if (!(position >= 0 && position <= last))
             continue;
         size_t before = TFC_MIN((size_t)(j->is_nearest ? roundf(position) : position), image_size - 1);

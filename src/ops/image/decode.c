@@ -1,7 +1,6 @@
 /* The ops that decode images. All go by a file's first bytes, so that DecodeJpeg reads a PNG file too. */
 #include <inttypes.h>
 
-#include "ops/common/strided.h"
 #include "ops/image/codecs.h"
 
 enum { JPEG = 1, PNG = 2, GIF = 4, BMP = 8 };
@@ -63,17 +62,6 @@ static const file_format *format_of(tfc_bytes file) {
     return NULL;
 }
 
-static TF_Code store_window(const tfc_call *k, const tfc_tensor *pixels) {
-    tfc_images image = tfc_images_of(pixels);
-    const int32_t *window = k->in[1]->data;
-    size_t top = (size_t)window[0], left = (size_t)window[1], height = (size_t)window[2], width = (size_t)window[3];
-    if (top + height > image.height || left + width > image.width)
-        return tfc_invalid(k, "crop_window reaches outside the image of %zu by %zu pixels", image.height, image.width);
-    TFC_TRY(tfc_new_output(k, 0, TFC_SHAPE(window[2], window[3], (int64_t)image.channels)));
-    return tfc_copy_rows(k, TF_UINT8, k->out[0]->data, width * image.channels, tfc_pixel_at(&image, top, left),
-                         image.width * image.channels, height, width * image.channels);
-}
-
 /* Floats span [0, 1], and 8 bits become the high half of 16. */
 static TF_Code store_pixels(const tfc_call *k, const tfc_tensor *pixels, tfc_shape shape) {
     TF_DataType dtype = k->out_facts[0].dtype;
@@ -94,8 +82,7 @@ static TF_Code store_pixels(const tfc_call *k, const tfc_tensor *pixels, tfc_sha
 static TF_Code store_image(const tfc_call *k, const tfc_tensor *pixels, bool keeps_frames) {
     if (!keeps_frames && pixels->shape.dims[0] != 1)
         return tfc_invalid(k, "this is an animation, which only DecodeGif and DecodeImage can read");
-    if (k->input_count > 1)
-        return store_window(k, pixels);
+
     return store_pixels(k, pixels, tfc_shape_slice(pixels->shape, keeps_frames ? 0 : 1, 4));
 }
 
@@ -107,6 +94,7 @@ static TF_Code decode_run(const tfc_call *k) {
         .wants_16_bits = k->out_facts[0].dtype != TF_UINT8,
         .wants_animation = op->rank != TFC_UNKNOWN || tfc_attr_bool(k->attrs, "expand_animations"),
         .attrs = k->attrs,
+        .window = k->input_count > 1 ? k->in[1]->data : NULL,
         .status = k->status,
     };
     const file_format *format = format_of(d.file);

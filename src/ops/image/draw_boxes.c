@@ -49,7 +49,9 @@ static void draw_box(const tfc_images *images, size_t image, const float *box, c
 static TF_Code draw_run(const tfc_call *k) {
     tfc_images images = tfc_images_of(k->out[0]);
     const float *colors = (const float *)default_colors, *boxes = k->in[BOXES]->data;
-    size_t color_count = TFC_COUNT_OF(default_colors), color_size = TFC_COUNT_OF(*default_colors);
+    /* On a grey image every box is white, which is the first number of the first colour. */
+    size_t color_count = images.channels == 1 ? 1 : TFC_COUNT_OF(default_colors),
+           color_size = TFC_COUNT_OF(*default_colors);
     const tfc_tensor *given = k->input_count > COLORS ? k->in[COLORS] : NULL;
     if (given && (given->shape.rank != 2 || (size_t)given->shape.dims[1] < images.channels))
         return tfc_invalid(k, "colors must be a matrix with a column for each channel, but has shape %s",

@@ -49,7 +49,7 @@ static TF_Code draw_frame(const tfc_decoding *d, GifFileType *gif, size_t index)
 /* The canvas is as large as the largest frame, and starts black. */
 static TF_Code draw_frames(tfc_decoding *d, GifFileType *gif) {
     int count = d->wants_animation ? gif->ImageCount : TFC_MIN(gif->ImageCount, 1), height = 0, width = 0;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < gif->ImageCount; i++) {
         height = TFC_MAX(height, gif->SavedImages[i].ImageDesc.Height);
         width = TFC_MAX(width, gif->SavedImages[i].ImageDesc.Width);
     }

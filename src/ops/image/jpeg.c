@@ -13,7 +13,8 @@
     F(jpeg_std_error) F(jpeg_destroy) F(jpeg_CreateDecompress) F(jpeg_mem_src) F(jpeg_read_header) \
     F(jpeg_calc_output_dimensions) F(jpeg_start_decompress) F(jpeg_read_scanlines) F(jpeg_CreateCompress) \
     F(jpeg_set_defaults) F(jpeg_set_quality) F(jpeg_simple_progression) F(jpeg_start_compress) F(jpeg_write_m_header) \
-    F(jpeg_write_m_byte) F(jpeg_write_scanlines) F(jpeg_finish_compress)
+    F(jpeg_write_m_byte) F(jpeg_write_scanlines) F(jpeg_finish_compress) \
+    F(jpeg_crop_scanline) F(jpeg_skip_scanlines)
 // clang-format on
 
 static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
@@ -112,24 +113,41 @@ static void inks_to_rgb(const uint8_t *cmyk, bool is_inverted, uint8_t *rgb, siz
             rgb[3 * x + i] = (uint8_t)((cmyk[4 * x + i] ^ flip) * (cmyk[4 * x + 3] ^ flip) / UINT8_MAX);
 }
 
+/* Moves to the top of the window. Rows then start at the block that holds its left edge, *margin pixels before it. */
+static void seek_window(struct jpeg_decompress_struct *reader, const int32_t *window, size_t *margin) {
+    JDIMENSION left = (JDIMENSION)window[1], width = (JDIMENSION)window[3];
+    lib.jpeg_crop_scanline(reader, &left, &width);
+    lib.jpeg_skip_scanlines(reader, (JDIMENSION)window[0]);
+    *margin = (size_t)window[1] - left;
+}
+
 static TF_Code read_image(codec *c, void *context) {
     reading *r = context;
     struct jpeg_decompress_struct *reader = &c->reader;
     read_header(c, r->d->file);
     TFC_TRY(choose_output(reader, r->d));
     lib.jpeg_calc_output_dimensions(reader);
-    TFC_TRY(tfc_new_pixels(r->d, TF_UINT8, 1, reader->output_height, reader->output_width,
-                           (size_t)TFC_MIN(reader->output_components, 3)));
+    const int32_t *window = r->d->window;
+    int64_t height = reader->output_height, width = reader->output_width;
+    if (window && (window[0] > height - window[2] || window[1] > width - window[3]))
+        return tfc_invalid(r->d, "crop_window reaches outside the image of %s pixels",
+                           TFC_SHAPE_TEXT(TFC_SHAPE(height, width)));
+    size_t components = (size_t)reader->output_components, margin = 0;
+    TFC_TRY(tfc_new_pixels(r->d, TF_UINT8, 1, window ? window[2] : height, window ? window[3] : width,
+                           TFC_MIN(components, 3)));
     tfc_images image = tfc_images_of(r->d->pixels);
-    JSAMPROW inks = NULL;
-    if (reader->out_color_space == JCS_CMYK)
-        inks = *reader->mem->alloc_sarray(&c->common, JPOOL_IMAGE, 4 * reader->output_width, 1);
+    JSAMPARRAY line =
+        reader->mem->alloc_sarray(&c->common, JPOOL_IMAGE, (JDIMENSION)components * reader->output_width, 1);
     lib.jpeg_start_decompress(reader);
+    if (window)
+        seek_window(reader, window, &margin);
     for (; r->rows_done < image.height; r->rows_done++) {
-        JSAMPROW row = tfc_pixel_at(&image, r->rows_done, 0);
-        lib.jpeg_read_scanlines(reader, inks ? &inks : &row, 1);
-        if (inks)
-            inks_to_rgb(inks, reader->saw_Adobe_marker, row, image.width);
+        uint8_t *row = tfc_pixel_at(&image, r->rows_done, 0);
+        lib.jpeg_read_scanlines(reader, line, 1);
+        if (reader->out_color_space == JCS_CMYK)
+            inks_to_rgb(*line + margin * components, reader->saw_Adobe_marker, row, image.width);
+        else
+            memcpy(row, *line + margin * components, image.width * components);
     }
     return TF_OK;
 }

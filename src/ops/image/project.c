@@ -70,9 +70,9 @@ static void project_row(const job *j, size_t image, float row, char *out) {
     const float *t = tfc_tensor_at(j->transforms, image * TRANSFORM_SIZE % j->transforms->count);
     size_t pixel_bytes = j->source.channels * tfc_dtype_size(j->source.dtype);
     for (size_t i = 0; i < j->output.width; i++, out += pixel_bytes) {
-        float column = (float)i, depth = t[6] * column + t[7] * row + 1;
-        float x = fold(j->mode, (t[0] * column + t[1] * row + t[2]) / depth, j->source.width);
-        float y = fold(j->mode, (t[3] * column + t[4] * row + t[5]) / depth, j->source.height);
+        float column = (float)i, depth = fmaf(t[6], column, t[7] * row) + 1;
+        float x = fold(j->mode, (fmaf(t[0], column, t[1] * row) + t[2]) / depth, j->source.width);
+        float y = fold(j->mode, (fmaf(t[3], column, t[4] * row) + t[5]) / depth, j->source.height);
         if (depth != 0 && j->interpolates)
             interpolate(j, image, y, x, (float *)out);
         else

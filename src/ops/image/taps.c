@@ -50,7 +50,7 @@ static grid grid_of(const tfc_infer *c, tfc_resized_axis axis) {
 }
 
 static float source_position(grid g, int64_t pixel) {
-    return g.has_half_pixels ? ((float)pixel + 0.5F) * g.scale - 0.5F : (float)pixel * g.scale;
+    return g.has_half_pixels ? fmaf((float)pixel + 0.5F, g.scale, -0.5F) : (float)pixel * g.scale;
 }
 
 TF_Code tfc_nearest_taps(tfc_infer *c, tfc_resized_axis axis, tfc_taps *taps) {
@@ -216,7 +216,7 @@ TF_Code tfc_filter_taps(tfc_infer *c, tfc_resized_axis axis, tfc_taps *taps) {
     TFC_TRY(new_taps(c, axis, most, taps));
     for (int64_t i = 0; i < axis.size; i++) {
         begin_pixel(taps);
-        add_filter_taps(taps, axis, f, ((float)i + 0.5F) * step - step * translation, stretch, most);
+        add_filter_taps(taps, axis, f, fmaf((float)i + 0.5F, step, -step * translation), stretch, most);
     }
     return TF_OK;
 }
