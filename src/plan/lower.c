@@ -113,7 +113,7 @@ static lowerer lowerer_of(const tfc_node *node) {
     if (node->op == &tfc_op_Const)
         return node->controls ? lower_const : NULL;
     if (tfc_has_flag(node, TFC_OP_NAMES_RESOURCE) && node->output_count == 1)
-        return lower_handle;
+        return tfc_attr_is(node->attrs, "shared_name", TFC_ANONYMOUS_NAME) ? NULL : lower_handle;
     if (!tfc_has_flag(node, TFC_OP_NEEDS_PLAN) && node->op->run)
         return NULL;
     for (size_t i = 0; i < TFC_COUNT_OF(lowerers); i++)

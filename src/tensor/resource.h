@@ -16,6 +16,9 @@ typedef struct tfc_resource {
     const char *container, *name;
 } tfc_resource;
 
+/* The shared name by which TensorFlow's clients ask for a new resource each time. */
+#define TFC_ANONYMOUS_NAME "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+
 /* The class of a handle that came from a file or a client and is only a name, which tfc_input_resource looks up. */
 extern const tfc_object_class tfc_resource_name_class;
 

@@ -181,7 +181,9 @@ TF_Operation *test_graph_add(test_graph *g, const char *statements) {
     return last;
 }
 
-static void open_session(test_graph *g) {
+void test_graph_open_session(test_graph *g) {
+    if (g->session)
+        return;
     TF_SessionOptions *options = TF_NewSessionOptions();
     g->session = TF_NewSession(g->graph, options, g->status);
     TF_DeleteSessionOptions(options);
@@ -203,8 +205,7 @@ tensor_set test_graph_run(test_graph *g, const char *feeds, const char *fetches)
         else
             tensor_set_add(&results, test_graph_output(g, wanted.items[i].text), NULL);
     }
-    if (!g->session)
-        open_session(g);
+    test_graph_open_session(g);
     if (g->session)
         TF_SessionRun(g->session, NULL, inputs.outputs, inputs.tensors, inputs.count, results.outputs, results.tensors,
                       results.count, targets, target_count, NULL, g->status);

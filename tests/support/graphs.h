@@ -41,6 +41,8 @@ TF_Operation *test_graph_add_statement(test_graph *g, const term *statement);
 TF_Output test_graph_output(const test_graph *g, const char *name);
 test_shape test_graph_shape(const test_graph *g, TF_Output output);
 
+/* Unless there is one. */
+void test_graph_open_session(test_graph *g);
 /* Feeds "x=f32{1,2} y:1=3" and fetches "y z:1 ^target". The caller clears the result; on failure its tensors are NULL.
  */
 tensor_set test_graph_run(test_graph *g, const char *feeds, const char *fetches);

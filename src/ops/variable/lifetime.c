@@ -3,9 +3,6 @@
 #include "ops/common/resources.h"
 #include "ops/variable/access.h"
 
-/* The shared name by which TensorFlow's clients ask for a resource that is not shared. */
-static const char anonymous_name[] = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
-
 static TF_Code handle_shape(tfc_infer *c) {
     c->out[0].shape = TFC_SCALAR;
     if (!c->trusts_declarations)
@@ -15,7 +12,7 @@ static TF_Code handle_shape(tfc_infer *c) {
 
 static TF_Code handle_run(const tfc_call *k) {
     tfc_variable *variable;
-    if (tfc_attr_is(k->attrs, "shared_name", anonymous_name))
+    if (tfc_attr_is(k->attrs, "shared_name", TFC_ANONYMOUS_NAME))
         return tfc_output_new_resource(k, &tfc_variable_class, &variable);
     return tfc_output_named_resource(k, &tfc_variable_class, tfc_attr_string(k->attrs, "shared_name"), &variable);
 }
