@@ -1,0 +1,120 @@
+/* Widens and transposes a batch of matrices, visits each, and turns the results back. */
+#include <limits.h>
+
+#include "ops/common/blas.h"
+#include "ops/common/strided.h"
+#include "ops/common/temporary.h"
+#include "ops/linalg/matrices.h"
+
+/* LAPACK counts in int, also the work spaces that are a few times as large as a matrix. */
+enum { MAX_MATRIX_ELEMENTS = INT_MAX / 16 };
+
+typedef struct batch_of_matrices {
+    tfc_tensor *wide; /* [count, columns, rows] */
+    tfc_wide_matrix first;
+    const int64_t *numbers; /* If the batch is broadcast: which of its matrices goes with each of the result's. */
+} batch_of_matrices;
+
+static const int64_t swap_rows_and_columns[] = {0, 2, 1};
+
+static TF_Code new_batch(const tfc_call *k, bool is_complex, int64_t count, int64_t rows, int64_t columns,
+                         batch_of_matrices *out) {
+    if (TFC_MAX(rows, columns) > MAX_MATRIX_ELEMENTS || rows * columns > MAX_MATRIX_ELEMENTS)
+        return tfc_fail(k->status, TF_RESOURCE_EXHAUSTED, "a matrix of shape %s is too large for LAPACK",
+                        TFC_SHAPE_TEXT(TFC_SHAPE(rows, columns)));
+    TFC_TRY(tfc_scratch_tensor(k, is_complex ? TF_COMPLEX128 : TF_DOUBLE, TFC_SHAPE(count, columns, rows), &out->wide));
+    out->first = (tfc_wide_matrix){(int)rows, (int)columns, (int)TFC_MAX(rows, 1), is_complex, out->wide->data};
+    return TF_OK;
+}
+
+static TF_Code number_matrices(const tfc_call *k, tfc_shape own, tfc_shape batch, const int64_t **numbers) {
+    tfc_tensor *in_order;
+    const tfc_tensor *broadcast;
+    TFC_TRY(tfc_scratch_tensor(k, TF_INT64, own, &in_order));
+    for (size_t i = 0; i < in_order->count; i++)
+        tfc_tensor_set_int(in_order, i, (int64_t)i);
+    TFC_TRY(tfc_broadcast_tensor(k, in_order, batch, &broadcast));
+    *numbers = broadcast->data;
+    return TF_OK;
+}
+
+static TF_Code load_input(const tfc_matrix_job *job, const tfc_tensor *input, tfc_shape batch, batch_of_matrices *out) {
+    const tfc_call *k = job->k;
+    tfc_shape own = tfc_shape_slice(input->shape, 0, input->shape.rank - 2);
+    int64_t count = tfc_shape_count(own), rows = input->shape.dims[own.rank], columns = input->shape.dims[own.rank + 1];
+    TFC_TRY(new_batch(k, job->is_complex, count, rows, columns, out));
+    if (!tfc_shape_equal(own, batch))
+        TFC_TRY(number_matrices(k, own, batch, &out->numbers));
+    TFC_TRY(tfc_cast_tensor(k, input, out->wide->dtype, &input));
+    return tfc_transpose(k, input->dtype, out->wide->data, input->data, TFC_SHAPE(count, rows, columns),
+                         swap_rows_and_columns);
+}
+
+/* An output that the op was asked to leave out has the shape [0], whatever the batch's. */
+static TF_Code open_output(const tfc_matrix_job *job, const tfc_tensor *output, tfc_shape batch,
+                           batch_of_matrices *out) {
+    int rank = output->shape.rank - batch.rank;
+    int64_t rows = rank > 0 ? output->shape.dims[batch.rank] : output->count > 0;
+    TFC_TRY(new_batch(job->k, job->is_complex, tfc_shape_count(batch), rows,
+                      rank > 1 ? tfc_shape_dim(output->shape, -1) : 1, out));
+    tfc_clear_elements(out->wide->dtype, out->wide->data, out->wide->count);
+    return TF_OK;
+}
+
+static TF_Code store_output(const tfc_call *k, const tfc_tensor *wide, tfc_tensor *output) {
+    const tfc_tensor *narrow;
+    TFC_TRY(tfc_cast_tensor(k, wide, output->dtype, &narrow));
+    return tfc_transpose(k, output->dtype, output->data, narrow->data, narrow->shape, swap_rows_and_columns);
+}
+
+static tfc_wide_matrix matrix_of(const batch_of_matrices *batch, size_t item) {
+    tfc_wide_matrix m = batch->first;
+    size_t number = batch->numbers ? (size_t)batch->numbers[item] : item;
+    m.data = tfc_tensor_at(batch->wide, number * (size_t)m.rows * (size_t)m.columns);
+    return m;
+}
+
+static TF_Code visit_matrices(tfc_matrix_job *job, size_t count, const batch_of_matrices *in,
+                              const batch_of_matrices *out) {
+    const tfc_matrix_op *op = job->k->data;
+    TFC_TRY(tfc_lapack_enter(&job->lapack, job->k->status));
+    TF_Code code = TF_OK;
+    for (size_t item = 0; item < count && code == TF_OK; item++) {
+        for (int i = 0; i < TFC_MAX_MATRICES; i++) {
+            if (in[i].wide)
+                job->in[i] = matrix_of(&in[i], item);
+            if (out[i].wide)
+                job->out[i] = matrix_of(&out[i], item);
+        }
+        code = op->compute(job);
+        tfc_region_reset(&job->memory);
+    }
+    tfc_blas_leave();
+    tfc_region_free(&job->memory);
+    return code;
+}
+
+TF_Code tfc_run_on_matrices(const tfc_call *k) {
+    const tfc_matrix_op *op = k->data;
+    bool has_results = false;
+    for (int i = 0; i < k->output_count; i++)
+        has_results |= k->out[i]->count > 0;
+    if (!has_results)
+        return TF_OK;
+    int rank = 0;
+    for (int i = 0; i < k->input_count; i++)
+        rank = TFC_MAX(rank, k->in[i]->shape.rank);
+    tfc_shape batch = tfc_shape_slice(k->out[0]->shape, 0, rank - 2);
+
+    tfc_matrix_job job = {k, .is_complex = op->needs_complex || tfc_dtype_is(k->in[0]->dtype, TFC_COMPLEXES)};
+    batch_of_matrices in[TFC_MAX_MATRICES] = {0}, out[TFC_MAX_MATRICES] = {0};
+    for (int i = 0; i < k->input_count; i++)
+        if (k->in[i]->shape.rank >= 2)
+            TFC_TRY(load_input(&job, k->in[i], batch, &in[i]));
+    for (int i = 0; i < k->output_count; i++)
+        TFC_TRY(open_output(&job, k->out[i], batch, &out[i]));
+    TFC_TRY(visit_matrices(&job, (size_t)tfc_shape_count(batch), in, out));
+    for (int i = 0; i < k->output_count; i++)
+        TFC_TRY(store_output(k, out[i].wide, k->out[i]));
+    return TF_OK;
+}

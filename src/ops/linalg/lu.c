@@ -1,0 +1,123 @@
+/* LU factorisation with partial pivoting, and what follows from it: determinants, inverses and solutions. */
+#include <math.h>
+
+#include "ops/linalg/matrices.h"
+
+typedef struct factors {
+    tfc_wide_matrix lu;
+    int *pivots; /* The row, counted from 1, that each was swapped with in turn. */
+    bool is_singular;
+} factors;
+
+/* In place of the first input. */
+static TF_Code factor(tfc_matrix_job *job, factors *f) {
+    int info;
+    f->lu = job->in[0];
+    TFC_TRY(tfc_new_integers(job, f->lu.rows, &f->pivots));
+    job->lapack->getrf[job->is_complex](&f->lu.rows, &f->lu.rows, f->lu.data, &f->lu.stride, f->pivots, &info);
+    f->is_singular = info > 0;
+    return TF_OK;
+}
+
+static TF_Code factor_invertible(tfc_matrix_job *job, factors *f) {
+    TFC_TRY(factor(job, f));
+    return f->is_singular ? tfc_invalid(job->k, "a matrix is singular") : TF_OK;
+}
+
+static TF_Code lu_shape(tfc_infer *c) {
+    tfc_matrices_shape a;
+    TFC_TRY(tfc_input_square_matrices(c, 0, &a));
+    TFC_TRY(tfc_set_batched_shape(c, 1, a.batch, TFC_SHAPE(a.rows)));
+    return tfc_square_shape(c);
+}
+
+static TF_Code lu(tfc_matrix_job *job) {
+    tfc_wide_matrix order = job->out[1];
+    bool is_nan = tfc_spread_nan(job, job->in[0]);
+    for (int row = 0; row < order.rows; row++)
+        tfc_matrix_set(order, row, 0, row);
+    if (is_nan)
+        return TF_OK;
+    factors f;
+    TFC_TRY(factor_invertible(job, &f));
+    tfc_matrix_copy(job->out[0], f.lu);
+    for (int row = 0; row < order.rows; row++) {
+        double *here = tfc_matrix_at(order, row, 0), *there = tfc_matrix_at(order, f.pivots[row] - 1, 0), kept = *here;
+        *here = *there;
+        *there = kept;
+    }
+    return TF_OK;
+}
+
+const tfc_op tfc_op_Lu = TFC_MATRIX_OP(lu_shape, lu);
+
+/* ---- Determinants ---- */
+
+static TF_Code determinant_shape(tfc_infer *c) {
+    tfc_matrices_shape a;
+    TFC_TRY(tfc_input_square_matrices(c, 0, &a));
+    for (int i = 0; i < c->output_count; i++)
+        TFC_TRY(tfc_set_output_shape(c, i, a.batch));
+    return TF_OK;
+}
+
+/* As a sign and a logarithm, it cannot overflow on the way. */
+static TF_Code determinant(tfc_matrix_job *job) {
+    if (tfc_spread_nan(job, job->in[0]))
+        return TF_OK;
+    factors f;
+    TFC_TRY(factor(job, &f));
+    double complex sign = f.is_singular ? 0 : 1;
+    double logarithm = f.is_singular ? -INFINITY : 0;
+    for (int i = 0; i < f.lu.rows && !f.is_singular; i++) {
+        double complex pivot = tfc_matrix_get(f.lu, i, i);
+        double size = cabs(pivot);
+        sign *= (f.pivots[i] == i + 1 ? pivot : -pivot) / size;
+        logarithm += log(size);
+    }
+    bool is_split = job->k->output_count == 2;
+    tfc_matrix_set(job->out[0], 0, 0, is_split ? sign : sign * exp(logarithm));
+    if (is_split)
+        tfc_matrix_set(job->out[1], 0, 0, logarithm);
+    return TF_OK;
+}
+
+const tfc_op tfc_op_MatrixDeterminant = TFC_MATRIX_OP(determinant_shape, determinant);
+const tfc_op tfc_op_BatchMatrixDeterminant = TFC_MATRIX_OP(determinant_shape, determinant);
+const tfc_op tfc_op_LogMatrixDeterminant = TFC_MATRIX_OP(determinant_shape, determinant);
+
+/* ---- Inverses and solutions ---- */
+
+/* The output holds the right-hand sides. */
+static TF_Code solve_in_place(tfc_matrix_job *job) {
+    if (tfc_spread_nan(job, job->in[0]))
+        return TF_OK;
+    tfc_wide_matrix x = job->out[0];
+    factors f;
+    TFC_TRY(factor_invertible(job, &f));
+    job->lapack->getrs[job->is_complex](tfc_attr_bool(job->k->attrs, "adjoint") ? "C" : "N", &x.rows, &x.columns,
+                                        f.lu.data, &f.lu.stride, f.pivots, x.data, &x.stride, &(int){0}, 1);
+    return TF_OK;
+}
+
+static TF_Code invert(tfc_matrix_job *job) {
+    tfc_matrix_add_to_diagonal(job->out[0], 1);
+    return solve_in_place(job);
+}
+
+const tfc_op tfc_op_MatrixInverse = TFC_MATRIX_OP(tfc_square_shape, invert);
+const tfc_op tfc_op_BatchMatrixInverse = TFC_MATRIX_OP(tfc_square_shape, invert);
+
+static TF_Code solve_shape(tfc_infer *c) {
+    tfc_matrices_shape a;
+    TFC_TRY(tfc_input_square_matrices(c, 0, &a));
+    return tfc_set_solution_shape(c, a, 1, tfc_merge_shapes);
+}
+
+static TF_Code solve(tfc_matrix_job *job) {
+    tfc_matrix_copy(job->out[0], job->in[1]);
+    return solve_in_place(job);
+}
+
+const tfc_op tfc_op_MatrixSolve = TFC_MATRIX_OP(solve_shape, solve);
+const tfc_op tfc_op_BatchMatrixSolve = TFC_MATRIX_OP(solve_shape, solve);
