@@ -1,6 +1,7 @@
 /* Tensors to TensorProto. */
 #include "format/codec.h"
 #include "format/tensor_proto.h"
+#include "format/wire.h"
 #include "tensor/convert.h"
 #include "tensor/string.h"
 
@@ -132,6 +133,25 @@ Tfc__TensorProto *tfc_tensor_to_proto(tfc_encoder *e, const tfc_tensor *tensor, 
 TF_Code tfc_encode_tensor(const tfc_tensor *tensor, tfc_text *out, TF_Status *status) {
     tfc_encoder e = {.status = status};
     return tfc_encoder_finish(&e, tfc_tensor_to_proto(&e, tensor, TFC_FORM_PACKED), out);
+}
+
+TF_Code tfc_encode_packed_tensor(const tfc_tensor *tensor, tfc_text *out, TF_Status *status) {
+    tfc_encoder e = {.status = status};
+    Tfc__TensorProto *proto = tfc_tensor_to_proto(&e, tensor, TFC_FORM_PACKED);
+    tfc_text content = {0};
+    if (proto && proto->n_string_val > 0) {
+        for (size_t i = 0; i < proto->n_string_val; i++)
+            tfc_wire_put_varint(&content, proto->string_val[i].len);
+        for (size_t i = 0; i < proto->n_string_val; i++)
+            tfc_text_append(&content, proto->string_val[i].data, proto->string_val[i].len);
+        proto->n_string_val = 0;
+        proto->tensor_content = tfc_field_of_bytes(tfc_text_bytes(&content));
+    }
+    if (content.failed)
+        e.code = tfc_out_of_memory(status);
+    TF_Code code = tfc_encoder_finish(&e, proto, out);
+    tfc_text_free(&content);
+    return code;
 }
 
 TF_Code tfc_encode_resource_handle(const tfc_resource *resource, tfc_text *out, TF_Status *status) {

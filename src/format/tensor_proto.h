@@ -22,4 +22,6 @@ TFC_NODISCARD TF_Code tfc_decode_tensor(tfc_bytes bytes, tfc_tensor **out, TF_St
 TFC_NODISCARD TF_Code tfc_decode_resource_handle(tfc_bytes bytes, tfc_resource **out, TF_Status *status);
 
 TFC_NODISCARD TF_Code tfc_encode_tensor(const tfc_tensor *tensor, tfc_text *out, TF_Status *status);
+/* The same, but strings too go into tensor_content, as in a serialized sparse tensor. */
+TFC_NODISCARD TF_Code tfc_encode_packed_tensor(const tfc_tensor *tensor, tfc_text *out, TF_Status *status);
 TFC_NODISCARD TF_Code tfc_encode_resource_handle(const tfc_resource *resource, tfc_text *out, TF_Status *status);

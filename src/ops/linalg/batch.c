@@ -50,13 +50,11 @@ static TF_Code load_input(const tfc_matrix_job *job, const tfc_tensor *input, tf
                          swap_rows_and_columns);
 }
 
-/* An output that the op was asked to leave out has the shape [0], whatever the batch's. */
 static TF_Code open_output(const tfc_matrix_job *job, const tfc_tensor *output, tfc_shape batch,
                            batch_of_matrices *out) {
-    int rank = output->shape.rank - batch.rank;
-    int64_t rows = rank > 0 ? output->shape.dims[batch.rank] : output->count > 0;
-    TFC_TRY(new_batch(job->k, job->is_complex, tfc_shape_count(batch), rows,
-                      rank > 1 ? tfc_shape_dim(output->shape, -1) : 1, out));
+    tfc_shape item = tfc_shape_slice(output->shape, batch.rank, output->shape.rank);
+    TFC_TRY(new_batch(job->k, job->is_complex, tfc_shape_count(batch), item.rank > 0 ? item.dims[0] : 1,
+                      item.rank > 1 ? item.dims[1] : 1, out));
     tfc_clear_elements(out->wide->dtype, out->wide->data, out->wide->count);
     return TF_OK;
 }
@@ -96,9 +94,14 @@ static TF_Code visit_matrices(tfc_matrix_job *job, size_t count, const batch_of_
 
 TF_Code tfc_run_on_matrices(const tfc_call *k) {
     const tfc_matrix_op *op = k->data;
+    int wanted = op->wants_rest && !tfc_attr_bool(k->attrs, op->wants_rest) ? 1 : k->output_count;
     bool has_results = false;
-    for (int i = 0; i < k->output_count; i++)
-        has_results |= k->out[i]->count > 0;
+    for (int i = 0; i < k->output_count; i++) {
+        if (i < wanted)
+            has_results |= k->out[i]->count > 0;
+        else
+            tfc_clear_elements(k->out[i]->dtype, k->out[i]->data, k->out[i]->count);
+    }
     if (!has_results)
         return TF_OK;
     int rank = 0;
@@ -107,14 +110,16 @@ TF_Code tfc_run_on_matrices(const tfc_call *k) {
     tfc_shape batch = tfc_shape_slice(k->out[0]->shape, 0, rank - 2);
 
     tfc_matrix_job job = {k, .is_complex = op->needs_complex || tfc_dtype_is(k->in[0]->dtype, TFC_COMPLEXES)};
+    for (int i = wanted; i < k->output_count; i++)
+        job.out[i].stride = 1;
     batch_of_matrices in[TFC_MAX_MATRICES] = {0}, out[TFC_MAX_MATRICES] = {0};
     for (int i = 0; i < k->input_count; i++)
         if (k->in[i]->shape.rank >= 2)
             TFC_TRY(load_input(&job, k->in[i], batch, &in[i]));
-    for (int i = 0; i < k->output_count; i++)
+    for (int i = 0; i < wanted; i++)
         TFC_TRY(open_output(&job, k->out[i], batch, &out[i]));
     TFC_TRY(visit_matrices(&job, (size_t)tfc_shape_count(batch), in, out));
-    for (int i = 0; i < k->output_count; i++)
+    for (int i = 0; i < wanted; i++)
         TFC_TRY(store_output(k, out[i].wide, k->out[i]));
     return TF_OK;
 }

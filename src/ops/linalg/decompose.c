@@ -2,8 +2,10 @@
 #include "base/sort.h"
 #include "ops/linalg/matrices.h"
 
-/* The shape of an output that the attributes leave out. */
-#define OMITTED TFC_SHAPE(0)
+/* For an output that the attributes leave out, TensorFlow declares an empty vector but gives a scalar. */
+static TF_Code omit_output(tfc_infer *c, int output) {
+    return tfc_set_output_shape(c, output, c->trusts_declarations ? TFC_SHAPE(0) : TFC_SCALAR);
+}
 
 static int64_t smaller_side(tfc_matrices_shape a) {
     return a.rows == 0 || a.columns == 0 ? 0 : TFC_MIN(a.rows, a.columns);
@@ -60,7 +62,7 @@ static TF_Code svd_shape(tfc_infer *c) {
     for (int i = 0; i < 2; i++)
         TFC_TRY(tfc_attr_bool(c->attrs, "compute_uv")
                     ? tfc_set_batched_shape(c, 1 + i, a.batch, TFC_SHAPE(sides[i], is_full ? sides[i] : size))
-                    : tfc_set_output_shape(c, 1 + i, OMITTED));
+                    : omit_output(c, 1 + i));
     return tfc_set_batched_shape(c, 0, a.batch, TFC_SHAPE(size));
 }
 
@@ -105,8 +107,8 @@ static TF_Code svd(tfc_matrix_job *job) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Svd = TFC_MATRIX_OP(svd_shape, svd);
-const tfc_op tfc_op_BatchSvd = TFC_MATRIX_OP(svd_shape, svd);
+const tfc_op tfc_op_Svd = TFC_MATRIX_OP(svd_shape, svd, .wants_rest = "compute_uv");
+const tfc_op tfc_op_BatchSvd = TFC_MATRIX_OP(svd_shape, svd, .wants_rest = "compute_uv");
 
 /* ---- Eigenvalues ---- */
 
@@ -115,7 +117,7 @@ static TF_Code eigen_shape(tfc_infer *c) {
     TFC_TRY(tfc_input_square_matrices(c, 0, &a));
     TFC_TRY(tfc_set_batched_shape(c, 0, a.batch, TFC_SHAPE(a.rows)));
     if (!tfc_attr_bool(c->attrs, "compute_v"))
-        return tfc_set_output_shape(c, 1, OMITTED);
+        return omit_output(c, 1);
     return tfc_set_batched_shape(c, 1, a.batch, TFC_SHAPE(a.rows, a.rows));
 }
 
@@ -127,8 +129,7 @@ static const char *wanted_vectors(const tfc_matrix_job *job) {
 static TF_Code self_adjoint_eigen(tfc_matrix_job *job) {
     tfc_wide_matrix a = job->in[0];
     tfc_matrix_clear_above_diagonal(a);
-    if (tfc_spread_nan(job, a))
-        return TF_OK;
+    TFC_TRY(tfc_require_finite(job, a));
     int n = a.rows, integer_count = 3 + 5 * n, real_count = job->is_complex ? 1 + 5 * n + 2 * n * n : 0, *integers;
     double *values, *reals;
     TFC_TRY(tfc_new_reals(job, n, &values));
@@ -148,8 +149,8 @@ static TF_Code self_adjoint_eigen(tfc_matrix_job *job) {
     return tfc_workspace_result(job, &work);
 }
 
-const tfc_op tfc_op_SelfAdjointEigV2 = TFC_MATRIX_OP(eigen_shape, self_adjoint_eigen);
-const tfc_op tfc_op_BatchSelfAdjointEigV2 = TFC_MATRIX_OP(eigen_shape, self_adjoint_eigen);
+const tfc_op tfc_op_SelfAdjointEigV2 = TFC_MATRIX_OP(eigen_shape, self_adjoint_eigen, .wants_rest = "compute_v");
+const tfc_op tfc_op_BatchSelfAdjointEigV2 = TFC_MATRIX_OP(eigen_shape, self_adjoint_eigen, .wants_rest = "compute_v");
 
 static bool is_smaller(const void *values, size_t a, size_t b) {
     return cabs(((const double complex *)values)[a]) < cabs(((const double complex *)values)[b]);
@@ -172,8 +173,7 @@ static TF_Code eigen(tfc_matrix_job *job) {
     tfc_wide_matrix a = job->in[0], values, vectors;
     if (tfc_input_epsilon(job) != (job->k->out[0]->dtype == TF_COMPLEX128 ? DBL_EPSILON : FLT_EPSILON))
         return tfc_invalid(job->k, "Tout must be the complex type with the precision of T");
-    if (tfc_spread_nan(job, a))
-        return TF_OK;
+    TFC_TRY(tfc_require_finite(job, a));
     double *reals;
     TFC_TRY(tfc_new_matrix(job, a.rows, 1, &values));
     TFC_TRY(tfc_new_matrix(job, job->out[1].rows, job->out[1].columns, &vectors));
@@ -187,4 +187,4 @@ static TF_Code eigen(tfc_matrix_job *job) {
     return output_by_magnitude(job, values, vectors);
 }
 
-const tfc_op tfc_op_Eig = TFC_MATRIX_OP(eigen_shape, eigen, .needs_complex = true);
+const tfc_op tfc_op_Eig = TFC_MATRIX_OP(eigen_shape, eigen, .needs_complex = true, .wants_rest = "compute_v");

@@ -20,6 +20,7 @@ static TF_Code factor(tfc_matrix_job *job, factors *f) {
 }
 
 static TF_Code factor_invertible(tfc_matrix_job *job, factors *f) {
+    TFC_TRY(tfc_require_finite(job, job->in[0]));
     TFC_TRY(factor(job, f));
     return f->is_singular ? tfc_invalid(job->k, "a matrix is singular") : TF_OK;
 }
@@ -33,14 +34,11 @@ static TF_Code lu_shape(tfc_infer *c) {
 
 static TF_Code lu(tfc_matrix_job *job) {
     tfc_wide_matrix order = job->out[1];
-    bool is_nan = tfc_spread_nan(job, job->in[0]);
-    for (int row = 0; row < order.rows; row++)
-        tfc_matrix_set(order, row, 0, row);
-    if (is_nan)
-        return TF_OK;
     factors f;
     TFC_TRY(factor_invertible(job, &f));
     tfc_matrix_copy(job->out[0], f.lu);
+    for (int row = 0; row < order.rows; row++)
+        tfc_matrix_set(order, row, 0, row);
     for (int row = 0; row < order.rows; row++) {
         double *here = tfc_matrix_at(order, row, 0), *there = tfc_matrix_at(order, f.pivots[row] - 1, 0), kept = *here;
         *here = *there;
@@ -90,8 +88,6 @@ const tfc_op tfc_op_LogMatrixDeterminant = TFC_MATRIX_OP(determinant_shape, dete
 
 /* The output holds the right-hand sides. */
 static TF_Code solve_in_place(tfc_matrix_job *job) {
-    if (tfc_spread_nan(job, job->in[0]))
-        return TF_OK;
     tfc_wide_matrix x = job->out[0];
     factors f;
     TFC_TRY(factor_invertible(job, &f));

@@ -84,6 +84,10 @@ bool tfc_spread_nan(const tfc_matrix_job *job, tfc_wide_matrix m) {
     return !is_finite;
 }
 
+TF_Code tfc_require_finite(const tfc_matrix_job *job, tfc_wide_matrix m) {
+    return tfc_spread_nan(job, m) ? tfc_invalid(job->k, "a matrix holds NaN or an infinity") : TF_OK;
+}
+
 static const double complex zero = 0, one = 1;
 
 void tfc_matrix_multiply(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a, tfc_wide_matrix b,

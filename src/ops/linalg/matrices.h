@@ -31,6 +31,7 @@ typedef struct tfc_matrix_job {
 typedef struct tfc_matrix_op {
     TF_Code (*compute)(tfc_matrix_job *job);
     bool needs_complex;
+    const char *wants_rest; /* Optional: an attribute without which all outputs but the first have no rows. */
 } tfc_matrix_op;
 
 TF_Code tfc_run_on_matrices(const tfc_call *k);
@@ -86,6 +87,8 @@ void tfc_matrix_add_to_diagonal(tfc_wide_matrix m, double value);
 void tfc_matrix_clear_above_diagonal(tfc_wide_matrix m);
 /* LAPACK may never return from a matrix that is not finite. If `m` is one, this makes the outputs NaN and is true. */
 bool tfc_spread_nan(const tfc_matrix_job *job, tfc_wide_matrix m);
+/* Or else it is an error. */
+TFC_NODISCARD TF_Code tfc_require_finite(const tfc_matrix_job *job, tfc_wide_matrix m);
 void tfc_make_outputs_nan(const tfc_matrix_job *job);
 
 /* c = op(a) * op(b), where an op is "N" for nothing or "C" for the adjoint. */

@@ -1,6 +1,7 @@
 /* Parsing examples. One pass finds the wanted features; then each column is measured, allocated and filled. */
 #include "ops/parse/example.h"
 
+#include "ops/common/elements.h"
 #include "ops/common/strided.h"
 #include "ops/common/strings.h"
 #include "ops/parse/example_wire.h"
@@ -124,10 +125,13 @@ static TF_Code output_values(const tfc_call *k, const measured *m) {
 }
 
 static TF_Code output_ragged(const tfc_call *k, const measured *m) {
-    const tfc_column *column = m->column;
-    if (column->is_list)
-        TFC_TRY(tfc_output_splits(k, column->outputs[1], m->steps));
-    TFC_TRY(tfc_output_splits(k, column->outputs[1 + column->is_list], m->values));
+    int outer = m->column->outputs[1];
+    if (k->in[0]->shape.rank > 0)
+        TFC_TRY(tfc_output_splits(k, outer, m->column->is_list ? m->steps : m->values));
+    else
+        TFC_TRY(tfc_tensor_zeros(k->out_facts[outer].dtype, k->out_facts[outer].shape, &k->out[outer], k->status));
+    if (m->column->is_list)
+        TFC_TRY(tfc_output_splits(k, m->column->outputs[2], m->values));
     return output_values(k, m);
 }
 

@@ -107,6 +107,20 @@ static TF_Code set_dense_shapes(tfc_infer *c, const tfc_column *column, tfc_shap
     return tfc_concat_shapes(c, leading, column->shape, &c->out[column->outputs[0]].shape);
 }
 
+/* A lone example has no outermost splits. TensorFlow declares a vector, but gives an empty one or a scalar. */
+static TF_Code set_ragged_shapes(tfc_infer *c, const tfc_column *column, tfc_shape batch) {
+    const version *v = c->data;
+    int64_t split_count = TFC_UNKNOWN;
+    if (batch.rank > 0)
+        TFC_TRY(tfc_add_dims(c, batch.dims[0], 1, &split_count));
+    for (int port = 0; port < 2 + column->is_list; port++)
+        TFC_TRY(tfc_set_output_shape(c, column->outputs[port], TFC_SHAPE(port == 1 ? split_count : TFC_UNKNOWN)));
+    if (batch.rank > 0 || c->trusts_declarations)
+        return TF_OK;
+    tfc_shape stand_in = v->groups == example_groups ? TFC_SHAPE(0) : TFC_SCALAR;
+    return tfc_set_output_shape(c, column->outputs[1], batch.rank == 0 ? stand_in : TFC_UNKNOWN_SHAPE);
+}
+
 static TF_Code set_column_shapes(tfc_infer *c, const tfc_column *column, tfc_shape batch) {
     const int *outputs = column->outputs;
     if (column->layout == TFC_COLUMN_DENSE)
@@ -114,11 +128,7 @@ static TF_Code set_column_shapes(tfc_infer *c, const tfc_column *column, tfc_sha
     if (column->layout == TFC_COLUMN_SPARSE)
         return tfc_set_sparse_shapes(c, (tfc_sparse_ports){outputs[1], outputs[0], outputs[2]}, TFC_UNKNOWN,
                                      batch.rank < 0 ? TFC_UNKNOWN : batch.rank + column->is_list + 1);
-    int64_t split_count;
-    TFC_TRY(tfc_add_dims(c, tfc_shape_count(batch), 1, &split_count));
-    for (int port = 0; port < 2 + column->is_list; port++)
-        TFC_TRY(tfc_set_output_shape(c, outputs[port], TFC_SHAPE(port == 1 ? split_count : TFC_UNKNOWN)));
-    return TF_OK;
+    return set_ragged_shapes(c, column, batch);
 }
 
 static TF_Code example_shape(tfc_infer *c) {

@@ -8,12 +8,15 @@
 #include "ops/string/base64.h"
 #include "tensor/half.h"
 
+enum { MAX_DEPTH = 5 }; /* Features, an entry, its feature, a list and one value. */
+
 typedef struct parser {
     const tfc_call *k;
     tfc_bytes text;
     size_t at;
-    tfc_text *token; /* The latest string, unescaped, or the latest bare word. */
-    tfc_text *out;
+    tfc_text *token;                   /* The latest string, unescaped, or the latest bare word. */
+    tfc_text *messages[MAX_DEPTH + 1]; /* The example, and what is open within it. */
+    int depth;
 } parser;
 
 /* ---- Tokens. As in protobuf, keys need no quotes, single quotes will do, and a last comma is allowed. ---- */
@@ -102,11 +105,25 @@ static TF_Code read_token(parser *p, tfc_bytes *token) {
 
 /* ---- Values ---- */
 
+static tfc_text *output(const parser *p) {
+    return p->messages[p->depth];
+}
+
+static void open_field(parser *p) {
+    p->messages[++p->depth]->size = 0;
+}
+
+static void close_field(parser *p, uint32_t number) {
+    const tfc_text *payload = p->messages[p->depth--];
+    output(p)->failed |= payload->failed;
+    tfc_wire_put_bytes(output(p), number, tfc_text_bytes(payload));
+}
+
 static TF_Code put_bytes(parser *p, tfc_bytes token) {
-    size_t mark = tfc_wire_open(p->out, TFC_EXAMPLE_ITEM);
-    if (!tfc_decode_base64(token, true, p->out))
+    open_field(p);
+    if (!tfc_decode_base64(token, true, output(p)))
         return expected(p, "Base64");
-    tfc_wire_close(p->out, mark);
+    close_field(p, TFC_EXAMPLE_ITEM);
     return TF_OK;
 }
 
@@ -114,8 +131,8 @@ static TF_Code put_float(parser *p, tfc_bytes token) {
     double value;
     if (!tfc_parse_double(token, &value) || (isfinite(value) && isinf((float)value)))
         return expected(p, "a float");
-    tfc_wire_put_tag(p->out, TFC_EXAMPLE_ITEM, TFC_WIRE_FIXED32);
-    tfc_wire_put_fixed(p->out, sizeof(float), (tfc_float_bits){(float)value}.bits);
+    tfc_wire_put_tag(output(p), TFC_EXAMPLE_ITEM, TFC_WIRE_FIXED32);
+    tfc_wire_put_fixed(output(p), sizeof(float), (tfc_float_bits){(float)value}.bits);
     return TF_OK;
 }
 
@@ -127,8 +144,8 @@ static TF_Code put_int(parser *p, tfc_bytes token) {
             return expected(p, "an int64");
         value = (int64_t)real;
     }
-    tfc_wire_put_tag(p->out, TFC_EXAMPLE_ITEM, TFC_WIRE_VARINT);
-    tfc_wire_put_varint(p->out, (uint64_t)value);
+    tfc_wire_put_tag(output(p), TFC_EXAMPLE_ITEM, TFC_WIRE_VARINT);
+    tfc_wire_put_varint(output(p), (uint64_t)value);
     return TF_OK;
 }
 
@@ -190,37 +207,41 @@ static TF_Code read_member(parser *p, const member *object) {
         return read_list(p, m);
     if (m->name)
         return read_object(p, m);
-    size_t mark = tfc_wire_open(p->out, TFC_EXAMPLE_ITEM);
-    tfc_wire_put_bytes(p->out, TFC_MAP_KEY, key);
+    open_field(p);
+    tfc_wire_put_bytes(output(p), TFC_MAP_KEY, key);
     TFC_TRY(read_object(p, m));
-    tfc_wire_close(p->out, mark);
+    close_field(p, TFC_EXAMPLE_ITEM);
     return TF_OK;
 }
 
 static TF_Code read_object(parser *p, const member *object) {
     if (!accept(p, "{"))
         return expected(p, "'{'");
-    size_t mark = object->number ? tfc_wire_open(p->out, object->number) : 0;
+    if (object->number)
+        open_field(p);
     do
         if (peek(p) != '}')
             TFC_TRY(read_member(p, object));
     while (accept(p, ","));
     if (object->number)
-        tfc_wire_close(p->out, mark);
+        close_field(p, object->number);
     return accept(p, "}") ? TF_OK : expected(p, "',' or '}'");
 }
 
-static TF_Code convert(const tfc_call *k, void *token, tfc_bytes in, tfc_text *out) {
-    parser p = {k, in, 0, token, out};
-    TFC_TRY(read_object(&p, &example));
-    peek(&p);
-    return p.at == in.size ? TF_OK : expected(&p, "the end");
-}
-
 static TF_Code json_example_run(const tfc_call *k) {
-    tfc_text *token;
-    TFC_TRY(tfc_scratch_text(k, &token));
-    return tfc_map_strings(k, convert, token);
+    parser p = {k};
+    TFC_TRY(tfc_scratch_text(k, &p.token));
+    for (int depth = 0; depth <= MAX_DEPTH; depth++)
+        TFC_TRY(tfc_scratch_text(k, &p.messages[depth]));
+    for (size_t i = 0; i < k->in[0]->count; i++) {
+        p.text = tfc_string_at(k->in[0], i);
+        p.at = 0;
+        TFC_TRY(read_object(&p, &example));
+        if (peek(&p) || p.at < p.text.size)
+            return expected(&p, "the end");
+        TFC_TRY(tfc_store_text(k, 0, i, output(&p)));
+    }
+    return TF_OK;
 }
 
 const tfc_op tfc_op_DecodeJSONExample = {TFC_OP_PURE, tfc_unchanged_shape, .run = json_example_run};

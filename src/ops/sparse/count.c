@@ -162,7 +162,7 @@ static TF_Code count_shape(tfc_infer *c) {
 
 /* An entry for each value, at the place where it is counted, in a shape that leaves out those past maxlength. */
 static TF_Code list_places(const tfc_call *k, tfc_sparse *places) {
-    int64_t width = tfc_attr_int(k->attrs, "maxlength"), largest = -1, *indices, *dims;
+    int64_t width = tfc_attr_int(k->attrs, "maxlength"), largest = 0, *indices, *dims;
     tally t;
     TFC_TRY(read_tally(k, &t));
     int rank = t.rows ? 2 : 1;

@@ -11,7 +11,7 @@ static const char type_name[] = "tensorflow::Tensor";
 
 static TF_Code store_part(const tfc_call *k, size_t index, const tfc_tensor *part, tfc_text *text) {
     if (k->out[0]->dtype == TF_STRING) {
-        TFC_TRY(tfc_encode_tensor(part, text, k->status));
+        TFC_TRY(tfc_encode_packed_tensor(part, text, k->status));
         return tfc_store_text(k, 0, index, text);
     }
     tfc_tensor **held;

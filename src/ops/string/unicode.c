@@ -150,7 +150,7 @@ static void append_utf16(tfc_text *out, int32_t code_point) {
 
 static void append_utf32(tfc_text *out, int32_t code_point) {
     append_unit(out, code_point >> 16);
-    append_unit(out, tfc_is_surrogate(code_point) ? TFC_REPLACEMENT_CHARACTER : code_point);
+    append_unit(out, code_point);
 }
 
 static encoder output_encoder(const tfc_call *k) {
