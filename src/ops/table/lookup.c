@@ -92,7 +92,12 @@ static TF_Code export_run(const tfc_call *k) {
     return output_column(k, 1, &table->entries.values, table->entries.count, table->value_shape);
 }
 
-const tfc_op tfc_op_LookupTableExport = {.flags = READS, .run = export_run};
+/* As TensorFlow declares it, though a dense table's keys are a matrix. */
+static TF_Code old_export_shape(tfc_infer *c) {
+    return c->trusts_declarations ? tfc_set_output_shape(c, 0, TFC_SHAPE(TFC_UNKNOWN)) : TF_OK;
+}
+
+const tfc_op tfc_op_LookupTableExport = {.flags = READS, .shape = old_export_shape, .run = export_run};
 const tfc_op tfc_op_LookupTableExportV2 = {.flags = READS, .run = export_run};
 
 static TF_Code require_mutable(const tfc_call *k, const tfc_table *table) {

@@ -72,9 +72,9 @@ TF_Code tfc_apply_shape(tfc_infer *c) {
     return tfc_set_reference_shape(c, shape);
 }
 
-/* TensorFlow checks ranges only for FTRL and proximal Adagrad, which alone have `accum` beside `l1`. */
+/* For the only ops in which TensorFlow checks them. */
 static TF_Code check_ranges(const tfc_call *k, const tfc_tensor *settings) {
-    if (find_input(k->node->def, "l1") < 0 || find_input(k->node->def, "accum") < 0)
+    if (!strstr(k->node->def->name, "ProximalAdagrad") && !strstr(k->node->def->name, "SparseApplyFtrl"))
         return TF_OK;
     double lr = tfc_tensor_real(settings, TFC_LR);
     if (!(lr > 0 || (lr == 0 && tfc_attr_bool(k->attrs, "multiply_linear_by_lr"))))
