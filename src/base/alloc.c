@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/checked.h"
 #include "base/poison.h"
@@ -37,12 +38,20 @@ static int class_of(size_t size) {
     return size_class < TFC_SIZE_CLASSES ? size_class : NO_CLASS;
 }
 
+/* Faulting weights in, a small page at a time, is half the cost of a large model's first run. */
+static void ask_for_huge_pages(char *memory, size_t size) {
+    const size_t page = 2 << 20, lead = -(uintptr_t)memory & (page - 1);
+    if (size >= lead + page)
+        (void)madvise(memory + lead, (size - lead) & ~(page - 1), MADV_HUGEPAGE);
+}
+
 static tfc_block *new_block(size_t capacity, int size_class) {
     size_t total;
     if (!tfc_checked_add(capacity, sizeof(tfc_block), &total) || total > PTRDIFF_MAX)
         return NULL;
     tfc_block *block = malloc(total);
     if (block) {
+        ask_for_huge_pages((char *)block, total);
         block->size_class = size_class;
         ASAN_POISON_MEMORY_REGION(block + 1, capacity);
     }
