@@ -36,3 +36,13 @@ static inline void tfc_tensor_set_int(tfc_tensor *tensor, size_t index, int64_t 
 static inline void tfc_tensor_set_real(tfc_tensor *tensor, size_t index, double value) {
     tfc_convert(1, TF_DOUBLE, &value, tensor->dtype, tfc_tensor_at(tensor, index));
 }
+
+/* The nearest value of a float type. Rounding each result so makes arithmetic on doubles that of the narrower type. */
+static inline double tfc_round_to(TF_DataType dtype, double x) {
+    if (!tfc_dtype_is(dtype, TFC_HALVES))
+        return dtype == TF_FLOAT ? (float)x : x;
+    uint16_t narrow;
+    tfc_convert(1, TF_DOUBLE, &x, dtype, &narrow);
+    tfc_convert(1, dtype, &narrow, TF_DOUBLE, &x);
+    return x;
+}

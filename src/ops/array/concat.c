@@ -1,6 +1,7 @@
 /* Joining tensors along an axis that they have, or a new one. */
 #include "ops/array/arguments.h"
 #include "ops/array/moves.h"
+#include "ops/array/shapes.h"
 
 /* Inputs [first, first + count) follow each other in every row of the output, where rows start at `axis`. */
 static TF_Code join(tfc_infer *c, int first, int count, int axis) {
@@ -23,10 +24,6 @@ static int first_value(const tfc_infer *c) {
     return tfc_node_is(c->node, "Concat");
 }
 
-static int axis_input(const tfc_infer *c) {
-    return first_value(c) ? 0 : c->input_count - 1;
-}
-
 static TF_Code append_part(tfc_infer *c, tfc_shape part, int axis, int64_t *dims) {
     for (int i = 0; i < c->out[0].shape.rank; i++) {
         const int64_t dim = tfc_shape_dim(part, i);
@@ -39,14 +36,14 @@ static TF_Code append_part(tfc_infer *c, tfc_shape part, int axis, int64_t *dims
     return TF_OK;
 }
 
-static TF_Code concat_shape(tfc_infer *c) {
-    const int first = first_value(c), end = first + c->input_count - 1;
+TF_Code tfc_joined_shape(tfc_infer *c, int first, int count) {
+    const int end = first + count;
     int rank = TFC_UNKNOWN, axis;
     for (int i = first; i < end; i++) {
         TFC_TRY(rank < 0 ? tfc_require_min_rank(c, i, 1) : tfc_require_rank(c, i, rank));
         rank = TFC_MAX(rank, tfc_input_shape(c, i).rank);
     }
-    TFC_TRY(tfc_input_axis(c, axis_input(c), rank, &axis));
+    TFC_TRY(tfc_input_axis(c, first > 0 ? 0 : count, rank, &axis));
     if (rank < 0)
         return TF_OK;
     int64_t *dims;
@@ -59,9 +56,13 @@ static TF_Code concat_shape(tfc_infer *c) {
     return TF_OK;
 }
 
+static TF_Code concat_shape(tfc_infer *c) {
+    return tfc_joined_shape(c, first_value(c), c->input_count - 1);
+}
+
 static TF_Code concat_prepare(tfc_infer *c) {
     int axis;
-    TFC_TRY(tfc_input_axis(c, axis_input(c), c->out[0].shape.rank, &axis));
+    TFC_TRY(tfc_input_axis(c, first_value(c) ? 0 : c->input_count - 1, c->out[0].shape.rank, &axis));
     return join(c, first_value(c), c->input_count - 1, axis);
 }
 
@@ -104,7 +105,7 @@ static TF_Code parallel_concat_shape(tfc_infer *c) {
     if (!tfc_shape_is_known(whole) || whole.rank == 0 || whole.dims[0] != c->input_count)
         return tfc_invalid(c, "shape must be whole and have %d rows, but is %s", c->input_count, TFC_SHAPE_TEXT(whole));
     tfc_shape row, part;
-    TFC_TRY(tfc_concat_shapes(c, TFC_SHAPE(1), tfc_shape_slice(whole, 1, whole.rank), &row));
+    TFC_TRY(tfc_joined_shapes(c, TFC_SHAPE(1), tfc_shape_slice(whole, 1, whole.rank), &row));
     TFC_TRY(merge_input_shapes(c, &part));
     TFC_TRY(tfc_merge_shapes(c, row, part, &row));
     return tfc_set_output_shape(c, 0, whole);

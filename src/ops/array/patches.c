@@ -16,12 +16,8 @@ static TF_Code patches_shape(tfc_infer *c) {
 
 static TF_Code patches_prepare(tfc_infer *c) {
     tfc_window_spec spec;
-    tfc_window *window = tfc_new_state(c, sizeof *window);
-    if (!window)
-        return tfc_out_of_memory(c->status);
     TFC_TRY(tfc_read_window_spec(c, *(const int *)c->data, &spec));
-    *window = tfc_window_of(&spec, tfc_input_shape(c, 0));
-    return TF_OK;
+    return tfc_keep_window(c, &spec);
 }
 
 /* Copies the patches at one position, of all the images. */

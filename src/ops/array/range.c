@@ -1,20 +1,10 @@
-/* Evenly spaced numbers. */
+/* Evenly spaced numbers. Their count and their values are computed in the op's own type. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "ops/array/arguments.h"
 
 enum { START, LIMIT, DELTA, BLOCK = 256 };
-
-/* Sizes and elements are computed in the op's own type. Rounding an exact enough double gives the same. */
-static double rounded(TF_DataType dtype, double x) {
-    if (dtype == TF_FLOAT)
-        return (float)x;
-    double narrow;
-    tfc_convert(1, TF_DOUBLE, &x, dtype, &narrow);
-    tfc_convert(1, dtype, &narrow, TF_DOUBLE, &x);
-    return x;
-}
 
 static TF_Code wrong_direction(tfc_infer *c) {
     return tfc_invalid(c, "delta must not be zero, nor lead away from the limit");
@@ -32,7 +22,7 @@ static TF_Code count_reals(tfc_infer *c, double start, double limit, double delt
     const TF_DataType dtype = c->out[0].dtype;
     if (!(delta > 0 ? start <= limit : delta < 0 && start >= limit))
         return wrong_direction(c);
-    const double steps = ceil(fabs(rounded(dtype, rounded(dtype, limit - start) / delta)));
+    const double steps = ceil(fabs(tfc_round_to(dtype, tfc_round_to(dtype, limit - start) / delta)));
     if (!(steps < 0x1p63))
         return tfc_invalid(c, "the range is too long");
     *count = (int64_t)steps;
@@ -68,7 +58,7 @@ static void fill_reals(tfc_tensor *out, double start, double delta) {
         const size_t count = TFC_MIN(out->count - first, BLOCK);
         double block[BLOCK];
         for (size_t i = 0; i < count; i++)
-            block[i] = start + rounded(out->dtype, rounded(out->dtype, (double)(first + i)) * delta);
+            block[i] = start + tfc_round_to(out->dtype, tfc_round_to(out->dtype, (double)(first + i)) * delta);
         tfc_convert(count, TF_DOUBLE, block, out->dtype, tfc_tensor_at(out, first));
     }
 }
@@ -98,7 +88,8 @@ static TF_Code lin_space_run(const tfc_call *k) {
     tfc_tensor *out = k->out[0];
     const double start = tfc_tensor_real(k->in[0], 0), stop = tfc_tensor_real(k->in[1], 0);
     if (out->count > 1) {
-        fill_reals(out, start, rounded(out->dtype, rounded(out->dtype, stop - start) / (double)(out->count - 1)));
+        fill_reals(out, start,
+                   tfc_round_to(out->dtype, tfc_round_to(out->dtype, stop - start) / (double)(out->count - 1)));
         tfc_tensor_set_real(out, out->count - 1, stop);
     }
     tfc_tensor_set_real(out, 0, start);

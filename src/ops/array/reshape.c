@@ -1,5 +1,5 @@
 /* The same bytes under another shape or type. */
-#include "ops/array/reshape.h"
+#include "ops/array/shapes.h"
 
 #include <inttypes.h>
 

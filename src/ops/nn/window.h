@@ -54,6 +54,15 @@ typedef struct tfc_window {
 /* For a known image that tfc_windowed_shape has accepted. */
 tfc_window tfc_window_of(const tfc_window_spec *spec, tfc_shape image);
 
+/* For `prepare`: makes the window over input 0 the kernel's state. */
+TFC_NODISCARD static inline TF_Code tfc_keep_window(tfc_infer *c, const tfc_window_spec *spec) {
+    tfc_window *window = tfc_new_state(c, sizeof *window);
+    if (!window)
+        return tfc_out_of_memory(c->status);
+    *window = tfc_window_of(spec, tfc_input_shape(c, 0));
+    return TF_OK;
+}
+
 /* Counts over the whole batch. They are meaningful only if the tensor that they describe is not empty. */
 static inline size_t tfc_input_pixels(const tfc_window *w) {
     return w->batch * w->axes[TFC_DEPTH].input * w->axes[TFC_HEIGHT].input * w->axes[TFC_WIDTH].input;

@@ -1,0 +1,209 @@
+/* From floats to quantized types and back, and from 32-bit levels down to 8. */
+#include <float.h>
+#include <math.h>
+
+#include "ops/quantize/levels.h"
+
+enum { BLOCK = 256 };
+
+typedef enum mode { MIN_COMBINED, MIN_FIRST, SCALED } mode;
+
+typedef struct options {
+    mode mode;
+    bool rounds_to_even;
+    int narrowing; /* The lowest levels that SCALED leaves unused. */
+    int64_t axis;
+} options;
+
+static TF_Code read_options(tfc_infer *c) {
+    options *o = tfc_new_state(c, sizeof *o);
+    if (!o)
+        return tfc_out_of_memory(c->status);
+    o->mode = tfc_attr_is(c->attrs, "mode", "SCALED")      ? SCALED
+              : tfc_attr_is(c->attrs, "mode", "MIN_FIRST") ? MIN_FIRST
+                                                           : MIN_COMBINED;
+    o->rounds_to_even = tfc_attr_is(c->attrs, "round_mode", "HALF_TO_EVEN");
+    o->narrowing = tfc_attr_bool(c->attrs, "narrow_range");
+    o->axis = tfc_attr_int(c->attrs, "axis");
+    if (o->rounds_to_even && o->mode != SCALED)
+        return tfc_invalid(c, "only the mode SCALED can round halves to even");
+    if (o->mode == MIN_FIRST && o->axis >= 0)
+        return tfc_fail(c->status, TF_UNIMPLEMENTED, "the mode MIN_FIRST takes no axis");
+    return TF_OK;
+}
+
+static TF_Code conversion_shape(tfc_infer *c) {
+    tfc_shape range;
+    TFC_TRY(tfc_channel_range_shape(c, tfc_attr_int(c->attrs, "axis"), 1, &range));
+    for (int i = 1; i < c->output_count; i++)
+        c->out[i].shape = range;
+    return tfc_unchanged_shape(c);
+}
+
+/* The level is (value - origin) * scale + shift, rounded, for a value clamped to the range. */
+typedef struct quantizer {
+    tfc_levels levels;
+    float origin, scale, shift;
+    float (*round)(float);
+} quantizer;
+
+static float scale_to_reach(int64_t level, float value) {
+    return (float)level * value > 0 ? (float)level / value : FLT_MAX;
+}
+
+/* Widens the range to hold zero and not to vanish. SCALED also makes it symmetrical. */
+static quantizer quantizer_of(const options *o, tfc_levels asked, float least_width) {
+    const float margin = fmaxf(1, fmaxf(fabsf(asked.min), fabsf(asked.max))) * least_width;
+    const float min = fminf(0, asked.min), max = fmaxf(0, fmaxf(asked.max, min + margin));
+    const int64_t lowest = tfc_lowest_level(asked.dtype), highest = tfc_highest_level(asked.dtype);
+    if (o->mode != SCALED)
+        return (quantizer){{asked.dtype, min, max},
+                           min,
+                           (float)((double)(highest - lowest) / (max - min)),
+                           lowest < 0 ? (float)lowest : 0.5F,
+                           lowest < 0 ? roundf : truncf};
+    const float scale = fminf(scale_to_reach(lowest + o->narrowing, min), scale_to_reach(highest, max));
+    return (quantizer){{asked.dtype, (float)(lowest + o->narrowing) / scale, (float)highest / scale},
+                       .scale = scale,
+                       .round = o->rounds_to_even ? rintf : roundf};
+}
+
+static void quantize_run_of(const quantizer *q, size_t count, const float *values, char *out) {
+    for (size_t start = 0; start < count; start += BLOCK) {
+        const size_t n = TFC_MIN(count - start, BLOCK);
+        float block[BLOCK];
+        for (size_t i = 0; i < n; i++) {
+            const float value = TFC_MAX(q->levels.min, TFC_MIN(q->levels.max, values[start + i]));
+            block[i] = q->round((value - q->origin) * q->scale + q->shift);
+        }
+        tfc_convert(n, TF_FLOAT, block, q->levels.dtype, out + start * tfc_dtype_size(q->levels.dtype));
+    }
+}
+
+static TF_Code quantize_run(const tfc_call *k) {
+    const options *o = k->state;
+    const tfc_channels channels = tfc_channels_of(k->in[0], o->axis);
+    const float *x = k->in[0]->data, *mins = k->in[1]->data, *maxes = k->in[2]->data;
+    const float least_width = tfc_attr_float(k->attrs, "ensure_minimum_range");
+    for (size_t i = 0; i < channels.count; i++) {
+        if (maxes[i] < mins[i])
+            return tfc_invalid(k, "max_range must not be below min_range");
+        const quantizer q = quantizer_of(o, (tfc_levels){k->out[0]->dtype, mins[i], maxes[i]}, least_width);
+        for (size_t at = i * channels.run; at < k->in[0]->count; at += channels.count * channels.run) {
+            if (o->mode == MIN_FIRST)
+                tfc_quantize_floats(q.levels, channels.run, x + at, tfc_tensor_at(k->out[0], at));
+            else
+                quantize_run_of(&q, channels.run, x + at, tfc_tensor_at(k->out[0], at));
+        }
+        ((float *)k->out[1]->data)[i] = q.levels.min;
+        ((float *)k->out[2]->data)[i] = q.levels.max;
+    }
+    return TF_OK;
+}
+
+const tfc_op tfc_op_QuantizeV2 = {
+    .flags = TFC_OP_PURE, .shape = conversion_shape, .prepare = read_options, .run = quantize_run};
+
+/* The value is (level + shift) * step + origin. */
+typedef struct dequantizer {
+    float shift, step, origin;
+} dequantizer;
+
+static dequantizer dequantizer_of(const options *o, tfc_levels levels) {
+    const int64_t lowest = tfc_lowest_level(levels.dtype);
+    const float highest = (float)tfc_highest_level(levels.dtype);
+    if (o->mode == MIN_COMBINED)
+        return (dequantizer){(float)-lowest, (levels.max - levels.min) / (highest - (float)lowest), levels.min};
+    const float step = levels.max / highest;
+    return (dequantizer){.step = lowest == 0 ? step : fmaxf(levels.min / (float)(lowest + o->narrowing), step)};
+}
+
+static TF_Code dequantize_run(const tfc_call *k) {
+    const options *o = k->state;
+    const tfc_tensor *x = k->in[0];
+    const tfc_channels channels = tfc_channels_of(x, o->axis);
+    const float *mins = k->in[1]->data, *maxes = k->in[2]->data;
+    float *y = k->out[0]->data;
+    if (o->mode == MIN_FIRST) {
+        tfc_dequantize_floats(tfc_input_levels(k, 0, 1), x->count, x->data, y);
+        return TF_OK;
+    }
+    tfc_convert(x->count, x->dtype, x->data, TF_FLOAT, y);
+    for (size_t i = 0; i < channels.count; i++) {
+        const dequantizer d = dequantizer_of(o, (tfc_levels){x->dtype, mins[i], maxes[i]});
+        for (size_t at = i * channels.run; at < x->count; at += channels.count * channels.run)
+            for (size_t j = at; j < at + channels.run; j++)
+                y[j] = (y[j] + d.shift) * d.step + d.origin;
+    }
+    return TF_OK;
+}
+
+const tfc_op tfc_op_Dequantize = {
+    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = conversion_shape, .prepare = read_options, .run = dequantize_run};
+
+/* The range that input 0 really uses, stretched down to zero. */
+static TF_Code used_levels(const tfc_call *k, tfc_levels *used) {
+    const tfc_levels levels = tfc_input_levels(k, 0, 1);
+    if (levels.dtype != TF_QINT32)
+        return tfc_unsupported_dtype(k, levels.dtype);
+    const int32_t *x = k->in[0]->data;
+    int32_t least = INT32_MAX, most = INT32_MIN;
+    for (size_t i = 0; i < k->in[0]->count; i++) {
+        least = TFC_MIN(least, x[i]);
+        most = TFC_MAX(most, x[i]);
+    }
+    *used = (tfc_levels){TF_QUINT8, fminf(0, tfc_value_of(levels, least)), tfc_value_of(levels, most)};
+    return TF_OK;
+}
+
+static TF_Code used_range_shape(tfc_infer *c) {
+    return tfc_range_shapes(c, 1);
+}
+
+static TF_Code used_range_run(const tfc_call *k) {
+    tfc_levels used;
+    TFC_TRY(used_levels(k, &used));
+    tfc_output_levels(k, used);
+    return TF_OK;
+}
+
+const tfc_op tfc_op_RequantizationRange = {.flags = TFC_OP_PURE, .shape = used_range_shape, .run = used_range_run};
+
+/* In fixed point with 16 bits of fraction. */
+static TF_Code narrow_to(const tfc_call *k, tfc_levels to) {
+    const tfc_levels from = tfc_input_levels(k, 0, 1);
+    if (from.dtype != TF_QINT32 || k->out[0]->dtype != TF_QUINT8)
+        return tfc_unsupported_dtype(k, from.dtype != TF_QINT32 ? from.dtype : k->out[0]->dtype);
+    const float unit = 0x1p16F, range = to.max - to.min, middle = (from.min + from.max) / 2;
+    int64_t scale = 0, offset = (int64_t)unit / 2;
+    if (range != 0) {
+        scale = tfc_bounded_integer(255.0 * unit * (from.max - from.min) / range);
+        offset += tfc_bounded_integer(middle * (float)(255.0 / range) * unit) -
+                  tfc_bounded_integer(round(unit * (to.min * 255.0) / range));
+    }
+    const int32_t *x = k->in[0]->data;
+    uint8_t *y = k->out[0]->data;
+    for (size_t i = 0; i < k->in[0]->count; i++) {
+        const int64_t level = (((int64_t)((uint64_t)x[i] * (uint64_t)scale) >> 32) + offset) >> 16;
+        y[i] = (uint8_t)TFC_MAX(0, TFC_MIN(level, UINT8_MAX));
+    }
+    tfc_output_levels(k, to);
+    return TF_OK;
+}
+
+static TF_Code requantize_run(const tfc_call *k) {
+    const tfc_levels asked = tfc_input_levels(k, 0, 3);
+    if (!(asked.min <= 0 && asked.min <= asked.max))
+        return tfc_invalid(k, "the requested minimum must be above neither zero nor the maximum");
+    return narrow_to(k, asked);
+}
+
+static TF_Code shrink_run(const tfc_call *k) {
+    tfc_levels used;
+    TFC_TRY(used_levels(k, &used));
+    return narrow_to(k, used);
+}
+
+const tfc_op tfc_op_Requantize = {.flags = TFC_OP_PURE, .shape = tfc_quantized_unary_shape, .run = requantize_run};
+const tfc_op tfc_op_QuantizeDownAndShrinkRange = {
+    .flags = TFC_OP_PURE, .shape = tfc_quantized_unary_shape, .run = shrink_run};

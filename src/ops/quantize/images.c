@@ -1,0 +1,136 @@
+/* Pooling and resizing of quantized images. The levels keep their meaning. */
+#include <math.h>
+
+#include "ops/nn/window.h"
+#include "ops/quantize/levels.h"
+
+static TF_Code pool_shape(tfc_infer *c) {
+    tfc_window_spec spec;
+    tfc_shape image;
+    TFC_TRY(tfc_range_shapes(c, 1));
+    TFC_TRY(tfc_read_window_spec(c, 2, &spec));
+    TFC_TRY(tfc_input_with_rank(c, 0, 4, &image));
+    return tfc_windowed_shape(c, &spec, image, image.dims[3], &c->out[0].shape);
+}
+
+static TF_Code pool_prepare(tfc_infer *c) {
+    tfc_window_spec spec;
+    TFC_TRY(tfc_read_window_spec(c, 2, &spec));
+    return tfc_keep_window(c, &spec);
+}
+
+typedef struct pooling {
+    const int32_t *x;
+    int32_t *y;
+    bool averages;
+} pooling;
+
+static void pool_pixels(const void *context, const tfc_window_run *run, size_t pixel) {
+    const pooling *p = context;
+    for (size_t i = 0; i < run->pixels; i++) {
+        for (size_t channel = 0; channel < run->channels; channel++) {
+            const int32_t *x = p->x + i * run->step + channel;
+            int64_t sum = 0, most = INT32_MIN;
+            for (size_t tap = 0; tap < run->taps; tap++) {
+                sum += x[run->inputs[tap]];
+                most = TFC_MAX(most, x[run->inputs[tap]]);
+            }
+            p->y[(pixel + i) * run->channels + channel] =
+                (int32_t)(p->averages ? sum / (int64_t)TFC_MAX(run->taps, 1) : most);
+        }
+    }
+}
+
+static TF_Code pool_run(const tfc_call *k) {
+    const tfc_tensor *input = k->in[0];
+    tfc_tensor *output = k->out[0];
+    tfc_output_levels(k, tfc_input_levels(k, 0, 1));
+    if (output->count == 0)
+        return TF_OK;
+    int32_t *x = tfc_scratch(k, input->count, sizeof *x), *y = tfc_scratch(k, output->count, sizeof *y);
+    if (!x || !y)
+        return TF_RESOURCE_EXHAUSTED;
+    tfc_convert(input->count, input->dtype, input->data, TF_INT32, x);
+    const pooling p = {x, y, tfc_node_is(k->node, "QuantizedAvgPool")};
+    TFC_TRY(tfc_visit_windows(k, k->state, TFC_SHARE_PIXELS, pool_pixels, &p));
+    tfc_convert(output->count, TF_INT32, y, output->dtype, output->data);
+    return TF_OK;
+}
+
+const tfc_op tfc_op_QuantizedAvgPool = {
+    .flags = TFC_OP_PURE, .shape = pool_shape, .prepare = pool_prepare, .run = pool_run};
+const tfc_op tfc_op_QuantizedMaxPool = {
+    .flags = TFC_OP_PURE, .shape = pool_shape, .prepare = pool_prepare, .run = pool_run};
+
+static TF_Code resize_shape(tfc_infer *c) {
+    tfc_shape image, size;
+    TFC_TRY(tfc_range_shapes(c, 2));
+    TFC_TRY(tfc_input_with_rank(c, 0, 4, &image));
+    TFC_TRY(tfc_input_as_shape(c, 1, &size));
+    TFC_TRY(tfc_merge_shapes(c, size, TFC_SHAPE(TFC_UNKNOWN, TFC_UNKNOWN), &size));
+    if (image.dims[1] == 0 || image.dims[2] == 0 || size.dims[0] == 0 || size.dims[1] == 0)
+        return tfc_invalid(c, "cannot resize images of shape %s to %s", TFC_SHAPE_TEXT(image), TFC_SHAPE_TEXT(size));
+    return tfc_set_output_shape(c, 0, TFC_SHAPE(image.dims[0], size.dims[0], size.dims[1], image.dims[3]));
+}
+
+/* The two input rows or columns around an output one, and the weight of the second. */
+typedef struct neighbours {
+    size_t at[2];
+    float weight;
+} neighbours;
+
+static neighbours *neighbours_along(const tfc_call *k, int axis) {
+    const int64_t from = k->in[0]->shape.dims[axis], to = k->out[0]->shape.dims[axis];
+    const int aligned = tfc_attr_bool(k->attrs, "align_corners") && to > 1;
+    const float scale = (float)(from - aligned) / (float)(to - aligned);
+    const float center = tfc_attr_bool(k->attrs, "half_pixel_centers") ? 0.5F : 0;
+    neighbours *all = tfc_scratch(k, (size_t)to, sizeof *all);
+    for (int64_t i = 0; all && i < to; i++) {
+        const float place = ((float)i + center) * scale - center;
+        const int64_t second = TFC_MIN((int64_t)ceilf(place), from - 1), first = TFC_MAX((int64_t)floorf(place), 0);
+        all[i] = (neighbours){{(size_t)TFC_MIN(first, second), (size_t)second}, place - floorf(place)};
+    }
+    return all;
+}
+
+/* Levels are blended in fixed point. */
+static double blend(TF_DataType dtype, const double corners[4], float across, float down) {
+    if (dtype == TF_FLOAT) {
+        const double top = corners[0] + (corners[1] - corners[0]) * across;
+        return top + (corners[2] + (corners[3] - corners[2]) * across - top) * down;
+    }
+    const int64_t one = dtype == TF_QUINT8 ? 1 << 7 : 1 << 30, weight = (int64_t)(across * (float)one);
+    const int64_t top = (int64_t)corners[0] * one + (int64_t)(corners[1] - corners[0]) * weight;
+    const int64_t bottom = (int64_t)corners[2] * one + (int64_t)(corners[3] - corners[2]) * weight;
+    const int64_t level = (top + (bottom - top) / one * (int64_t)(down * (float)one) + one / 2) / one;
+    return (double)level;
+}
+
+static TF_Code resize_run(const tfc_call *k) {
+    const tfc_tensor *input = k->in[0];
+    tfc_tensor *output = k->out[0];
+    const size_t height = (size_t)input->shape.dims[1], width = (size_t)input->shape.dims[2];
+    const size_t channels = (size_t)input->shape.dims[3];
+    const neighbours *rows = neighbours_along(k, 1), *columns = neighbours_along(k, 2);
+    double *x = tfc_scratch(k, input->count, sizeof *x), *y = tfc_scratch(k, output->count, sizeof *y), *next = y;
+    if (!rows || !columns || !x || !y)
+        return TF_RESOURCE_EXHAUSTED;
+    tfc_convert(input->count, input->dtype, input->data, TF_DOUBLE, x);
+    for (const double *image = x; image < x + input->count; image += height * width * channels) {
+        for (const neighbours *row = rows; row < rows + output->shape.dims[1]; row++) {
+            for (const neighbours *column = columns; column < columns + output->shape.dims[2]; column++) {
+                for (size_t channel = 0; channel < channels; channel++) {
+                    double corners[4];
+                    for (int i = 0; i < 4; i++)
+                        corners[i] = image[(row->at[i / 2] * width + column->at[i % 2]) * channels + channel];
+                    *next++ = blend(input->dtype, corners, column->weight, row->weight);
+                }
+            }
+        }
+    }
+    tfc_convert(output->count, TF_DOUBLE, y, output->dtype, output->data);
+    tfc_output_levels(k, tfc_input_levels(k, 0, 2));
+    return TF_OK;
+}
+
+const tfc_op tfc_op_QuantizedResizeBilinear = {.flags = TFC_OP_PURE, .shape = resize_shape, .run = resize_run};
