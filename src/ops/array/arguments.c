@@ -17,7 +17,7 @@ TF_Code tfc_input_axis(tfc_infer *c, int input, int rank, int *axis) {
     bool known;
     TFC_TRY(tfc_require_scalar_like(c, input));
     TFC_TRY(tfc_input_int(c, input, &value, &known));
-    *axis = TFC_UNKNOWN;
+    *axis = rank == 1 ? 0 : TFC_UNKNOWN;
     return known && rank >= 0 ? tfc_resolve_axis(value, rank, axis, c->status) : TF_OK;
 }
 

@@ -6,7 +6,7 @@
 
 /* A scalar, or in a run any one element. */
 TFC_NODISCARD TF_Code tfc_require_scalar_like(tfc_infer *c, int input);
-/* Such an input as an axis in [0, rank). TFC_UNKNOWN while its value or the rank is. */
+/* Such an input as an axis in [0, rank). TFC_UNKNOWN while that cannot be told. */
 TFC_NODISCARD TF_Code tfc_input_axis(tfc_infer *c, int input, int rank, int *axis);
 /* Whether a run gives a scalar in place of this vector. */
 bool tfc_is_scalar_for_vector(const tfc_infer *c, int input);

@@ -105,7 +105,7 @@ static TF_Code parallel_concat_shape(tfc_infer *c) {
     if (!tfc_shape_is_known(whole) || whole.rank == 0 || whole.dims[0] != c->input_count)
         return tfc_invalid(c, "shape must be whole and have %d rows, but is %s", c->input_count, TFC_SHAPE_TEXT(whole));
     tfc_shape row, part;
-    TFC_TRY(tfc_joined_shapes(c, TFC_SHAPE(1), tfc_shape_slice(whole, 1, whole.rank), &row));
+    TFC_TRY(tfc_concat_shapes(c, TFC_SHAPE(1), tfc_shape_slice(whole, 1, whole.rank), &row));
     TFC_TRY(merge_input_shapes(c, &part));
     TFC_TRY(tfc_merge_shapes(c, row, part, &row));
     return tfc_set_output_shape(c, 0, whole);

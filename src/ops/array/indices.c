@@ -32,7 +32,6 @@ static TF_Code unravel_shape(tfc_infer *c) {
     return tfc_concat_shapes(c, rank, tfc_input_shape(c, 0), &c->out[0].shape);
 }
 
-/* A negative index counts from the end. */
 static TF_Code unravel_run(const tfc_call *k) {
     const tfc_tensor *indices = k->in[0], *dims = k->in[1];
     int64_t size = 1;
@@ -46,7 +45,7 @@ static TF_Code unravel_run(const tfc_call *k) {
         int64_t index = tfc_tensor_int(indices, i);
         if (index >= size)
             return tfc_invalid(k, "index %" PRId64 " is beyond the %" PRId64 " elements", index, size);
-        index = index < 0 ? (index % size + size) % size : index;
+
         for (size_t axis = dims->count; axis-- > 0;) {
             const int64_t dim = tfc_tensor_int(dims, axis);
             tfc_tensor_set_int(k->out[0], axis * indices->count + i, index % dim);

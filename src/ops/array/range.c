@@ -53,12 +53,20 @@ static void fill_integers(tfc_tensor *out, uint64_t start, uint64_t delta) {
     }
 }
 
+/* Float and double round once, as TensorFlow's fused multiply-add does. */
+static double element_at(TF_DataType dtype, double start, double delta, size_t index) {
+    const double steps = tfc_round_to(dtype, (double)index);
+    if (dtype == TF_DOUBLE)
+        return fma(steps, delta, start);
+    return start + (dtype == TF_FLOAT ? steps * delta : tfc_round_to(dtype, steps * delta));
+}
+
 static void fill_reals(tfc_tensor *out, double start, double delta) {
     for (size_t first = 0; first < out->count; first += BLOCK) {
         const size_t count = TFC_MIN(out->count - first, BLOCK);
         double block[BLOCK];
         for (size_t i = 0; i < count; i++)
-            block[i] = start + tfc_round_to(out->dtype, tfc_round_to(out->dtype, (double)(first + i)) * delta);
+            block[i] = element_at(out->dtype, start, delta, first + i);
         tfc_convert(count, TF_DOUBLE, block, out->dtype, tfc_tensor_at(out, first));
     }
 }

@@ -35,6 +35,7 @@ static TF_Code requested_shape(tfc_infer *c, int64_t **dims) {
         TFC_TRY(tfc_input_int(c, 1, *dims, &known));
         return **dims < TFC_UNKNOWN ? tfc_invalid(c, "shape has the negative dimension %" PRId64, **dims) : TF_OK;
     }
+    TFC_TRY(tfc_require_rank(c, 1, 1));
     TFC_TRY(tfc_input_as_partial_shape(c, 1, &shape));
     return tfc_edit_output_shape(c, 0, shape, dims);
 }

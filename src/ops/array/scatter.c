@@ -6,9 +6,17 @@
 static const tfc_combiner assign = TFC_COMBINE_ASSIGN, add = TFC_COMBINE_ADD, subtract = TFC_COMBINE_SUB,
                           minimum = TFC_COMBINE_MIN, maximum = TFC_COMBINE_MAX;
 
+/* Unlike the scatters into variables, these take no plain vector of row numbers. */
+static TF_Code check_shapes(tfc_infer *c, int indices_input) {
+    const tfc_shape indices = tfc_input_shape(c, indices_input);
+    if (indices.rank == 1 && indices.dims[0] > 0)
+        return tfc_invalid(c, "indices must be a list of tuples, but have shape %s", TFC_SHAPE_TEXT(indices));
+    return tfc_check_scatter_nd(c->out[0].shape, indices, tfc_input_shape(c, indices_input + 1), c->status);
+}
+
 static TF_Code scatter_nd_shape(tfc_infer *c) {
     TFC_TRY(tfc_input_as_shape(c, 2, &c->out[0].shape));
-    return tfc_check_scatter_nd(c->out[0].shape, tfc_input_shape(c, 0), tfc_input_shape(c, 1), c->status);
+    return check_shapes(c, 0);
 }
 
 static TF_Code scatter_nd_run(const tfc_call *k) {
@@ -20,8 +28,8 @@ static TF_Code scatter_nd_run(const tfc_call *k) {
 const tfc_op tfc_op_ScatterNd = {.flags = TFC_OP_PURE, .shape = scatter_nd_shape, .run = scatter_nd_run};
 
 static TF_Code tensor_scatter_shape(tfc_infer *c) {
-    TFC_TRY(tfc_check_scatter_nd(tfc_input_shape(c, 0), tfc_input_shape(c, 1), tfc_input_shape(c, 2), c->status));
-    return tfc_unchanged_shape(c);
+    TFC_TRY(tfc_unchanged_shape(c));
+    return check_shapes(c, 1);
 }
 
 static TF_Code tensor_scatter_run(const tfc_call *k) {

@@ -27,8 +27,8 @@ static TF_Code read_options(tfc_infer *c) {
     o->axis = tfc_attr_int(c->attrs, "axis");
     if (o->rounds_to_even && o->mode != SCALED)
         return tfc_invalid(c, "only the mode SCALED can round halves to even");
-    if (o->mode == MIN_FIRST && o->axis >= 0)
-        return tfc_fail(c->status, TF_UNIMPLEMENTED, "the mode MIN_FIRST takes no axis");
+    if (o->mode == MIN_FIRST && tfc_shape_count(tfc_input_shape(c, 1)) != 1)
+        return tfc_fail(c->status, TF_UNIMPLEMENTED, "the mode MIN_FIRST takes only one range");
     return TF_OK;
 }
 
@@ -133,7 +133,7 @@ static TF_Code dequantize_run(const tfc_call *k) {
         const dequantizer d = dequantizer_of(o, (tfc_levels){x->dtype, mins[i], maxes[i]});
         for (size_t at = i * channels.run; at < x->count; at += channels.count * channels.run)
             for (size_t j = at; j < at + channels.run; j++)
-                y[j] = (y[j] + d.shift) * d.step + d.origin;
+                y[j] = fmaf(y[j] + d.shift, d.step, d.origin);
     }
     return TF_OK;
 }

@@ -99,7 +99,7 @@ void tfc_dequantize_floats(tfc_levels levels, size_t count, const void *in, floa
     const float offset = lowest_value - (float)tfc_lowest_level(levels.dtype) * step;
     tfc_convert(count, levels.dtype, in, TF_FLOAT, values);
     for (size_t i = 0; i < count; i++)
-        values[i] = offset + values[i] * step;
+        values[i] = fmaf(values[i], step, offset);
 }
 
 void tfc_change_levels(size_t count, tfc_levels from, const void *in, tfc_levels to, void *out) {
