@@ -69,6 +69,11 @@ TFC_NODISCARD TF_Code tfc_input_with_rank(tfc_infer *c, int input, int rank, tfc
 /* Turns an axis in [-rank, rank) into one in [0, rank). */
 TFC_NODISCARD TF_Code tfc_resolve_axis(int64_t axis, int rank, int *out, TF_Status *status);
 
+/* Wraps a check that TensorFlow leaves to the kernel, so that a graph that fails it can still be built. */
+TFC_NODISCARD static inline TF_Code tfc_when_run(tfc_infer *c, TF_Code check) {
+    return c->trusts_declarations ? tfc_forgive(check, c->status) : check;
+}
+
 /* ---- Arithmetic on partial shapes ---- */
 
 /* All that either knows; an error if they disagree. `out` may be one of the operands. */

@@ -36,14 +36,18 @@ TF_Code tfc_output_named_resource(const tfc_call *k, const tfc_object_class *cla
     return output_handle(k, found, resource);
 }
 
+static tfc_bytes name_from(const tfc_call *k, const char *attr) {
+    tfc_bytes name = tfc_attr_string(k->attrs, attr);
+    return name.size > 0 ? name : tfc_bytes_of(k->node->name);
+}
+
 TF_Code tfc_output_new_resource(const tfc_call *k, const tfc_object_class *class_, void *resource) {
-    tfc_resource *made = tfc_resource_new(class_, tfc_bytes_of(""), tfc_bytes_of(k->node->name));
+    tfc_resource *made = tfc_resource_new(class_, tfc_bytes_of(""), name_from(k, "var_name"));
     return made ? output_handle(k, made, resource) : tfc_out_of_memory(k->status);
 }
 
 tfc_bytes tfc_shared_name(const tfc_call *k) {
-    tfc_bytes name = tfc_attr_string(k->attrs, "shared_name");
-    return name.size > 0 ? name : tfc_bytes_of(k->node->name);
+    return name_from(k, "shared_name");
 }
 
 TF_Code tfc_handle_shape(tfc_infer *c) {

@@ -12,8 +12,7 @@ TFC_NODISCARD TF_Code tfc_lock_input(const tfc_call *k, int input, const tfc_obj
 /* Makes output 0 a handle to the resource of that name in the node's container. A new one is zeroed. */
 TFC_NODISCARD TF_Code tfc_output_named_resource(const tfc_call *k, const tfc_object_class *class_, tfc_bytes name,
                                                 void *resource);
-/* Makes output 0 a handle to a zeroed resource, which ends with its last handle. Messages call it by the node's name.
- */
+/* Makes output 0 a handle to a zeroed resource, which ends with its last handle. It has the node's var_name or name. */
 TFC_NODISCARD TF_Code tfc_output_new_resource(const tfc_call *k, const tfc_object_class *class_, void *resource);
 
 /* The node's shared_name or, without one, its own name. */

@@ -81,13 +81,17 @@ static TF_Code enqueue_run(const tfc_call *k) {
 const tfc_op tfc_op_QueueEnqueue = {.run = enqueue_run};
 const tfc_op tfc_op_QueueEnqueueV2 = {.run = enqueue_run};
 
-static TF_Code enqueue_many_shape(tfc_infer *c) {
+static TF_Code check_batch(tfc_infer *c) {
     int64_t count = TFC_UNKNOWN;
     for (int i = 1; i < c->input_count; i++) {
         TFC_TRY(tfc_require_min_rank(c, i, 1));
         TFC_TRY(tfc_merge_dims(c, count, tfc_shape_dim(tfc_input_shape(c, i), 0), &count));
     }
     return TF_OK;
+}
+
+static TF_Code enqueue_many_shape(tfc_infer *c) {
+    return tfc_when_run(c, check_batch(c));
 }
 
 static TF_Code enqueue_many_run(const tfc_call *k) {
@@ -158,7 +162,7 @@ static TF_Code output_batch(const tfc_call *k, int output, tfc_shape declared, c
 }
 
 static TF_Code dequeue_many_shape(tfc_infer *c) {
-    return tfc_require_single(c, 1);
+    return tfc_when_run(c, tfc_require_single(c, 1));
 }
 
 /* The op's data says whether a closed queue may give a last, smaller batch. */

@@ -18,7 +18,7 @@ static void finish(tfc_object *object) {
 static const tfc_object_class stack_class = {"stack", sizeof(stack), finish};
 
 static TF_Code create_shape(tfc_infer *c) {
-    TFC_TRY(tfc_require_scalars(c, 0, c->input_count));
+    TFC_TRY(tfc_when_run(c, tfc_require_scalars(c, 0, c->input_count)));
     /* To a user each generation's handle is a pair. */
     return c->trusts_declarations ? tfc_set_output_shape(c, 0, TFC_SHAPE(2)) : TF_OK;
 }

@@ -146,7 +146,7 @@ const tfc_op tfc_op_TensorArrayScatterV3 = {.shape = scatter_shape, .run = scatt
 
 /* Unpack is the one without lengths. */
 static TF_Code split_shape(tfc_infer *c) {
-    TFC_TRY(tfc_require_min_rank(c, 1, 1));
+    TFC_TRY(tfc_when_run(c, tfc_require_min_rank(c, 1, 1)));
     if (c->input_count > 3)
         TFC_TRY(tfc_require_rank(c, 2, 1));
     return describe_write(c, TFC_UNKNOWN_SHAPE);

@@ -37,7 +37,7 @@ static TF_Code push_run(const tfc_call *k) {
 const tfc_op tfc_op_TensorListPushBack = {.flags = TFC_LIST_OP, .shape = push_shape, .run = push_run};
 
 static TF_Code set_shape(tfc_infer *c) {
-    TFC_TRY(tfc_require_single(c, 1));
+    TFC_TRY(tfc_when_run(c, tfc_require_single(c, 1)));
     return describe_changed(c, TFC_SCALAR, tfc_input_shape(c, 2));
 }
 

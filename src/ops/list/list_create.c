@@ -20,7 +20,7 @@ static TF_Code output_list(const tfc_call *k, int shape_input, tfc_collection **
 
 static TF_Code sized_shape(tfc_infer *c) {
     tfc_shape declared;
-    TFC_TRY(tfc_require_rank(c, 1, 0));
+    TFC_TRY(tfc_when_run(c, tfc_require_rank(c, 1, 0)));
     return describe_list(c, 0, &declared);
 }
 
@@ -44,10 +44,8 @@ static TF_Code reserve_run(const tfc_call *k) {
 
 const tfc_op tfc_op_TensorListReserve = {.flags = TFC_LIST_OP, .shape = sized_shape, .run = reserve_run};
 
-static TF_Code describe_list_of_rows(tfc_infer *c, int shape_input) {
-    tfc_shape declared;
-    TFC_TRY(tfc_require_min_rank(c, 0, 1));
-    TFC_TRY(describe_list(c, shape_input, &declared));
+static TF_Code check_rows(tfc_infer *c, tfc_shape declared) {
+    TFC_TRY(tfc_when_run(c, tfc_require_min_rank(c, 0, 1)));
     return tfc_merge_shapes(c, declared, tfc_row_shape(tfc_input_shape(c, 0)), &declared);
 }
 
@@ -61,7 +59,9 @@ static TF_Code output_list_of(const tfc_call *k, const tfc_tensors *items) {
 }
 
 static TF_Code from_tensor_shape(tfc_infer *c) {
-    return describe_list_of_rows(c, 1);
+    tfc_shape declared;
+    TFC_TRY(describe_list(c, 1, &declared));
+    return check_rows(c, declared);
 }
 
 static TF_Code from_tensor_run(const tfc_call *k) {
@@ -90,8 +90,10 @@ static TF_Code split_run(const tfc_call *k) {
 const tfc_op tfc_op_TensorListSplit = {.flags = TFC_LIST_OP, .shape = split_shape, .run = split_run};
 
 static TF_Code scatter_shape(tfc_infer *c) {
-    TFC_TRY(tfc_require_scalars(c, 3, c->input_count - 3));
-    return describe_list_of_rows(c, 2);
+    tfc_shape declared;
+    TFC_TRY(describe_list(c, 2, &declared));
+    TFC_TRY(tfc_when_run(c, tfc_require_scalars(c, 3, c->input_count - 3)));
+    return tfc_when_run(c, check_rows(c, declared));
 }
 
 static TF_Code scatter_run(const tfc_call *k) {

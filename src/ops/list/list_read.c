@@ -38,7 +38,7 @@ static TF_Code hinted_shape(const tfc_call *k, const tfc_collection *list, int h
 }
 
 static TF_Code get_shape(tfc_infer *c) {
-    TFC_TRY(tfc_require_single(c, 1));
+    TFC_TRY(tfc_when_run(c, tfc_require_single(c, 1)));
     return tfc_hinted_element_shape(c, 2, &c->out[0].shape);
 }
 
@@ -117,8 +117,6 @@ static TF_Code concat_shape(tfc_infer *c) {
     tfc_shape element;
     TFC_TRY(c->input_count > 1 ? tfc_hinted_element_shape(c, 1, &element) : tfc_known_element_shape(c, 0, &element));
     tfc_shape declared = tfc_attr_shape(c->attrs, "element_shape");
-    if (element.rank == 0 || declared.rank == 0)
-        return tfc_invalid(c, "scalars cannot be concatenated");
     TFC_TRY(tfc_merge_shapes(c, tfc_row_shape(element), tfc_row_shape(declared), &element));
     TFC_TRY(tfc_concat_shapes(c, TFC_SHAPE(TFC_UNKNOWN), element, &c->out[0].shape));
     return tfc_set_output_shape(c, 1, TFC_SHAPE(TFC_UNKNOWN));
@@ -165,9 +163,9 @@ static TF_Code concat_run(const tfc_call *k) {
     tfc_shape element = list->element_shape, row;
     if (k->input_count > 1)
         TFC_TRY(hinted_shape(k, list, 1, &element));
-    if (element.rank == 0)
-        return tfc_invalid(k, "scalars cannot be concatenated");
     tfc_shape declared = tfc_attr_shape(k->attrs, "element_shape");
+    if (element.rank == 0 || declared.rank == 0)
+        return tfc_invalid(k, "scalars cannot be concatenated");
     TFC_TRY(tfc_merge_shapes(TFC_SHAPES_IN(k), tfc_row_shape(element), tfc_row_shape(declared), &row));
     TFC_TRY(output_lengths(k, &list->items, tfc_shape_dim(element, 0)));
     return tfc_output_concatenated(k, list->items.items, list->items.count, row);

@@ -54,7 +54,7 @@ static TF_Code add_n_shape(tfc_infer *c) {
     for (int i = 1; i < c->input_count; i++) {
         if (c->in[i].content_dtype != c->in[0].content_dtype)
             return TF_OK;
-        TFC_TRY(tfc_relax_shapes(c, elements, c->in[i].content_shape, &elements));
+        TFC_TRY(tfc_merge_shapes(c, elements, c->in[i].content_shape, &elements));
     }
     return tfc_set_output_content(c, 0, c->in[0].content_dtype, elements);
 }

@@ -13,7 +13,7 @@ static TF_Code merge_states(tfc_infer *c, int input, bool timed, int64_t *width,
 }
 
 TF_Code tfc_read_cell_dims(tfc_infer *c, int x, int h_prev, bool has_time, tfc_cell_dims *dims) {
-    *dims = (tfc_cell_dims){has_time, TFC_UNKNOWN, TFC_UNKNOWN, TFC_UNKNOWN, TFC_UNKNOWN};
+    *dims = (tfc_cell_dims){TFC_UNKNOWN, TFC_UNKNOWN, TFC_UNKNOWN, TFC_UNKNOWN};
     TFC_TRY(merge_states(c, x, has_time, &dims->inputs, dims));
     return tfc_check_cell_states(c, h_prev, 1, false, dims);
 }

@@ -5,7 +5,6 @@
 
 /* Each is TFC_UNKNOWN until an input tells. A single step has no `time`. */
 typedef struct tfc_cell_dims {
-    bool has_time;
     int64_t time, batch, inputs, cells;
 } tfc_cell_dims;
 

@@ -140,7 +140,7 @@ static TF_Code gradient_shape(tfc_infer *c) {
     tfc_shape image = tfc_input_shape(c, 0);
     if (tfc_node_is(c->node, "FractionalAvgPoolGrad"))
         TFC_TRY(tfc_input_as_shape(c, 0, &image));
-    TFC_TRY(tfc_require_rank(c, c->input_count - 3, 4));
+    TFC_TRY(tfc_when_run(c, tfc_require_rank(c, c->input_count - 3, 4)));
     return tfc_merge_shapes(c, image, TFC_SHAPE(TFC_UNKNOWN, TFC_UNKNOWN, TFC_UNKNOWN, TFC_UNKNOWN), &c->out[0].shape);
 }
 

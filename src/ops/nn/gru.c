@@ -18,7 +18,7 @@ static TF_Code check_inputs(tfc_infer *c, tfc_cell_dims *dims) {
 
 static TF_Code gru_shape(tfc_infer *c) {
     tfc_cell_dims dims;
-    TFC_TRY(check_inputs(c, &dims));
+    TFC_TRY(tfc_when_run(c, check_inputs(c, &dims)));
     for (int i = 0; i < c->output_count; i++)
         TFC_TRY(tfc_set_output_shape(c, i, TFC_SHAPE(dims.batch, dims.cells)));
     return TF_OK;
@@ -65,7 +65,7 @@ const tfc_op tfc_op_GRUBlockCell = {.flags = TFC_OP_PURE, .shape = gru_shape, .p
 static TF_Code gradient_shape(tfc_infer *c) {
     tfc_cell_dims dims;
     int64_t width;
-    TFC_TRY(check_inputs(c, &dims));
+    TFC_TRY(tfc_when_run(c, check_inputs(c, &dims)));
     TFC_TRY(tfc_multiply_dims(c, dims.cells, 2, &width));
     TFC_TRY(tfc_set_output_shape(c, D_X, TFC_SHAPE(dims.batch, dims.inputs)));
     TFC_TRY(tfc_set_output_shape(c, D_H_PREV, TFC_SHAPE(dims.batch, dims.cells)));

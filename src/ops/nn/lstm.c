@@ -19,14 +19,14 @@ static const variant one_step = {false, false}, sequence = {true, false}, sequen
 static TF_Code check_inputs(tfc_infer *c, tfc_cell_dims *dims) {
     bool has_time = ((const variant *)c->data)->has_time;
     int first = has_time;
-    TFC_TRY(tfc_require_scalars(c, 0, first));
     TFC_TRY(tfc_read_cell_dims(c, first + X, first + H_PREV, has_time, dims));
+    TFC_TRY(tfc_require_scalars(c, 0, first));
     TFC_TRY(tfc_check_cell_states(c, first + CS_PREV, 1, false, dims));
     TFC_TRY(tfc_check_cell_states(c, first + GIVEN, c->input_count - first - GIVEN, has_time, dims));
     for (int i = first + PEEP_I; i <= first + PEEP_O; i++) {
         tfc_shape peephole;
         TFC_TRY(tfc_input_with_rank(c, i, 1, &peephole));
-        if (has_time || tfc_attr_bool(c->attrs, "use_peephole"))
+        if (has_time || peephole.dims[0] == 0 || tfc_attr_bool(c->attrs, "use_peephole"))
             TFC_TRY(tfc_merge_dims(c, dims->cells, peephole.dims[0], &dims->cells));
     }
     return tfc_check_gate_weights(c, first + WEIGHTS, first + BIAS, 4, dims);
@@ -34,10 +34,10 @@ static TF_Code check_inputs(tfc_infer *c, tfc_cell_dims *dims) {
 
 static TF_Code lstm_shape(tfc_infer *c) {
     tfc_cell_dims dims;
-    TFC_TRY(check_inputs(c, &dims));
+    TFC_TRY(tfc_when_run(c, check_inputs(c, &dims)));
     tfc_shape states = TFC_SHAPE(dims.time, dims.batch, dims.cells);
     for (int i = 0; i < OUTPUT_COUNT; i++)
-        TFC_TRY(tfc_set_output_shape(c, i, tfc_shape_slice(states, !dims.has_time, 3)));
+        TFC_TRY(tfc_set_output_shape(c, i, tfc_shape_slice(states, !((const variant *)c->data)->has_time, 3)));
     return TF_OK;
 }
 
@@ -193,7 +193,7 @@ static void step_back(const tfc_call *k, size_t step, const gradients *d) {
 static TF_Code cell_gradient_shape(tfc_infer *c) {
     tfc_cell_dims dims;
     int64_t width;
-    TFC_TRY(check_inputs(c, &dims));
+    TFC_TRY(tfc_when_run(c, check_inputs(c, &dims)));
     TFC_TRY(tfc_multiply_dims(c, dims.cells, 4, &width));
     TFC_TRY(tfc_set_output_shape(c, 0, TFC_SHAPE(dims.batch, dims.cells)));
     for (int i = 2; i < c->output_count; i++)
@@ -212,7 +212,7 @@ const tfc_op tfc_op_LSTMBlockCellGrad = LSTM(cell_gradient, one_step);
 /* The outputs are the gradients of the inputs from X to BIAS. */
 static TF_Code sequence_gradient_shape(tfc_infer *c) {
     tfc_cell_dims dims;
-    TFC_TRY(check_inputs(c, &dims));
+    TFC_TRY(tfc_when_run(c, check_inputs(c, &dims)));
     for (int i = X; i <= BIAS; i++)
         c->out[i].shape = tfc_input_shape(c, 1 + i);
     return TF_OK;

@@ -160,14 +160,14 @@ static TF_Code fill_from_file(const tfc_call *k, tfc_table *table, const char *p
 }
 
 static TF_Code from_file_shape(tfc_infer *c) {
-    if (tfc_attr_string(c->attrs, "delimiter").size != 1)
-        return tfc_invalid(c, "the delimiter must be one byte");
     return tfc_require_rank(c, 1, 0);
 }
 
 static TF_Code from_file_run(const tfc_call *k) {
     tfc_table *table;
     const char *path;
+    if (tfc_attr_string(k->attrs, "delimiter").size != 1)
+        return tfc_invalid(k, "the delimiter must be one byte");
     TFC_TRY(input_fixed_table(k, TFC_NO_DTYPE, TFC_NO_DTYPE, &table));
     TFC_TRY(tfc_path_from_bytes(k->scratch, tfc_string_bytes(k->in[1]->data), &path, k->status));
     if (path[0] == '\0')

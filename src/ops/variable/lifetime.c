@@ -60,6 +60,10 @@ static TF_Code last_value_shape(tfc_infer *c) {
 
 /* The variable itself ends with its last reference. */
 static TF_Code last_value_run(const tfc_call *k) {
+    const tfc_variable *variable;
+    TFC_TRY(tfc_input_resource(k, 0, &tfc_variable_class, &variable));
+    if (!tfc_attr_is(k->attrs, "var_name", variable->resource.name))
+        return tfc_fail(k->status, TF_NOT_FOUND, "var_name is not that of the variable, '%s'", variable->resource.name);
     const tfc_tensor *value;
     TFC_TRY(tfc_read_input_variable(k, 0, tfc_attr_type(k->attrs, "T"), &value));
     return tfc_share_output(k, 0, value);
@@ -94,7 +98,7 @@ static TF_Code destroy_run(const tfc_call *k) {
 }
 
 static TF_Code destroy_shape(tfc_infer *c) {
-    return tfc_require_single(c, 0);
+    return tfc_when_run(c, tfc_require_single(c, 0));
 }
 
 const tfc_op tfc_op_DestroyResourceOp = {.shape = destroy_shape, .run = destroy_run};

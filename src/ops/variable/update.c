@@ -99,8 +99,7 @@ const tfc_op tfc_op_ResourceScatterNdMin = UPDATE(scatter_nd, tfc_combiner, TFC_
 const tfc_op tfc_op_ResourceScatterNdMax = UPDATE(scatter_nd, tfc_combiner, TFC_COMBINE_MAX);
 
 static TF_Code slice_shape(tfc_infer *c) {
-    tfc_shape shape;
-    return describe_update(c, &shape);
+    return tfc_set_reference_shape(c, tfc_variable_shape(c, 0));
 }
 
 static TF_Code slice_run(const tfc_call *k) {
