@@ -77,12 +77,6 @@ file(GLOB runner_sources CONFIGURE_DEPENDS ops/runner/*.c)
 add_executable(op_runner ${runner_sources})
 target_link_libraries(op_runner PRIVATE support_support ${public_library})
 
-# Until the library has the eager API.
-if(NOT TFC_REFERENCE_LIBRARY)
-    set_source_files_properties(ops/runner/eager.c PROPERTIES HEADER_FILE_ONLY ON)
-    target_compile_definitions(op_runner PRIVATE WITHOUT_EAGER)
-endif()
-
 # ops/cases/NAME.txt is the test ops/NAME, on the CPU's widest kernels, and ops/NAME/ISA on each narrower set.
 set(narrower_isas "")
 if(NOT TFC_REFERENCE_LIBRARY)

@@ -3,6 +3,7 @@
 #include "format/graph_def.h"
 #include "graph/export.h"
 #include "graph/user_graph.h"
+#include "run/constant.h"
 
 const char *TF_Version(void) {
     /* Some clients copy a fixed number of bytes from here. */
@@ -111,4 +112,12 @@ void TF_GraphSetTensorShape(TF_Graph *graph, TF_Output output, const int64_t *di
         tfc_output_refine_shape(tfc_output_of(output), tfc_api_shape(dims, num_dims), status) != TF_OK)
         tfc_blame_node(tfc_node_of(output.oper), status);
     tfc_leave_graph(g);
+}
+
+unsigned char TF_TryEvaluateConstant(TF_Graph *graph, TF_Output output, TF_Tensor **result, TF_Status *status) {
+    tfc_tensor *value = NULL;
+    *result = NULL;
+    return tfc_enter(graph, "graph", status) &&
+           tfc_evaluate_constant(tfc_graph_of(graph), tfc_output_of(output), &value, status) == TF_OK && value &&
+           tfc_api_tensor(value, result, status) == TF_OK;
 }

@@ -10,8 +10,6 @@
 /* TensorFlow's API tells a reference from a value by adding this to its type. */
 enum { TFC_REF_TYPE_OFFSET = 100 };
 
-#define TFC_DEVICE_NAME "/job:localhost/replica:0/task:0/device:CPU:0"
-
 struct TF_Tensor {
     tfc_tensor *tensor;
     size_t size; /* The bytes that the client may use, which can be more than the elements need. */
@@ -79,6 +77,11 @@ TFC_NODISCARD TF_Code tfc_api_import(tfc_graph *graph, tfc_bytes bytes, const tf
 /* Clears the status and takes the graph's lock. NULL, with the status set, for a null graph. */
 TFC_NODISCARD tfc_graph *tfc_enter_graph(const TF_Graph *graph, TF_Status *status);
 void tfc_leave_graph(tfc_graph *graph);
+
+/* Ends a function that reports through its status alone. */
+static inline void tfc_reported(TF_Code code) {
+    (void)code;
+}
 
 /* False, with the status set, for NULL. Otherwise clears the status. */
 static inline bool tfc_enter(const void *object, const char *what, TF_Status *status) {

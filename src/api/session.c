@@ -42,23 +42,29 @@ TF_Session *TF_NewSession(TF_Graph *graph, const TF_SessionOptions *opts, TF_Sta
         session->session = tfc_session_new(tfc_graph_of(graph), runtime);
         tfc_runtime_release(runtime);
     }
-    if (session && session->session)
+    if (session && session->session) {
+        session->partial_runs = TFC_NO_PARTIAL_RUNS;
         return session;
+    }
     tfc_free(session);
     tfc_status_set_out_of_memory(status);
     return NULL;
 }
 
 void TF_CloseSession(TF_Session *session, TF_Status *status) {
-    if (tfc_enter(session, "session", status))
-        tfc_session_close(session->session);
+    if (!tfc_enter(session, "session", status))
+        return;
+    tfc_session_close(session->session);
+    tfc_partial_runs_close(&session->partial_runs);
 }
 
 void TF_DeleteSession(TF_Session *session, TF_Status *status) {
     if (status)
         tfc_status_clear(status);
-    if (session)
-        tfc_session_free(session->session);
+    if (!session)
+        return;
+    tfc_partial_runs_free(&session->partial_runs);
+    tfc_session_free(session->session);
     tfc_free(session);
 }
 
@@ -88,15 +94,36 @@ TF_Code tfc_api_outputs(int count, tfc_tensor **tensors, TF_Tensor **values, TF_
     return TF_OK;
 }
 
-static TF_Code check_arrays(const tfc_request *request, TF_Tensor *const *inputs, TF_Tensor **outputs,
-                            TF_Status *status) {
+static TF_Code check_request(const tfc_request *request, TF_Status *status) {
     if (request->feed_count < 0 || request->fetch_count < 0 || request->target_count < 0)
         return tfc_fail(status, TF_INVALID_ARGUMENT, "a count of inputs, outputs or targets is negative");
-    if ((request->feed_count > 0 && (!request->feeds || !inputs)) ||
-        (request->fetch_count > 0 && (!request->fetches || !outputs)) ||
+    if ((request->feed_count > 0 && !request->feeds) || (request->fetch_count > 0 && !request->fetches) ||
         (request->target_count > 0 && !request->targets))
         return tfc_fail(status, TF_INVALID_ARGUMENT, "an array of inputs, outputs or targets is NULL");
     return TF_OK;
+}
+
+/* A whole run or, with a handle, an instalment of a partial one. */
+static void run(TF_Session *session, const char *handle, const tfc_request *request, const tfc_run_options *options,
+                TF_Tensor *const *input_values, TF_Tensor **output_values, TF_Status *status) {
+    if (check_request(request, status) != TF_OK ||
+        (request->feed_count > 0 && !tfc_enter(input_values, "array of input tensors", status)) ||
+        (request->fetch_count > 0 && !tfc_enter(output_values, "array for output tensors", status)))
+        return;
+    size_t count = (size_t)request->feed_count + (size_t)request->fetch_count;
+    tfc_tensor *on_stack[STACK_TENSORS];
+    tfc_tensor **tensors = count <= STACK_TENSORS ? on_stack : tfc_calloc(count, sizeof(tfc_tensor *));
+    TF_Code code = tensors ? unwrap_inputs(request, input_values, tensors, status) : tfc_out_of_memory(status);
+    if (code == TF_OK) {
+        const tfc_tensor *const *inputs = (const tfc_tensor *const *)tensors;
+        tfc_tensor **outputs = tensors + request->feed_count;
+        code = handle ? tfc_partial_run_continue(&session->partial_runs, handle, request, inputs, outputs, status)
+                      : tfc_session_run(session->session, request, inputs, outputs, options, status);
+        if (code == TF_OK)
+            tfc_api_outputs(request->fetch_count, outputs, output_values, status);
+    }
+    if (tensors != on_stack)
+        tfc_free(tensors);
 }
 
 static TF_Code read_options(const TF_Buffer *run_options, const TF_Buffer *metadata, tfc_run_options *options,
@@ -110,24 +137,31 @@ void TF_SessionRun(TF_Session *session, const TF_Buffer *run_options, const TF_O
                    TF_Tensor *const *input_values, int ninputs, const TF_Output *outputs, TF_Tensor **output_values,
                    int noutputs, const TF_Operation *const *target_opers, int ntargets, TF_Buffer *run_metadata,
                    TF_Status *status) {
-    for (int i = 0; output_values && i < noutputs; i++)
-        output_values[i] = NULL;
+    tfc_clear_outputs(output_values, noutputs);
     const tfc_request request = tfc_api_request(inputs, ninputs, outputs, noutputs, target_opers, ntargets);
     tfc_run_options options = {0};
-    if (!tfc_enter(session, "session", status) ||
-        check_arrays(&request, input_values, output_values, status) != TF_OK ||
-        read_options(run_options, run_metadata, &options, status) != TF_OK)
-        return;
+    if (tfc_enter(session, "session", status) && read_options(run_options, run_metadata, &options, status) == TF_OK)
+        run(session, NULL, &request, &options, input_values, output_values, status);
+}
 
-    size_t count = (size_t)ninputs + (size_t)noutputs;
-    tfc_tensor *on_stack[STACK_TENSORS];
-    tfc_tensor **tensors = count <= STACK_TENSORS ? on_stack : tfc_calloc(count, sizeof(tfc_tensor *));
-    if (!tensors)
-        tfc_status_set_out_of_memory(status);
-    else if (unwrap_inputs(&request, input_values, tensors, status) == TF_OK &&
-             tfc_session_run(session->session, &request, (const tfc_tensor *const *)tensors, tensors + ninputs,
-                             &options, status) == TF_OK)
-        tfc_api_outputs(noutputs, tensors + ninputs, output_values, status);
-    if (tensors != on_stack)
-        tfc_free(tensors);
+void TF_SessionPRunSetup(TF_Session *session, const TF_Output *inputs, int ninputs, const TF_Output *outputs,
+                         int noutputs, const TF_Operation *const *target_opers, int ntargets, const char **handle,
+                         TF_Status *status) {
+    *handle = NULL;
+    const tfc_request request = tfc_api_request(inputs, ninputs, outputs, noutputs, target_opers, ntargets);
+    if (tfc_enter(session, "session", status) && check_request(&request, status) == TF_OK)
+        tfc_reported(tfc_partial_run_start(&session->partial_runs, session->session, &request, handle, status));
+}
+
+void TF_SessionPRun(TF_Session *session, const char *handle, const TF_Output *inputs, TF_Tensor *const *input_values,
+                    int ninputs, const TF_Output *outputs, TF_Tensor **output_values, int noutputs,
+                    const TF_Operation *const *target_opers, int ntargets, TF_Status *status) {
+    tfc_clear_outputs(output_values, noutputs);
+    const tfc_request request = tfc_api_request(inputs, ninputs, outputs, noutputs, target_opers, ntargets);
+    if (tfc_enter(session, "session", status) && tfc_enter(handle, "partial run's handle", status))
+        run(session, handle, &request, NULL, input_values, output_values, status);
+}
+
+void TF_DeletePRunHandle(const char *handle) {
+    tfc_free((char *)handle);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/handles.h"
-#include "run/session.h"
+#include "run/partial.h"
 
 struct TF_SessionOptions {
     tfc_config config;
@@ -11,6 +11,7 @@ struct TF_SessionOptions {
 
 struct TF_Session {
     tfc_session *session;
+    tfc_partial_runs partial_runs;
 };
 
 static inline tfc_request tfc_api_request(const TF_Output *feeds, int feed_count, const TF_Output *fetches,
@@ -25,3 +26,9 @@ static inline tfc_request tfc_api_request(const TF_Output *feeds, int feed_count
 
 /* Takes over the references, even on failure, after which it leaves no value set. */
 TF_Code tfc_api_outputs(int count, tfc_tensor **tensors, TF_Tensor **values, TF_Status *status);
+
+/* Whatever then goes wrong, the client finds no stale pointers. */
+static inline void tfc_clear_outputs(TF_Tensor **outputs, int count) {
+    for (int i = 0; outputs && i < count; i++)
+        outputs[i] = NULL;
+}

@@ -94,6 +94,8 @@ static TF_Code decode_signature(tfc_decoder *d, const Tfc__OpDef *proto, tfc_op_
         TFC_TRY(decode_attr_def(d, proto->attr[i], &attrs[i]));
     TFC_TRY(decode_args(d, proto->n_input_arg, proto->input_arg, &op->inputs));
     TFC_TRY(decode_args(d, proto->n_output_arg, proto->output_arg, &op->outputs));
+    if (*proto->description)
+        TFC_TRY(tfc_decoder_keep(d, proto->description, &op->description));
     return tfc_decoder_keep(d, proto->name, &op->name);
 }
 

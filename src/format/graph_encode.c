@@ -42,6 +42,8 @@ static Tfc__OpDef *op_to_proto(tfc_encoder *e, const tfc_op_def *op) {
     proto->attr = tfc_encoder_list(e, (size_t)op->attr_count, &proto->n_attr);
     for (size_t i = 0; i < proto->n_attr; i++)
         proto->attr[i] = attr_def_to_proto(e, &op->attrs[i]);
+    if (op->description)
+        proto->description = (char *)op->description;
     proto->is_stateful = op->is_stateful;
     proto->is_commutative = op->is_commutative;
     proto->is_aggregate = op->is_aggregate;

@@ -29,28 +29,34 @@ static TF_Code own_attrs(tfc_region *region, const tfc_op_def *def, const tfc_co
     return TF_OK;
 }
 
-static TF_Code add_node(tfc_graph *graph, const tfc_node_spec *spec, tfc_node **out, TF_Status *status) {
-    tfc_region *region = &graph->region;
-    tfc_operand *operands = tfc_region_new(region, tfc_operand, (size_t)spec->input_count);
-    const char *name = tfc_region_strdup(region, spec->name);
-    const char *device = spec->device && *spec->device ? tfc_region_strdup(region, spec->device) : "";
-    if (!operands || !name || !device)
+TF_Code tfc_conform_node(tfc_graph *graph, const tfc_op_def *def, const tfc_node_spec *spec, tfc_conformed *out,
+                         TF_Status *status) {
+    tfc_operand *operands = tfc_region_new(&graph->region, tfc_operand, (size_t)spec->input_count);
+    if (!operands)
         return tfc_out_of_memory(status);
     for (int i = 0; i < spec->input_count; i++)
         TFC_TRY(operand_of(spec->inputs[i], &operands[i], status));
+    const tfc_use use = {def, spec->attrs, spec->input_count, operands, spec->arg_lengths};
+    TFC_TRY(tfc_conform(&use, &graph->region, out, status));
+    return own_attrs(&graph->region, def, out, status);
+}
 
-    tfc_use use = {NULL, spec->attrs, spec->input_count, operands, spec->arg_lengths};
+static TF_Code add_node(tfc_graph *graph, const tfc_node_spec *spec, tfc_node **out, TF_Status *status) {
+    const char *name = tfc_region_strdup(&graph->region, spec->name);
+    const char *device = spec->device && *spec->device ? tfc_region_strdup(&graph->region, spec->device) : "";
+    if (!name || !device)
+        return tfc_out_of_memory(status);
+    const tfc_op_def *def;
     tfc_conformed conformed;
-    TFC_TRY(tfc_library_find_signature(graph->library, spec->type, &use.def, status));
-    TFC_TRY(tfc_conform(&use, region, &conformed, status));
-    TFC_TRY(own_attrs(region, use.def, &conformed, status));
+    TFC_TRY(tfc_library_find_signature(graph->library, spec->type, &def, status));
+    TFC_TRY(tfc_conform_node(graph, def, spec, &conformed, status));
 
     tfc_node *node = tfc_graph_new_node(graph, spec->input_count, conformed.output_count);
     if (!node)
         return tfc_out_of_memory(status);
     node->name = name;
     node->device = device;
-    node->def = use.def;
+    node->def = def;
     /* An op counts on real values, so a node that waits for a function's attributes has none. */
     node->op = conformed.has_placeholders ? NULL : tfc_op_find(spec->type);
     node->attrs = (tfc_attrs){conformed.attr_count, conformed.attrs};

@@ -19,6 +19,11 @@ typedef struct tfc_node_spec {
 TFC_NODISCARD TF_Code tfc_graph_add_node(tfc_graph *graph, const tfc_node_spec *spec, tfc_node **out,
                                          TF_Status *status);
 
+/* The checks and the copying of tfc_graph_add_node alone. */
+struct tfc_conformed;
+TFC_NODISCARD TF_Code tfc_conform_node(tfc_graph *graph, const tfc_op_def *def, const tfc_node_spec *spec,
+                                       struct tfc_conformed *out, TF_Status *status);
+
 /* Which of a node's inputs or outputs belong to one argument of its signature. */
 typedef struct tfc_span {
     int first, count;

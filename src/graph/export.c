@@ -11,9 +11,7 @@ static const char *input_name(tfc_region *region, tfc_output from) {
 }
 
 TF_Code tfc_node_export(const tfc_node *node, tfc_region *region, tfc_node_def *out, TF_Status *status) {
-    int count = 0;
-    for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));)
-        count++;
+    int count = tfc_node_edge_count(node);
     const char **inputs = tfc_region_new(region, const char *, (size_t)count);
     if (!inputs)
         return tfc_out_of_memory(status);

@@ -48,6 +48,7 @@ static const tfc_arg_def *copy_args(copier *c, const tfc_arg_def *args, int coun
 
 static void deepen_signature(copier *c, tfc_op_def *signature) {
     deepen_name(c, &signature->name);
+    deepen_name(c, &signature->description);
     signature->inputs = copy_args(c, signature->inputs, signature->input_count);
     signature->outputs = copy_args(c, signature->outputs, signature->output_count);
     tfc_attr_def *attrs = copy_array(c, signature->attrs, (size_t)signature->attr_count, sizeof *attrs);

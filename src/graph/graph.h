@@ -116,5 +116,12 @@ static inline tfc_edge *tfc_node_next_edge(const tfc_node *node, const tfc_edge 
     return next < node->input_count ? &node->inputs[next] : node->controls;
 }
 
+static inline int tfc_node_edge_count(const tfc_node *node) {
+    int count = node->input_count;
+    for (const tfc_edge *edge = node->controls; edge; edge = edge->next_control)
+        count++;
+    return count;
+}
+
 /* Adds "node 'NAME' (TYPE)" to a failed status, and returns its code. */
 TF_Code tfc_blame_node(const tfc_node *node, TF_Status *status);

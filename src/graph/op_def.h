@@ -26,7 +26,8 @@ typedef struct tfc_op_def {
     const tfc_arg_def *inputs, *outputs;
     const tfc_attr_def *attrs;
     bool is_stateful, is_commutative, is_aggregate, allows_uninitialized_input, is_distributed_communication;
-    int removed_in; /* The graph version from which it is refused, or 0. */
+    int removed_in;          /* The graph version from which it is refused, or 0. */
+    const char *description; /* Only a function has one. */
 } tfc_op_def;
 
 /* Both give NULL if there is none of that name. */

@@ -41,12 +41,7 @@ TF_Code tfc_node_follow(tfc_node *node, tfc_node *from, TF_Status *status) {
                                                                         : tfc_node_add_control(node, from, status);
 }
 
-TF_Code tfc_node_publish(tfc_node *node, TF_Status *status) {
-    tfc_bytes name = tfc_bytes_of(node->name);
-    if (tfc_graph_find_node(node->graph, name))
-        return tfc_fail(status, TF_INVALID_ARGUMENT, "the graph already has a node named '%s'", node->name);
-    if (!tfc_map_put(&node->graph->names, name, node))
-        return tfc_out_of_memory(status);
+TF_Code tfc_infer_static_shapes(tfc_node *node, TF_Status *status) {
     tfc_float_mode host = tfc_float_mode_enter();
     TF_Code code = tfc_infer_node(node, true, status);
     tfc_float_mode_leave(host);
@@ -55,6 +50,15 @@ TF_Code tfc_node_publish(tfc_node *node, TF_Status *status) {
     /* What a kernel cannot do matters only to a run that needs it. */
     tfc_status_clear(status);
     return TF_OK;
+}
+
+TF_Code tfc_node_publish(tfc_node *node, TF_Status *status) {
+    tfc_bytes name = tfc_bytes_of(node->name);
+    if (tfc_graph_find_node(node->graph, name))
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "the graph already has a node named '%s'", node->name);
+    if (!tfc_map_put(&node->graph->names, name, node))
+        return tfc_out_of_memory(status);
+    return tfc_infer_static_shapes(node, status);
 }
 
 TF_Code tfc_graph_add_user_node(tfc_graph *graph, const tfc_node_spec *spec, tfc_node **out, TF_Status *status) {

@@ -22,6 +22,7 @@ TFC_NODISCARD TF_Code tfc_graph_check_node(const tfc_graph *graph, const tfc_nod
 
 /* Adds a control input to the newest node, unless it has that one. */
 TFC_NODISCARD TF_Code tfc_node_follow(tfc_node *node, tfc_node *from, TF_Status *status);
+TFC_NODISCARD TF_Code tfc_infer_static_shapes(tfc_node *node, TF_Status *status);
 /* Enters a new node's name, and infers its static shapes. After a failure, roll back. */
 TFC_NODISCARD TF_Code tfc_node_publish(tfc_node *node, TF_Status *status);
 /* Adds and publishes a node. After a failure, roll back. */

@@ -83,6 +83,19 @@ void tfc_store_remove(tfc_resource_store *store, tfc_resource *resource) {
     tfc_object_release(removed);
 }
 
+void tfc_store_remove_container(tfc_resource_store *store, const char *container) {
+    pthread_mutex_lock(&store->lock);
+    const tfc_map_entry *entry = tfc_map_next(&store->by_name, NULL);
+    while (entry) {
+        /* A removal moves a later entry, if any, into this place. */
+        if (entry->value && strcmp(entry->key.data, container) == 0)
+            tfc_object_release(tfc_map_remove(&store->by_name, entry->key));
+        else
+            entry = tfc_map_next(&store->by_name, entry);
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
 void tfc_store_clear(tfc_resource_store *store) {
     for (const tfc_map_entry *entry = NULL; (entry = tfc_map_next(&store->by_name, entry));)
         tfc_object_release(entry->value);

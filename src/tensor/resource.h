@@ -34,6 +34,9 @@ typedef struct tfc_resource_store {
     tfc_map by_name;
 } tfc_resource_store;
 
+/* Where the seeded random ops keep their state. */
+#define TFC_RANDOM_CONTAINER "_random"
+
 #define TFC_EMPTY_STORE ((tfc_resource_store){.lock = PTHREAD_MUTEX_INITIALIZER})
 
 /* A new reference to the resource of that name. If there is none, `create` says whether to add a zeroed one or to fail
@@ -42,5 +45,7 @@ TFC_NODISCARD TF_Code tfc_store_get(tfc_resource_store *store, const tfc_object_
                                     tfc_bytes name, bool create, tfc_resource **out, TF_Status *status);
 /* Forgets the name; handles keep the resource alive. */
 void tfc_store_remove(tfc_resource_store *store, tfc_resource *resource);
+/* The same for all in one container. */
+void tfc_store_remove_container(tfc_resource_store *store, const char *container);
 /* Forgets all. No other thread may be using the store. */
 void tfc_store_clear(tfc_resource_store *store);

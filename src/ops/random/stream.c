@@ -64,9 +64,10 @@ TF_Code tfc_prepare_stream(tfc_infer *c) {
     tfc_text name = {0};
     tfc_resource *stream = NULL;
     describe_node(c->node, &name);
-    TF_Code code = name.failed ? tfc_out_of_memory(c->status)
-                               : tfc_store_get(&c->runtime->resources, &node_stream_class, tfc_bytes_of("_random"),
-                                               tfc_text_bytes(&name), true, &stream, c->status);
+    TF_Code code = name.failed
+                       ? tfc_out_of_memory(c->status)
+                       : tfc_store_get(&c->runtime->resources, &node_stream_class, tfc_bytes_of(TFC_RANDOM_CONTAINER),
+                                       tfc_text_bytes(&name), true, &stream, c->status);
     tfc_text_free(&name);
     TFC_TRY(code);
     c->state = stream;

@@ -48,10 +48,8 @@ outcome *execute(const term *program, run_mode mode) {
     o->status = TF_NewStatus();
     if (mode != MODE_EAGER)
         execute_graph(program, literals[mode], o);
-#ifndef WITHOUT_EAGER
     else
         execute_eagerly(program, o);
-#endif
     return o;
 }
 

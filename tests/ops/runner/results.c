@@ -8,12 +8,6 @@
 #include "execute.h"
 #include "support/must.h"
 
-#ifdef WITHOUT_EAGER
-enum { CHECKED_MODES = MODE_EAGER };
-#else
-enum { CHECKED_MODES = MODE_COUNT };
-#endif
-
 static const char *code_name(const TF_Status *status) {
     static const char *const names[] = {
         "OK",        "CANCELLED",      "UNKNOWN",           "INVALID_ARGUMENT",   "DEADLINE_EXCEEDED",
@@ -104,7 +98,7 @@ bool check_case(const case_file *file, const op_case *c) {
     }
     term program = parse_statements(c->statements), record = parse_terms(c->result);
     bool passed = true;
-    for (int mode = 0; mode < CHECKED_MODES && passed; mode++) {
+    for (int mode = 0; mode < MODE_COUNT && passed; mode++) {
         if (is_excepted(&record, mode))
             continue;
         outcome *o = execute(&program, mode);
