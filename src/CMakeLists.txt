@@ -46,3 +46,14 @@ set_target_properties(tfc PROPERTIES
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR})
 
+
+# compat/ has TensorFlow's file names, so that LD_LIBRARY_PATH or -L moves a program over. The loader sees that they are
+# all one file, and maps it once.
+foreach(name libtensorflow.so libtensorflow.so.2 libtensorflow_framework.so libtensorflow_framework.so.2)
+    add_custom_command(TARGET tfc POST_BUILD
+        COMMAND ${CMAKE_COMMAND} -E create_symlink ../$<TARGET_SONAME_FILE_NAME:tfc> ${PROJECT_BINARY_DIR}/compat/${name})
+endforeach()
+# A program linked with -L compat asks for the library by its own name.
+add_custom_command(TARGET tfc POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
+    ../$<TARGET_SONAME_FILE_NAME:tfc> ${PROJECT_BINARY_DIR}/compat/$<TARGET_SONAME_FILE_NAME:tfc>)
+configure_file(${PROJECT_SOURCE_DIR}/cmake/tensorflow.pc.in ${PROJECT_BINARY_DIR}/compat/pkgconfig/tensorflow.pc @ONLY)

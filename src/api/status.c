@@ -1,5 +1,6 @@
-/* TF_Status. */
+/* TF_Status, and the log. */
 #include "api/handles.h"
+#include "base/log.h"
 
 TF_Status *TF_NewStatus(void) {
     return tfc_calloc(1, sizeof(TF_Status));
@@ -53,4 +54,8 @@ TF_Code TF_GetCode(const TF_Status *s) {
 
 const char *TF_Message(const TF_Status *s) {
     return tfc_status_message(s);
+}
+
+void TF_RegisterLogListener(void (*listener)(const char *)) {
+    tfc_log_listen(listener);
 }

@@ -11,4 +11,5 @@ enum {
     TFC_MAX_ATTRS = 1024,           /* Of one node in a file. */
     TFC_MAX_NODE_TENSORS = 1 << 20, /* The inputs, or the outputs, of one node. */
     TFC_MAX_THREADS = 256,
+    TFC_MAX_LOG_LISTENERS = 16,
 };
