@@ -115,7 +115,8 @@ __attribute__((noinline)) static void store_ragged(const pass *p, size_t row, si
 }
 
 VEC_INLINE void store_tile(size_t rows, size_t vectors, const pass *p, size_t row, tile sums) {
-    if (p->columns != vectors * VF32_LANES) {
+    const size_t last_lanes = p->columns - (vectors - 1) * VF32_LANES;
+    if (!VEC_MASKED && last_lanes != VF32_LANES) {
         tile spilled;
         VEC_UNROLL
         for (size_t i = 0; i < rows * vectors; i++)
@@ -132,7 +133,9 @@ VEC_INLINE void store_tile(size_t rows, size_t vectors, const pass *p, size_t ro
         VEC_UNROLL
         for (size_t n = 0; n < rows * vectors; n++) {
             const size_t i = n / vectors, j = n % vectors;
-            sums[i][j] = vf32_add(sums[i][j], vf32_load(p->addend + offsets[i] + j * VF32_LANES));
+            const float *at = p->addend + offsets[i] + j * VF32_LANES;
+            sums[i][j] =
+                vf32_add(sums[i][j], VEC_MASKED && j == vectors - 1 ? vf32_load_first(at, last_lanes) : vf32_load(at));
         }
     }
     if (p->clamps) {
@@ -143,8 +146,24 @@ VEC_INLINE void store_tile(size_t rows, size_t vectors, const pass *p, size_t ro
     }
     float *c = p->c;
     VEC_UNROLL
-    for (size_t n = 0; n < rows * vectors; n++)
-        vf32_store(c + offsets[n / vectors] + n % vectors * VF32_LANES, sums[n / vectors][n % vectors]);
+    for (size_t n = 0; n < rows * vectors; n++) {
+        const size_t i = n / vectors, j = n % vectors;
+        if (VEC_MASKED && j == vectors - 1)
+            vf32_store_first(c + offsets[i] + j * VF32_LANES, sums[i][j], last_lanes);
+        else
+            vf32_store(c + offsets[i] + j * VF32_LANES, sums[i][j]);
+    }
+}
+
+/* Starts to fetch a tile of the addend, which is needed only once the products are done. */
+VEC_INLINE void fetch_addend(size_t rows, size_t vectors, const pass *p, size_t row) {
+    VEC_NO_UNROLL
+    for (size_t i = 0; i < rows; i++) {
+        const uintptr_t start = (uintptr_t)(p->addend + c_offset(p->product, row + i));
+        VEC_UNROLL
+        for (size_t byte = 0; byte < vectors * sizeof(vf32); byte += CACHE_LINE)
+            vec_prefetch(start + byte);
+    }
 }
 
 /* Computes rows [begin, end) in tiles of a constant shape. */
@@ -153,6 +172,8 @@ VEC_INLINE void run_tiles(size_t rows, size_t vectors, pass *p, size_t begin, si
         return;
     for (size_t row = begin; row < end; row += rows) {
         tile sums;
+        if (p->addend && rows > 2)
+            fetch_addend(rows, vectors, p, row);
         compute_tile(rows, vectors, p, row, sums);
         store_tile(rows, vectors, p, row, sums);
     }

@@ -1,7 +1,8 @@
 /* Vectors of float and int32 lanes. Only the headers behind this one, one per instruction set, name intrinsics.
  *
- * Each of them defines VF32_LANES, VEC_REGISTERS, VEC_FUSED (whether vf32_fma rounds once), the types vf32, vi32 and
- * vmask (a truth value per lane), and the functions declared below. No load or store needs alignment. */
+ * Each of them defines VF32_LANES, VEC_REGISTERS, VEC_FUSED (whether vf32_fma rounds once), VEC_MASKED (whether a
+ * partial load or store is as cheap as a whole one), the types vf32, vi32 and vmask (a truth value per lane), and the
+ * functions declared below. No load or store needs alignment. */
 #pragma once
 
 #include <stdbool.h>

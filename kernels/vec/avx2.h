@@ -6,6 +6,7 @@
 #define VF32_LANES 8
 #define VEC_REGISTERS 16
 #define VEC_FUSED 1
+#define VEC_MASKED 0
 
 typedef float vf32 __attribute__((vector_size(32)));
 typedef int32_t vi32 __attribute__((vector_size(32)));

@@ -6,6 +6,7 @@
 #define VF32_LANES 16
 #define VEC_REGISTERS 32
 #define VEC_FUSED 1
+#define VEC_MASKED 1
 
 typedef float vf32 __attribute__((vector_size(64)));
 typedef int32_t vi32 __attribute__((vector_size(64)));

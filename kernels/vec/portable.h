@@ -11,6 +11,7 @@
 #define VEC_REGISTERS 16
 #endif
 #define VEC_FUSED 0
+#define VEC_MASKED 0
 
 typedef float vf32 __attribute__((vector_size(4 * VF32_LANES)));
 typedef int32_t vi32 __attribute__((vector_size(4 * VF32_LANES)));

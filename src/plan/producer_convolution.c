@@ -88,7 +88,6 @@ static void take_pad(tfc_producer *p, geometry *g) {
         g->paddings[i / 2][i % 2] += amounts[i];
     g->padding = tfc_bytes_of("EXPLICIT");
     p->inputs[0] = tfc_node_input(pad, 0);
-    p->has_grown = true;
 }
 
 /* A 1-D convolution is spelled as a 2-D one of height 1. Whether the node adds or removes that axis. */
@@ -139,10 +138,32 @@ static TF_Code take_dilation(tfc_rewrite *r, tfc_producer *p, geometry *g) {
     *g = dilated;
     p->inputs[0] = tfc_node_input(spread, 0);
     p->tail = (tfc_output){use->to, 0};
-    p->has_grown = true;
     if (!is_flat)
         return TF_OK;
     return tfc_add_reshape(r, p->inputs[0], TFC_SHAPE(image.dims[0], 1, image.dims[1], image.dims[2]), &p->inputs[0]);
+}
+
+/* Squeeze-and-excitation multiplies each channel of an image by a gate. A small filter is cheaper to multiply. */
+static TF_Code take_gate(tfc_rewrite *r, const tfc_node *node, tfc_producer *p) {
+    enum { LEAST_SAVING = 4 };
+    const tfc_node *product = p->inputs[0].node;
+    const tfc_shape image = shape_of(p->inputs[0]), filter = shape_of(p->inputs[1]);
+    if (!tfc_node_is(node, "Conv2D") || !tfc_node_is(product, "Mul") || !tfc_sole_use(p->inputs[0]) ||
+        !tfc_shape_is_known(filter) || tfc_shape_count(image) / LEAST_SAVING < tfc_shape_count(filter) ||
+        !tfc_shape_equal(tfc_shape_slice(filter, 0, 3), TFC_SHAPE(1, 1, tfc_shape_dim(image, -1))))
+        return TF_OK;
+    for (int i = 0; i < 2; i++) {
+        const tfc_output gate = tfc_node_input(product, i), other = tfc_node_input(product, 1 - i);
+        if (!tfc_shape_equal(shape_of(other), image) || tfc_shape_count(shape_of(gate)) != filter.dims[2] ||
+            shape_of(gate).rank < 1 || tfc_shape_dim(shape_of(gate), -1) != filter.dims[2])
+            continue;
+        tfc_output factors[2] = {p->inputs[1]};
+        TFC_TRY(tfc_add_reshape(r, gate, TFC_SHAPE(filter.dims[2], 1), &factors[1]));
+        p->inputs[0] = other;
+        p->inputs[1].index = 0;
+        return tfc_add_op(r, "Mul", 2, factors, (tfc_attrs){0}, &p->inputs[1].node);
+    }
+    return TF_OK;
 }
 
 TF_Code tfc_match_convolution(tfc_rewrite *r, tfc_region *region, tfc_node *node, tfc_producer *out) {
@@ -164,6 +185,8 @@ TF_Code tfc_match_convolution(tfc_rewrite *r, tfc_region *region, tfc_node *node
     /* The depthwise kernels have no addend. */
     out->takes_addend = !tfc_node_is(node, "DepthwiseConv2dNative") && tfc_shape_dim(filter, -2) > 1;
     if (!is_transposed) {
+        out->has_grown = true; /* Even alone, it may join a chain. */
+        TFC_TRY(take_gate(r, node, out));
         TFC_TRY(take_dilation(r, out, g));
         take_pad(out, g);
     }

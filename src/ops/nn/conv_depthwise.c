@@ -83,4 +83,4 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
     return TF_OK;
 }
 
-const tfc_conv_method tfc_conv_depthwise = {suits, NULL, packed_floats, pack, run};
+const tfc_conv_method tfc_conv_depthwise = {suits, packed_floats, pack, run};

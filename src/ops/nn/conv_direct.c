@@ -3,14 +3,6 @@
 #include "ops/nn/canvas.h"
 #include "ops/nn/convolution.h"
 
-typedef struct direct_plan {
-    tfc_canvas canvas;
-    bool is_pointwise;
-    size_t taps;
-    tfc_product_axis rows[TFC_ROW_AXES];
-    size_t tap_offsets[];
-} direct_plan;
-
 static tfc_canvas input_canvas(const tfc_window *w) {
     tfc_canvas v = {w->batch, w->channels};
     for (int i = 0; i < TFC_WINDOW_AXES; i++) {
@@ -23,45 +15,20 @@ static tfc_canvas input_canvas(const tfc_window *w) {
     return v;
 }
 
-static bool direct_suits(const tfc_conv *conv) {
+static bool suits(const tfc_conv *conv) {
     tfc_canvas v = input_canvas(&conv->window);
     return conv->direction == TFC_TO_OUTPUT && tfc_canvas_lay_out(&v);
 }
 
-static TF_Code direct_prepare(tfc_infer *c, tfc_conv *conv) {
-    const tfc_window *w = &conv->window;
-    direct_plan *plan = tfc_region_alloc(c->region, 1, sizeof *plan + tfc_window_taps(w) * sizeof(size_t));
-    if (!plan)
-        return tfc_out_of_memory(c->status);
-    plan->canvas = input_canvas(w);
-    tfc_canvas_lay_out(&plan->canvas);
-    plan->is_pointwise = true;
-    size_t counts[TFC_WINDOW_AXES], steps[TFC_WINDOW_AXES], output_stride = tfc_conv_outputs(conv);
-    for (int i = TFC_WINDOW_AXES - 1; i >= 0; i--) {
-        const tfc_window_axis *axis = &w->axes[i];
-        counts[i] = axis->size;
-        steps[i] = axis->dilation * plan->canvas.strides[i];
-        plan->rows[i + 1] = (tfc_product_axis){axis->output, axis->stride * plan->canvas.strides[i], 0, output_stride};
-        plan->is_pointwise &= axis->size == 1 && axis->stride == 1;
-        output_stride *= axis->output;
-    }
-    plan->rows[0] = (tfc_product_axis){w->batch, plan->canvas.image_stride, 0, output_stride};
-    if (steps[TFC_WIDTH] == conv->group_inputs)
-        counts[TFC_WIDTH] = 1; /* The taps of a row are one run, which matters when there are few channels. */
-    plan->taps = tfc_list_tap_offsets(counts, steps, plan->tap_offsets);
-    conv->plan = plan;
-    return TF_OK;
-}
-
-static size_t direct_group_floats(const tfc_conv *conv) {
+static size_t group_floats(const tfc_conv *conv) {
     return tfc_packed_size(conv->isa->gemm, tfc_window_taps(&conv->window) * conv->group_inputs, conv->group_outputs);
 }
 
-static size_t direct_packed_floats(const tfc_conv *conv) {
-    return conv->groups * direct_group_floats(conv);
+static size_t packed_floats(const tfc_conv *conv) {
+    return conv->groups * group_floats(conv);
 }
 
-static void direct_pack(const void *context, void *packed) {
+static void pack(const void *context, void *packed) {
     const tfc_conv_packing *packing = context;
     const tfc_conv *conv = packing->conv;
     const size_t depth = tfc_window_taps(&conv->window) * conv->group_inputs;
@@ -69,39 +36,64 @@ static void direct_pack(const void *context, void *packed) {
     for (size_t group = 0; group < conv->groups; group++) {
         const size_t first = group * conv->group_outputs;
         const tfc_matrix b = {packing->filter + first, depth, conv->group_outputs, tfc_conv_outputs(conv), 1};
-        conv->isa->gemm->pack(&b, scale ? scale + first : NULL, (float *)packed + group * direct_group_floats(conv), 0,
-                              depth);
+        conv->isa->gemm->pack(&b, scale ? scale + first : NULL, (float *)packed + group * group_floats(conv), 0, depth);
     }
 }
 
-static TF_Code direct_run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
-    const direct_plan *plan = conv->plan;
-    const float *x = tfc_canvas_paint(k, &plan->canvas, data->x);
-    if (!x)
-        return TF_RESOURCE_EXHAUSTED;
-    const tfc_product_axis groups = {conv->groups, conv->group_inputs, direct_group_floats(conv), conv->group_outputs};
-    const tfc_product product = {
+/* Then the pixels of the input are the rows of A as they are. */
+static bool is_pointwise(const tfc_window *w) {
+    for (int i = 0; i < TFC_WINDOW_AXES; i++)
+        if (w->axes[i].size != 1 || w->axes[i].stride != 1 || w->axes[i].input != w->axes[i].output)
+            return false;
+    return true;
+}
+
+/* Says where the windows lie on the canvas. Returns the number of runs in each. */
+static size_t place_windows(const tfc_conv *conv, const tfc_canvas *v, tfc_product_axis rows[TFC_ROW_AXES],
+                            size_t *tap_offsets) {
+    size_t counts[TFC_WINDOW_AXES], steps[TFC_WINDOW_AXES], output_stride = tfc_conv_outputs(conv);
+    for (int i = TFC_WINDOW_AXES - 1; i >= 0; i--) {
+        const tfc_window_axis *axis = &conv->window.axes[i];
+        counts[i] = axis->size;
+        steps[i] = axis->dilation * v->strides[i];
+        rows[i + 1] = (tfc_product_axis){axis->output, axis->stride * v->strides[i], 0, output_stride};
+        output_stride *= axis->output;
+    }
+    rows[0] = (tfc_product_axis){v->batch, v->image_stride, 0, output_stride};
+    if (steps[TFC_WIDTH] == conv->group_inputs)
+        counts[TFC_WIDTH] = 1; /* The taps of a row are one run, which matters when there are few channels. */
+    return tfc_list_tap_offsets(counts, steps, tap_offsets);
+}
+
+static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
+    const tfc_window *w = &conv->window;
+    const tfc_product_axis groups = {conv->groups, conv->group_inputs, group_floats(conv), conv->group_outputs};
+    tfc_product product = {
         .dtype = TF_FLOAT,
-        .m = tfc_output_pixels(&conv->window),
+        .m = tfc_output_pixels(w),
         .n = conv->group_outputs,
-        .depth = tfc_window_taps(&conv->window) * conv->group_inputs,
-        .a = tfc_dense_operand(x, conv->window.channels, false),
+        .depth = tfc_window_taps(w) * conv->group_inputs,
+        .a = tfc_dense_operand(data->x, w->channels, false),
         .b = {data->weights},
         .c = data->y,
         .c_stride = tfc_conv_outputs(conv),
         .batch_rank = 1,
         .batch = &groups,
     };
-    const tfc_float_extras extras = {
-        .epilogue = &conv->epilogue,
-        .addend = data->addend,
-        .is_packed = true,
-        .is_grouped = true,
-        .taps = plan->taps,
-        .tap_offsets = plan->tap_offsets,
-        .row_axes = plan->is_pointwise ? NULL : plan->rows,
-    };
+    tfc_float_extras extras = {&conv->epilogue, data->addend, .is_packed = true, .is_grouped = true};
+    tfc_product_axis rows[TFC_ROW_AXES];
+    if (!is_pointwise(w)) {
+        tfc_canvas v = input_canvas(w);
+        tfc_canvas_lay_out(&v);
+        size_t *tap_offsets = tfc_scratch(k, tfc_window_taps(w), sizeof *tap_offsets);
+        product.a.data = tfc_canvas_paint(k, &v, data->x);
+        if (!tap_offsets || !product.a.data)
+            return TF_RESOURCE_EXHAUSTED;
+        extras.taps = place_windows(conv, &v, rows, tap_offsets);
+        extras.tap_offsets = tap_offsets;
+        extras.row_axes = rows;
+    }
     return tfc_multiply_floats(k, &product, &extras);
 }
 
-const tfc_conv_method tfc_conv_direct = {direct_suits, direct_prepare, direct_packed_floats, direct_pack, direct_run};
+const tfc_conv_method tfc_conv_direct = {suits, packed_floats, pack, run};

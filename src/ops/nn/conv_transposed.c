@@ -42,7 +42,7 @@ static tfc_canvas source_canvas(const tfc_conv *conv) {
     return v;
 }
 
-static bool transposed_suits(const tfc_conv *conv) {
+static bool suits(const tfc_conv *conv) {
     for (int i = 0; i < TFC_WINDOW_AXES; i++)
         if (conv->window.axes[i].dilation != 1 || conv->window.axes[i].stride > conv->window.axes[i].input)
             return false;
@@ -50,16 +50,16 @@ static bool transposed_suits(const tfc_conv *conv) {
     return conv->direction == TFC_TO_INPUT && conv->groups == 1 && tfc_canvas_lay_out(&v);
 }
 
-static size_t transposed_floats(const tfc_conv *conv, size_t taps) {
+static size_t phase_floats(const tfc_conv *conv, size_t taps) {
     return tfc_packed_size(conv->isa->gemm, taps * conv->group_outputs, conv->group_inputs);
 }
 
-static size_t transposed_packed_floats(const tfc_conv *conv) {
-    return transposed_floats(conv, tfc_window_taps(&conv->window));
+static size_t packed_floats(const tfc_conv *conv) {
+    return phase_floats(conv, tfc_window_taps(&conv->window));
 }
 
 /* Each phase has a matrix of its own, whose taps are in the order of the source. */
-static void transposed_pack(const void *context, void *result) {
+static void pack(const void *context, void *result) {
     const tfc_conv_packing *packing = context;
     const tfc_conv *conv = packing->conv;
     const tfc_window *w = &conv->window;
@@ -77,7 +77,7 @@ static void transposed_pack(const void *context, void *result) {
             const tfc_matrix b = {packing->filter + tap * depth * n, depth, n, 1, depth};
             conv->isa->gemm->pack(&b, conv->epilogue.scale, packed, t * depth, p.taps * depth);
         }
-        packed += transposed_floats(conv, p.taps);
+        packed += phase_floats(conv, p.taps);
     }
 }
 
@@ -119,7 +119,7 @@ static TF_Code run_phase(const tfc_call *k, const tfc_conv *conv, const tfc_canv
     return tfc_multiply_floats(k, &product, &extras);
 }
 
-static TF_Code transposed_run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
+static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
     tfc_canvas v = source_canvas(conv);
     tfc_canvas_lay_out(&v);
     tfc_conv_data part = *data;
@@ -130,10 +130,9 @@ static TF_Code transposed_run(const tfc_call *k, const tfc_conv *conv, const tfc
     for (size_t index = 0; index < phase_count(&conv->window); index++) {
         const phase p = nth_phase(&conv->window, index);
         TFC_TRY(run_phase(k, conv, &v, &p, &part, tap_offsets));
-        part.weights += transposed_floats(conv, p.taps);
+        part.weights += phase_floats(conv, p.taps);
     }
     return TF_OK;
 }
 
-const tfc_conv_method tfc_conv_transposed = {transposed_suits, NULL, transposed_packed_floats, transposed_pack,
-                                             transposed_run};
+const tfc_conv_method tfc_conv_transposed = {suits, packed_floats, pack, run};

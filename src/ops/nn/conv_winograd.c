@@ -228,4 +228,4 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
     return TF_OK;
 }
 
-const tfc_conv_method tfc_conv_winograd = {suits, NULL, packed_floats, pack, run};
+const tfc_conv_method tfc_conv_winograd = {suits, packed_floats, pack, run};

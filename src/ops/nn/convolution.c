@@ -102,8 +102,6 @@ TF_Code tfc_prepare_conv(tfc_infer *c, tfc_conv *conv) {
     conv->method = conv->epilogue.channels == channels ? choose_method(c, conv) : NULL;
     if (!conv->method)
         return TF_OK;
-    if (conv->method->prepare)
-        TFC_TRY(conv->method->prepare(c, conv));
     const tfc_tensor *filter = tfc_input_constant(c, 1);
     return filter ? pack_constant(c, conv, filter) : TF_OK;
 }

@@ -17,7 +17,6 @@ typedef struct tfc_conv {
     tfc_epilogue epilogue;
     const struct tfc_conv_method *method; /* NULL for tfc_convolve_patches. */
     const void *weights;                  /* The packed filter, if it is a constant. */
-    const void *plan;                     /* The method's. */
 } tfc_conv;
 
 static inline size_t tfc_conv_outputs(const tfc_conv *conv) {
@@ -38,7 +37,6 @@ typedef struct tfc_conv_data {
 /* A fast way for some float convolutions with no empty tensor. It applies the epilogue. */
 typedef struct tfc_conv_method {
     bool (*suits)(const tfc_conv *conv);
-    TF_Code (*prepare)(tfc_infer *c, tfc_conv *conv); /* Optional. */
     /* The packed filter depends on the filter, its shape, the strides and the scale, but not on the image. */
     size_t (*packed_floats)(const tfc_conv *conv);
     void (*pack)(const void *packing, void *packed);
@@ -55,6 +53,9 @@ TF_Code tfc_run_conv(const tfc_call *k);
 /* Any type and direction, with no epilogue. The tensor that is computed must hold zeros. */
 TFC_NODISCARD TF_Code tfc_convolve_patches(const tfc_call *k, const tfc_conv *conv, const tfc_tensor *input,
                                            const tfc_tensor *filter, const tfc_tensor *output);
+
+/* The most stages in a _ConvChain. */
+enum { TFC_MOST_CHAINED = 8 };
 
 /* ---- For shape functions ---- */
 
