@@ -3,5 +3,6 @@
 
 const tfc_pass tfc_fusions[] = {
     tfc_fuse_producers,
+    tfc_chain_convolutions,
     NULL,
 };

@@ -6,6 +6,8 @@
 
 /* Folds padding, transposition, scales, biases, residuals and activations into products and convolutions. */
 TF_Code tfc_fuse_producers(tfc_rewrite *r);
+/* Runs consecutive convolutions of large images in bands that stay in the cache. */
+TF_Code tfc_chain_convolutions(tfc_rewrite *r);
 
 /* Ends with NULL. */
 extern const tfc_pass tfc_fusions[];
