@@ -2,7 +2,12 @@
 #include "plan/fusions.h"
 
 const tfc_pass tfc_fusions[] = {
+    tfc_apply_identities,
+    tfc_fuse_activations,
+    tfc_fuse_normalizations,
     tfc_fuse_producers,
     tfc_chain_convolutions,
+    tfc_fuse_softmax_scales,
+    tfc_fuse_chains,
     NULL,
 };

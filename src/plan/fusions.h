@@ -4,10 +4,20 @@
 
 #include "plan/rewrite.h"
 
+/* Drops neutral operands, and respells small powers and batch normalisation with constant statistics. */
+TF_Code tfc_apply_identities(tfc_rewrite *r);
+/* Makes one op of a swish, a GELU or their kin. */
+TF_Code tfc_fuse_activations(tfc_rewrite *r);
+/* Makes one op of a layer normalisation or a softmax. */
+TF_Code tfc_fuse_normalizations(tfc_rewrite *r);
 /* Folds padding, transposition, scales, biases, residuals and activations into products and convolutions. */
 TF_Code tfc_fuse_producers(tfc_rewrite *r);
 /* Runs consecutive convolutions of large images in bands that stay in the cache. */
 TF_Code tfc_chain_convolutions(tfc_rewrite *r);
+/* Folds a constant factor into the softmax that follows it. */
+TF_Code tfc_fuse_softmax_scales(tfc_rewrite *r);
+/* Gathers the element-wise ops that are left into passes over blocks. */
+TF_Code tfc_fuse_chains(tfc_rewrite *r);
 
 /* Ends with NULL. */
 extern const tfc_pass tfc_fusions[];

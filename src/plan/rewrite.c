@@ -30,6 +30,20 @@ tfc_edge *tfc_sole_use(tfc_output output) {
     return first && !tfc_next_use(output, first) ? first : NULL;
 }
 
+bool tfc_uses_only_first_output(const tfc_node *node) {
+    for (const tfc_edge *use = node->uses; use; use = use->next_use)
+        if (use->from.index > 0)
+            return false;
+    return true;
+}
+
+bool tfc_is_filled_with(const tfc_tensor *tensor, double value) {
+    for (size_t i = 0; i < tensor->count; i++)
+        if (tfc_tensor_real(tensor, i) != value)
+            return false;
+    return true;
+}
+
 TF_Code tfc_add_op(tfc_rewrite *r, const char *type, int input_count, const tfc_output *inputs, tfc_attrs attrs,
                    tfc_node **out) {
     tfc_node_spec spec = {.type = type, .name = r->name, .attrs = attrs, .input_count = input_count, .inputs = inputs};
@@ -42,6 +56,13 @@ TF_Code tfc_add_op(tfc_rewrite *r, const char *type, int input_count, const tfc_
 TF_Code tfc_add_constant(tfc_rewrite *r, tfc_tensor *value, tfc_output *out) {
     r->changed = true;
     return tfc_add_holder(r, "Const", value, out);
+}
+
+TF_Code tfc_add_floats(tfc_rewrite *r, tfc_shape shape, tfc_output *out, float **elements) {
+    tfc_tensor *value;
+    TFC_TRY(tfc_tensor_new(TF_FLOAT, shape, &value, r->status));
+    *elements = value->data;
+    return tfc_add_constant(r, value, out);
 }
 
 static bool is_new_work(const tfc_rewrite *r, const tfc_node *node) {
@@ -92,4 +113,11 @@ TF_Code tfc_replace_all(tfc_rewrite *r, int count, const tfc_output *old, const 
     r->first_new = r->graph->nodes.count;
     r->changed = true;
     return TF_OK;
+}
+
+TF_Code tfc_replace_by_op(tfc_rewrite *r, tfc_output old, const char *type, int input_count, const tfc_output *inputs,
+                          tfc_attrs attrs) {
+    tfc_node *node;
+    TFC_TRY(tfc_add_op(r, type, input_count, inputs, attrs, &node));
+    return tfc_replace(r, old, (tfc_output){node, 0});
 }

@@ -38,6 +38,10 @@ static inline const tfc_tensor *tfc_constant_of(tfc_output output) {
     return tfc_output_fact(output)->is_constant ? tfc_output_fact(output)->value : NULL;
 }
 
+bool tfc_uses_only_first_output(const tfc_node *node);
+/* Whether a tensor of real numbers holds nothing but `value`. */
+bool tfc_is_filled_with(const tfc_tensor *tensor, double value);
+
 /* ---- Building. A node that ends up unused is harmless. ---- */
 
 /* Adds a node as tfc_graph_add_node does, and infers its outputs. A fused op is an internal one: see tfc_op.signature.
@@ -46,6 +50,8 @@ TFC_NODISCARD TF_Code tfc_add_op(tfc_rewrite *r, const char *type, int input_cou
                                  tfc_attrs attrs, tfc_node **out);
 /* Takes over the reference to `value`, even on failure. */
 TFC_NODISCARD TF_Code tfc_add_constant(tfc_rewrite *r, tfc_tensor *value, tfc_output *out);
+/* A float constant, whose elements the caller fills in before anything uses it. */
+TFC_NODISCARD TF_Code tfc_add_floats(tfc_rewrite *r, tfc_shape shape, tfc_output *out, float **elements);
 
 /* Gives each use of old[i] the value with[i], of the same type and shape, which may not depend on any of `old`. Pure
  * nodes that are left unused go. Where there are several, no path of data or control edges may lead from one to another
@@ -55,3 +61,7 @@ TFC_NODISCARD TF_Code tfc_replace_all(tfc_rewrite *r, int count, const tfc_outpu
 TFC_NODISCARD static inline TF_Code tfc_replace(tfc_rewrite *r, tfc_output old, tfc_output with) {
     return tfc_replace_all(r, 1, &old, &with);
 }
+
+/* Adds a node with one output, and puts that in the place of `old`. */
+TFC_NODISCARD TF_Code tfc_replace_by_op(tfc_rewrite *r, tfc_output old, const char *type, int input_count,
+                                        const tfc_output *inputs, tfc_attrs attrs);

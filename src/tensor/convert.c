@@ -7,12 +7,18 @@
 
 enum { BLOCK = 256 };
 
+static bool is_whole(TF_DataType dtype) {
+    return tfc_dtype_is(dtype, TFC_INTEGERS | TFC_BOOLS) || dtype == TF_INT4 || dtype == TF_UINT4;
+}
+
+static bool fits_float(TF_DataType dtype) {
+    return dtype == TF_FLOAT || dtype == TF_COMPLEX64 || tfc_dtype_is(dtype, TFC_HALVES | TFC_NARROW);
+}
+
 static TF_DataType choose_hub(TF_DataType from, TF_DataType to) {
-    if (tfc_dtype_is(from, TFC_INTEGERS | TFC_BOOLS) && tfc_dtype_is(to, TFC_INTEGERS | TFC_BOOLS))
+    if (is_whole(from) && is_whole(to))
         return TF_INT64;
-    bool single_source = from == TF_FLOAT || from == TF_COMPLEX64 || tfc_dtype_is(from, TFC_HALVES);
-    bool single_target = to == TF_FLOAT || to == TF_COMPLEX64 || tfc_dtype_is(to, TFC_HALVES);
-    return single_source || single_target ? TF_FLOAT : TF_DOUBLE;
+    return fits_float(from) || fits_float(to) ? TF_FLOAT : TF_DOUBLE;
 }
 
 static TF_DataType part_of(TF_DataType complex_dtype) {

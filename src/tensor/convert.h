@@ -3,7 +3,8 @@
 
 #include "tensor/tensor.h"
 
-/* Converts as Cast does, among numbers, halves, bools and quantized types. False, with nothing written, for others. */
+/* Converts as Cast does, among numbers, halves, bools, quantized types and two 8-bit floats, and between 4-bit and
+ * other integers. False, with nothing written, for others. */
 bool tfc_convert(size_t count, TF_DataType from_dtype, const void *from, TF_DataType to_dtype, void *to);
 /* A new tensor of another type. */
 TFC_NODISCARD TF_Code tfc_tensor_convert(const tfc_tensor *tensor, TF_DataType dtype, tfc_tensor **out,

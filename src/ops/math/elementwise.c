@@ -58,7 +58,7 @@ tfc_typed_function tfc_function_in_type(const tfc_isa *isa, const tfc_elementwis
     return (tfc_typed_function){0};
 }
 
-static float parameter_of(const tfc_node *node) {
+float tfc_elementwise_parameter(const tfc_node *node) {
     const tfc_elementwise *function = node->op->data;
     return function->parameter ? tfc_attr_float(node->attrs, function->parameter) : 0;
 }
@@ -72,7 +72,8 @@ static TF_Code prepare_as(tfc_infer *c, int input, tfc_shape as) {
     if (!state)
         return tfc_out_of_memory(c->status);
     TF_DataType dtype = c->in[c->input_count - 1].dtype;
-    state->function = tfc_function_in_type(c->runtime->isa, c->data, c->input_count, dtype, parameter_of(c->node));
+    state->function =
+        tfc_function_in_type(c->runtime->isa, c->data, c->input_count, dtype, tfc_elementwise_parameter(c->node));
     state->broadcast = tfc_broadcast_new(c->region, c->out[0].shape, c->input_count, operands, SIZE_MAX);
     return state->broadcast ? TF_OK : tfc_out_of_memory(c->status);
 }
@@ -107,13 +108,16 @@ TF_Code tfc_elementwise_run(const tfc_call *k) {
 }
 
 const tfc_elementwise *tfc_elementwise_of(const tfc_node *node) {
-    return node->op && node->op->prepare == tfc_elementwise_prepare ? node->op->data : NULL;
+    if (!node->op)
+        return NULL;
+    bool is_trailing_bias = tfc_node_is(node, "BiasAdd") && tfc_attr_is(node->attrs, "data_format", "NHWC");
+    return node->op->prepare == tfc_elementwise_prepare || is_trailing_bias ? node->op->data : NULL;
 }
 
 bool tfc_activation_of(const tfc_node *node, tfc_activation *activation) {
     const tfc_elementwise *function = tfc_elementwise_of(node);
     if (!function || function->kernel == TFC_F32_NONE || node->input_count != 1 || node->outputs[0].dtype != TF_FLOAT)
         return false;
-    *activation = (tfc_activation){function->kernel, parameter_of(node)};
+    *activation = (tfc_activation){function->kernel, tfc_elementwise_parameter(node)};
     return true;
 }

@@ -77,5 +77,7 @@ TF_Code tfc_elementwise_run(const tfc_call *k);
 
 /* The function that a node applies to its inputs, if they broadcast by the usual rule; otherwise NULL. */
 const tfc_elementwise *tfc_elementwise_of(const tfc_node *node);
+/* The value of the attribute that such a function takes, or 0. */
+float tfc_elementwise_parameter(const tfc_node *node);
 /* Whether the node applies a vector kernel to a single float input, and if so which. */
 bool tfc_activation_of(const tfc_node *node, tfc_activation *activation);

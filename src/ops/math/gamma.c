@@ -168,7 +168,8 @@ static double away_from_zero(double x) {
 static double beta_fraction(double a, double b, double x) {
     double value = 1, c = 1, d = 0;
     for (int k = 1; k < MAX_TERMS; k++) {
-        double m = floor(k / 2.0), part = (k % 2 ? -(a + m) * (a + b + m) : m * (b - m)) * x / ((a + k - 1) * (a + k));
+        double m = floor(k / 2.0),
+               part = (k % 2 ? -(a + m) * (a + b + m) : m * (b - m)) * x / ((a + (k - 1)) * (a + k));
         c = away_from_zero(1 + part / c);
         d = 1 / away_from_zero(1 + part * d);
         value *= c * d;

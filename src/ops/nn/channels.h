@@ -12,6 +12,11 @@ static inline int tfc_channels_axis(tfc_attrs attrs, tfc_shape shape) {
     return tfc_has_channels_first(attrs) ? 1 : shape.rank - 1;
 }
 
+static inline bool tfc_is_fused_batch_norm(const tfc_node *node) {
+    return tfc_node_is(node, "FusedBatchNorm") || tfc_node_is(node, "FusedBatchNormV2") ||
+           tfc_node_is(node, "FusedBatchNormV3");
+}
+
 /* The three dimensions [before, channels, after] of a known shape. */
 typedef struct tfc_channels {
     int64_t dims[3];
