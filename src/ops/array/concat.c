@@ -1,5 +1,6 @@
 /* Joining tensors along an axis that they have, or a new one. */
 #include "ops/array/arguments.h"
+#include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 #include "ops/array/shapes.h"
 
@@ -67,7 +68,7 @@ static TF_Code concat_prepare(tfc_infer *c) {
 }
 
 const tfc_op tfc_op_Concat = TFC_MOVING_OP(concat_shape, concat_prepare);
-const tfc_op tfc_op_ConcatV2 = TFC_MOVING_OP(concat_shape, concat_prepare);
+const tfc_op tfc_op_ConcatV2 = TFC_MOVING_OP(concat_shape, concat_prepare, .grad = tfc_concat_grad);
 
 static TF_Code merge_input_shapes(tfc_infer *c, tfc_shape *out) {
     *out = tfc_input_shape(c, 0);
@@ -97,7 +98,7 @@ static TF_Code pack_prepare(tfc_infer *c) {
     return join(c, 0, c->input_count, axis);
 }
 
-const tfc_op tfc_op_Pack = TFC_MOVING_OP(pack_shape, pack_prepare);
+const tfc_op tfc_op_Pack = TFC_MOVING_OP(pack_shape, pack_prepare, .grad = tfc_pack_grad);
 
 /* Each input is one row of the declared shape. */
 static TF_Code parallel_concat_shape(tfc_infer *c) {

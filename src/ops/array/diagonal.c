@@ -1,6 +1,7 @@
 /* Diagonals and bands of matrices. */
 #include <inttypes.h>
 
+#include "ops/array/gradients.h"
 #include "ops/common/strided.h"
 
 static TF_Code diag_shape(tfc_infer *c) {
@@ -15,7 +16,7 @@ static TF_Code diag_run(const tfc_call *k) {
                          1);
 }
 
-const tfc_op tfc_op_Diag = {.flags = TFC_OP_PURE, .shape = diag_shape, .run = diag_run};
+const tfc_op tfc_op_Diag = {.flags = TFC_OP_PURE, .shape = diag_shape, .run = diag_run, .grad = tfc_adjoint_pair_grad};
 
 static TF_Code diag_part_shape(tfc_infer *c) {
     const tfc_shape input = tfc_input_shape(c, 0);
@@ -31,7 +32,8 @@ static TF_Code diag_part_run(const tfc_call *k) {
                          1);
 }
 
-const tfc_op tfc_op_DiagPart = {.flags = TFC_OP_PURE, .shape = diag_part_shape, .run = diag_part_run};
+const tfc_op tfc_op_DiagPart = {
+    .flags = TFC_OP_PURE, .shape = diag_part_shape, .run = diag_part_run, .grad = tfc_adjoint_pair_grad};
 
 /* Diagonals are numbered upward from the main one. Packed, they are the rows of a matrix, the highest first. */
 typedef struct band {
@@ -200,12 +202,11 @@ static TF_Code from_band_run(const tfc_call *k) {
     return copy_band(k, 1, k->out[0], k->in[0]);
 }
 
-#define FROM_BAND_OP                                                                                                   \
-    { .flags = TFC_OP_PURE, .shape = from_band_shape, .run = from_band_run }
-const tfc_op tfc_op_BatchMatrixDiag = FROM_BAND_OP;
-const tfc_op tfc_op_MatrixDiag = FROM_BAND_OP;
-const tfc_op tfc_op_MatrixDiagV2 = FROM_BAND_OP;
-const tfc_op tfc_op_MatrixDiagV3 = FROM_BAND_OP;
+#define FROM_BAND_OP .flags = TFC_OP_PURE, .shape = from_band_shape, .run = from_band_run
+const tfc_op tfc_op_BatchMatrixDiag = {FROM_BAND_OP};
+const tfc_op tfc_op_MatrixDiag = {FROM_BAND_OP, .grad = tfc_adjoint_pair_grad};
+const tfc_op tfc_op_MatrixDiagV2 = {FROM_BAND_OP};
+const tfc_op tfc_op_MatrixDiagV3 = {FROM_BAND_OP};
 
 static TF_Code band_part_shape(tfc_infer *c) {
     TFC_TRY(tfc_require_min_rank(c, 0, 2));
@@ -233,4 +234,5 @@ static TF_Code band_part_run(const tfc_call *k) {
 }
 
 const tfc_op tfc_op_BatchMatrixBandPart = {.flags = TFC_OP_PURE, .shape = band_part_shape, .run = band_part_run};
-const tfc_op tfc_op_MatrixBandPart = {.flags = TFC_OP_PURE, .shape = band_part_shape, .run = band_part_run};
+const tfc_op tfc_op_MatrixBandPart = {
+    .flags = TFC_OP_PURE, .shape = band_part_shape, .run = band_part_run, .grad = tfc_self_adjoint_grad};

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "ops/array/arguments.h"
+#include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 #include "ops/list/arithmetic.h"
 
@@ -26,7 +27,7 @@ static TF_Code fill_prepare(tfc_infer *c) {
     return fill_from(c, 1);
 }
 
-const tfc_op tfc_op_Fill = TFC_MOVING_OP(fill_shape, fill_prepare);
+const tfc_op tfc_op_Fill = TFC_MOVING_OP(fill_shape, fill_prepare, .grad = tfc_fill_grad);
 
 static TF_Code empty_shape(tfc_infer *c) {
     return tfc_input_as_shape(c, 0, &c->out[0].shape);
@@ -50,8 +51,11 @@ static TF_Code zeros_like_run(const tfc_call *k) {
     return k->out[0]->dtype == TF_VARIANT ? tfc_zero_variants(k) : tfc_run_moves(k);
 }
 
-const tfc_op tfc_op_ZerosLike = {
-    .flags = TFC_OP_PURE, .shape = zeros_like_shape, .prepare = zeros_prepare, .run = zeros_like_run};
+const tfc_op tfc_op_ZerosLike = {.flags = TFC_OP_PURE,
+                                 .shape = zeros_like_shape,
+                                 .prepare = zeros_prepare,
+                                 .run = zeros_like_run,
+                                 .grad = tfc_no_grad};
 
 static TF_Code ones_like_run(const tfc_call *k) {
     tfc_tensor *ones = k->out[0];
@@ -108,4 +112,4 @@ static TF_Code one_hot_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_OneHot = {.flags = TFC_OP_PURE, .shape = one_hot_shape, .run = one_hot_run};
+const tfc_op tfc_op_OneHot = {.flags = TFC_OP_PURE, .shape = one_hot_shape, .run = one_hot_run, .grad = tfc_no_grad};

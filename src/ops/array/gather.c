@@ -1,5 +1,6 @@
 /* Gathering slices by index. */
 #include "ops/common/gather.h"
+#include "ops/array/gradients.h"
 
 #include <inttypes.h>
 
@@ -44,8 +45,11 @@ enum { GATHER_FLAGS = TFC_OP_PURE | TFC_OP_MOVES_VALUES };
 
 const tfc_op tfc_op_Gather = {
     .flags = GATHER_FLAGS, .shape = gather_shape, .prepare = gather_prepare, .run = gather_run};
-const tfc_op tfc_op_GatherV2 = {
-    .flags = GATHER_FLAGS, .shape = gather_shape, .prepare = gather_prepare, .run = gather_run};
+const tfc_op tfc_op_GatherV2 = {.flags = GATHER_FLAGS,
+                                .shape = gather_shape,
+                                .prepare = gather_prepare,
+                                .run = gather_run,
+                                .grad = tfc_gather_grad};
 
 static TF_Code gather_nd_shape(tfc_infer *c) {
     return tfc_gather_nd_shape(tfc_input_shape(c, 0), tfc_input_shape(c, 1), c->region, &c->out[0].shape, c->status);
@@ -55,4 +59,5 @@ static TF_Code gather_nd_run(const tfc_call *k) {
     return tfc_gather_nd(k, k->in[0]);
 }
 
-const tfc_op tfc_op_GatherNd = {.flags = TFC_OP_PURE, .shape = gather_nd_shape, .run = gather_nd_run};
+const tfc_op tfc_op_GatherNd = {
+    .flags = TFC_OP_PURE, .shape = gather_nd_shape, .run = gather_nd_run, .grad = tfc_gather_nd_grad};

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "ops/array/arguments.h"
+#include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 #include "ops/common/scatter.h"
 
@@ -98,9 +99,9 @@ static TF_Code pad_prepare(tfc_infer *c) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Pad = TFC_MOVING_OP(pad_shape, pad_prepare);
-const tfc_op tfc_op_PadV2 = TFC_MOVING_OP(pad_shape, pad_prepare);
-const tfc_op tfc_op_MirrorPad = TFC_MOVING_OP(pad_shape, pad_prepare);
+const tfc_op tfc_op_Pad = TFC_MOVING_OP(pad_shape, pad_prepare, .grad = tfc_pad_grad);
+const tfc_op tfc_op_PadV2 = TFC_MOVING_OP(pad_shape, pad_prepare, .grad = tfc_pad_grad);
+const tfc_op tfc_op_MirrorPad = TFC_MOVING_OP(pad_shape, pad_prepare, .grad = tfc_adjoint_pair_grad);
 
 static TF_Code mirror_gradient_shape(tfc_infer *c) {
     tfc_shape padded;
@@ -147,4 +148,5 @@ static TF_Code mirror_gradient_run(const tfc_call *k) {
     return tfc_scatter_rows(k, TFC_COMBINE_ADD, sum, padded, origins, padded->count, 1);
 }
 
-const tfc_op tfc_op_MirrorPadGrad = {.flags = TFC_OP_PURE, .shape = mirror_gradient_shape, .run = mirror_gradient_run};
+const tfc_op tfc_op_MirrorPadGrad = {
+    .flags = TFC_OP_PURE, .shape = mirror_gradient_shape, .run = mirror_gradient_run, .grad = tfc_adjoint_pair_grad};

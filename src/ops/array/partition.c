@@ -1,4 +1,5 @@
 /* Dealing slices out to several tensors, and putting them together again. */
+#include "ops/array/gradients.h"
 #include "ops/common/gather.h"
 #include "ops/common/scatter.h"
 #include "ops/common/strided.h"
@@ -62,7 +63,8 @@ static TF_Code partition_run(const tfc_call *k) {
 
 enum { DYNAMIC_FLAGS = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS };
 
-const tfc_op tfc_op_DynamicPartition = {.flags = DYNAMIC_FLAGS, .shape = partition_shape, .run = partition_run};
+const tfc_op tfc_op_DynamicPartition = {
+    .flags = DYNAMIC_FLAGS, .shape = partition_shape, .run = partition_run, .grad = tfc_partition_grad};
 
 static int64_t rows_to_hold(const tfc_tensor *indices, int64_t rows) {
     for (size_t i = 0; i < indices->count; i++)
@@ -102,5 +104,7 @@ static TF_Code stitch_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_DynamicStitch = {.flags = DYNAMIC_FLAGS, .shape = stitch_shape, .run = stitch_run};
-const tfc_op tfc_op_ParallelDynamicStitch = {.flags = DYNAMIC_FLAGS, .shape = stitch_shape, .run = stitch_run};
+const tfc_op tfc_op_DynamicStitch = {
+    .flags = DYNAMIC_FLAGS, .shape = stitch_shape, .run = stitch_run, .grad = tfc_stitch_grad};
+const tfc_op tfc_op_ParallelDynamicStitch = {
+    .flags = DYNAMIC_FLAGS, .shape = stitch_shape, .run = stitch_run, .grad = tfc_stitch_grad};

@@ -1,4 +1,5 @@
 /* The same bytes under another shape or type. */
+#include "ops/array/gradients.h"
 #include "ops/array/shapes.h"
 
 #include <inttypes.h>
@@ -69,7 +70,8 @@ TF_Code tfc_reshape_shape(tfc_infer *c) {
                 : tfc_invalid(c, "cannot reshape %s to %s", TFC_SHAPE_TEXT(input), TFC_SHAPE_TEXT(c->out[0].shape));
 }
 
-const tfc_op tfc_op_Reshape = {.flags = VIEW_FLAGS, .shape = tfc_reshape_shape, .prepare = tfc_view_inputs};
+const tfc_op tfc_op_Reshape = {
+    .flags = VIEW_FLAGS, .shape = tfc_reshape_shape, .prepare = tfc_view_inputs, .grad = tfc_reshape_grad};
 
 static TF_Code expand_dims_shape(tfc_infer *c) {
     const tfc_shape input = tfc_input_shape(c, 0);
@@ -88,7 +90,8 @@ static TF_Code expand_dims_shape(tfc_infer *c) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_ExpandDims = {.flags = VIEW_FLAGS, .shape = expand_dims_shape, .prepare = tfc_view_inputs};
+const tfc_op tfc_op_ExpandDims = {
+    .flags = VIEW_FLAGS, .shape = expand_dims_shape, .prepare = tfc_view_inputs, .grad = tfc_reshape_grad};
 
 static TF_Code squeeze_shape(tfc_infer *c) {
     enum { DROPPED = -2 };
@@ -113,7 +116,8 @@ static TF_Code squeeze_shape(tfc_infer *c) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Squeeze = {.flags = VIEW_FLAGS, .shape = squeeze_shape, .prepare = tfc_view_inputs};
+const tfc_op tfc_op_Squeeze = {
+    .flags = VIEW_FLAGS, .shape = squeeze_shape, .prepare = tfc_view_inputs, .grad = tfc_reshape_grad};
 
 static TF_Code bitcast_shape(tfc_infer *c) {
     const tfc_shape input = tfc_input_shape(c, 0);

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "ops/array/arguments.h"
+#include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 
 /* Reverse has a truth value for each axis, and ReverseV2 a list of axes. Marks none while they are unknown. */
@@ -50,7 +51,7 @@ static TF_Code reverse_prepare(tfc_infer *c) {
 }
 
 const tfc_op tfc_op_Reverse = TFC_MOVING_OP(reverse_shape, reverse_prepare);
-const tfc_op tfc_op_ReverseV2 = TFC_MOVING_OP(reverse_shape, reverse_prepare);
+const tfc_op tfc_op_ReverseV2 = TFC_MOVING_OP(reverse_shape, reverse_prepare, .grad = tfc_self_adjoint_grad);
 
 static TF_Code reverse_sequence_shape(tfc_infer *c) {
     const tfc_shape input = tfc_input_shape(c, 0);
@@ -103,7 +104,7 @@ static TF_Code reverse_sequence_run(const tfc_call *k) {
 }
 
 const tfc_op tfc_op_ReverseSequence = {
-    .flags = TFC_OP_PURE, .shape = reverse_sequence_shape, .run = reverse_sequence_run};
+    .flags = TFC_OP_PURE, .shape = reverse_sequence_shape, .run = reverse_sequence_run, .grad = tfc_self_adjoint_grad};
 
 static TF_Code roll_shape(tfc_infer *c) {
     tfc_shape both;
@@ -155,4 +156,4 @@ static TF_Code roll_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Roll = {.flags = TFC_OP_PURE, .shape = roll_shape, .run = roll_run};
+const tfc_op tfc_op_Roll = {.flags = TFC_OP_PURE, .shape = roll_shape, .run = roll_run, .grad = tfc_roll_grad};

@@ -1,6 +1,7 @@
 /* Scattering into zeros, or into a copy of a tensor. An op's data is its tfc_combiner. */
 #include "ops/common/scatter.h"
 
+#include "ops/array/gradients.h"
 #include "ops/common/strided.h"
 
 static const tfc_combiner assign = TFC_COMBINE_ASSIGN, add = TFC_COMBINE_ADD, subtract = TFC_COMBINE_SUB,
@@ -25,7 +26,8 @@ static TF_Code scatter_nd_run(const tfc_call *k) {
     return tfc_scatter_nd(k, TFC_COMBINE_ADD, sum, 0);
 }
 
-const tfc_op tfc_op_ScatterNd = {.flags = TFC_OP_PURE, .shape = scatter_nd_shape, .run = scatter_nd_run};
+const tfc_op tfc_op_ScatterNd = {
+    .flags = TFC_OP_PURE, .shape = scatter_nd_shape, .run = scatter_nd_run, .grad = tfc_scatter_nd_grad};
 
 static TF_Code tensor_scatter_shape(tfc_infer *c) {
     TFC_TRY(tfc_unchanged_shape(c));
@@ -38,17 +40,15 @@ static TF_Code tensor_scatter_run(const tfc_call *k) {
 }
 
 #define TENSOR_SCATTER_OP(combiner)                                                                                    \
-    {                                                                                                                  \
-        .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = tensor_scatter_shape, .run = tensor_scatter_run,         \
-        .data = &(combiner)                                                                                            \
-    }
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = tensor_scatter_shape, .run = tensor_scatter_run,             \
+    .data = &(combiner)
 
-const tfc_op tfc_op_TensorScatterUpdate = TENSOR_SCATTER_OP(assign);
-const tfc_op tfc_op_TensorScatterAdd = TENSOR_SCATTER_OP(add);
-const tfc_op tfc_op_TensorScatterSub = TENSOR_SCATTER_OP(subtract);
-const tfc_op tfc_op_TensorScatterMin = TENSOR_SCATTER_OP(minimum);
-const tfc_op tfc_op_TensorScatterMax = TENSOR_SCATTER_OP(maximum);
-const tfc_op tfc_op_ScatterNdNonAliasingAdd = TENSOR_SCATTER_OP(add);
+const tfc_op tfc_op_TensorScatterUpdate = {TENSOR_SCATTER_OP(assign)};
+const tfc_op tfc_op_TensorScatterAdd = {TENSOR_SCATTER_OP(add)};
+const tfc_op tfc_op_TensorScatterSub = {TENSOR_SCATTER_OP(subtract)};
+const tfc_op tfc_op_TensorScatterMin = {TENSOR_SCATTER_OP(minimum)};
+const tfc_op tfc_op_TensorScatterMax = {TENSOR_SCATTER_OP(maximum)};
+const tfc_op tfc_op_ScatterNdNonAliasingAdd = {TENSOR_SCATTER_OP(add), .grad = tfc_scatter_nd_add_grad};
 
 static TF_Code inplace_shape(tfc_infer *c) {
     TFC_TRY(tfc_require_rank(c, 1, 1));

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "ops/array/arguments.h"
+#include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 
 static TF_Code slice_shape(tfc_infer *c) {
@@ -42,7 +43,7 @@ static TF_Code slice_prepare(tfc_infer *c) {
     return tfc_add_move(c, (tfc_move){.from_offset = offset, .rank = slice.rank, .axes = axes});
 }
 
-const tfc_op tfc_op_Slice = TFC_MOVING_OP(slice_shape, slice_prepare);
+const tfc_op tfc_op_Slice = TFC_MOVING_OP(slice_shape, slice_prepare, .grad = tfc_slice_grad);
 
 static TF_Code strided_slice_shape(tfc_infer *c) {
     tfc_slice slice;
@@ -58,7 +59,8 @@ static TF_Code strided_slice_prepare(tfc_infer *c) {
                         (tfc_move){.from_offset = (size_t)slice.offset, .rank = slice.shape.rank, .axes = slice.axes});
 }
 
-const tfc_op tfc_op_StridedSlice = TFC_MOVING_OP(strided_slice_shape, strided_slice_prepare);
+const tfc_op tfc_op_StridedSlice =
+    TFC_MOVING_OP(strided_slice_shape, strided_slice_prepare, .grad = tfc_strided_slice_grad);
 
 static TF_Code slice_update_run(const tfc_call *k) {
     TFC_TRY(tfc_reuse_input(k, 0, 0));

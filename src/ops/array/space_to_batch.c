@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "ops/array/gradients.h"
 #include "ops/common/strided.h"
 
 /* The lists are NULL while unknown. Margins are the paddings or the crops, before and after each axis. */
@@ -139,12 +140,10 @@ static TF_Code blocking_run(const tfc_call *k) {
 }
 
 #define BLOCKING_OP(direction)                                                                                         \
-    {                                                                                                                  \
-        .flags = TFC_OP_PURE, .shape = blocking_shape, .prepare = blocking_prepare, .run = blocking_run,               \
-        .data = &(direction)                                                                                           \
-    }
+    .flags = TFC_OP_PURE, .shape = blocking_shape, .prepare = blocking_prepare, .run = blocking_run,                   \
+    .data = &(direction)
 
-const tfc_op tfc_op_SpaceToBatch = BLOCKING_OP(to_batch);
-const tfc_op tfc_op_SpaceToBatchND = BLOCKING_OP(to_batch);
-const tfc_op tfc_op_BatchToSpace = BLOCKING_OP(to_space);
-const tfc_op tfc_op_BatchToSpaceND = BLOCKING_OP(to_space);
+const tfc_op tfc_op_SpaceToBatch = {BLOCKING_OP(to_batch), .grad = tfc_adjoint_pair_grad};
+const tfc_op tfc_op_SpaceToBatchND = {BLOCKING_OP(to_batch), .grad = tfc_adjoint_pair_grad};
+const tfc_op tfc_op_BatchToSpace = {BLOCKING_OP(to_space), .grad = tfc_adjoint_pair_grad};
+const tfc_op tfc_op_BatchToSpaceND = {BLOCKING_OP(to_space), .grad = tfc_adjoint_pair_grad};

@@ -1,6 +1,7 @@
 /* Moving between square blocks of an image and its channels. Either way is a transposition of six axes. */
 #include <inttypes.h>
 
+#include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 
 static bool is_to_depth(const tfc_infer *c) {
@@ -51,5 +52,5 @@ static TF_Code depth_prepare(tfc_infer *c) {
     return add_transposition(c, TFC_SHAPE(in[0], b, b, out[1], in[2], in[3]), (const int64_t[]){0, 3, 4, 1, 5, 2});
 }
 
-const tfc_op tfc_op_SpaceToDepth = TFC_MOVING_OP(depth_shape, depth_prepare);
-const tfc_op tfc_op_DepthToSpace = TFC_MOVING_OP(depth_shape, depth_prepare);
+const tfc_op tfc_op_SpaceToDepth = TFC_MOVING_OP(depth_shape, depth_prepare, .grad = tfc_adjoint_pair_grad);
+const tfc_op tfc_op_DepthToSpace = TFC_MOVING_OP(depth_shape, depth_prepare, .grad = tfc_adjoint_pair_grad);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "ops/array/arguments.h"
+#include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 
 /* The outputs follow each other in every row of the input, where rows start at `axis`. */
@@ -52,7 +53,7 @@ static TF_Code split_prepare(tfc_infer *c) {
     return cut(c, 1, axis);
 }
 
-const tfc_op tfc_op_Split = TFC_MOVING_OP(split_shape, split_prepare);
+const tfc_op tfc_op_Split = TFC_MOVING_OP(split_shape, split_prepare, .grad = tfc_split_grad);
 
 /* Checks the sizes against the dimension, and gives the one -1 among them what the others leave, if that is known. */
 static TF_Code complete_sizes(tfc_infer *c, int64_t dim, int64_t *sizes) {
@@ -94,7 +95,7 @@ static TF_Code split_v_prepare(tfc_infer *c) {
     return cut(c, 0, axis);
 }
 
-const tfc_op tfc_op_SplitV = TFC_MOVING_OP(split_v_shape, split_v_prepare);
+const tfc_op tfc_op_SplitV = TFC_MOVING_OP(split_v_shape, split_v_prepare, .grad = tfc_split_v_grad);
 
 static TF_Code unpack_shape(tfc_infer *c) {
     const tfc_shape whole = tfc_input_shape(c, 0);
@@ -118,4 +119,4 @@ static TF_Code unpack_prepare(tfc_infer *c) {
     return cut(c, 0, axis);
 }
 
-const tfc_op tfc_op_Unpack = TFC_MOVING_OP(unpack_shape, unpack_prepare);
+const tfc_op tfc_op_Unpack = TFC_MOVING_OP(unpack_shape, unpack_prepare, .grad = tfc_unpack_grad);

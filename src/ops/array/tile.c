@@ -1,5 +1,6 @@
 /* Repeating a tensor. */
 #include "ops/array/arguments.h"
+#include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 
 static TF_Code tile_shape(tfc_infer *c) {
@@ -29,7 +30,7 @@ static TF_Code tile_prepare(tfc_infer *c) {
     return tfc_add_move(c, (tfc_move){.rank = 2 * input.rank, .axes = axes});
 }
 
-const tfc_op tfc_op_Tile = TFC_MOVING_OP(tile_shape, tile_prepare);
+const tfc_op tfc_op_Tile = TFC_MOVING_OP(tile_shape, tile_prepare, .grad = tfc_tile_grad);
 
 static TF_Code broadcast_to_shape(tfc_infer *c) {
     const tfc_shape input = tfc_input_shape(c, 0);
@@ -56,4 +57,5 @@ static TF_Code broadcast_to_prepare(tfc_infer *c) {
     return tfc_add_move(c, (tfc_move){.rank = output.rank, .axes = axes});
 }
 
-const tfc_op tfc_op_BroadcastTo = TFC_MOVING_OP(broadcast_to_shape, broadcast_to_prepare);
+const tfc_op tfc_op_BroadcastTo =
+    TFC_MOVING_OP(broadcast_to_shape, broadcast_to_prepare, .grad = tfc_broadcast_to_grad);

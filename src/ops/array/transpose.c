@@ -1,5 +1,6 @@
 /* Permuting axes. */
 #include "ops/array/arguments.h"
+#include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 
 /* With no negative axes; NULL while it is unknown. */
@@ -43,7 +44,7 @@ static TF_Code transpose_prepare(tfc_infer *c) {
     return tfc_add_move(c, (tfc_move){.rank = input.rank, .axes = axes});
 }
 
-const tfc_op tfc_op_Transpose = TFC_MOVING_OP(transpose_shape, transpose_prepare);
+const tfc_op tfc_op_Transpose = TFC_MOVING_OP(transpose_shape, transpose_prepare, .grad = tfc_transpose_grad);
 
 /* For complex types, which can be no view, the state is just the permutation. */
 static TF_Code conjugate_prepare(tfc_infer *c) {

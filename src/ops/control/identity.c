@@ -1,4 +1,5 @@
 /* Ops that compute nothing. */
+#include "graph/gradient.h"
 #include "graph/op.h"
 
 static TF_Code identity_shape(tfc_infer *c) {
@@ -7,8 +8,10 @@ static TF_Code identity_shape(tfc_infer *c) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Identity = {.flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs};
-const tfc_op tfc_op_RefIdentity = {.flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs};
+const tfc_op tfc_op_Identity = {
+    .flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs, .grad = tfc_identity_grad};
+const tfc_op tfc_op_RefIdentity = {
+    .flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs, .grad = tfc_identity_grad};
 const tfc_op tfc_op_IdentityN = {.flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs};
 
 static TF_Code do_nothing(const tfc_call *k) {

@@ -1,6 +1,7 @@
 /* CropAndResize and its two gradient ops. A box is [y1, x1, y2, x2], in fractions of the image; it may be flipped. */
 #include <math.h>
 
+#include "ops/image/gradients.h"
 #include "ops/image/image.h"
 #include "ops/image/resample_loops.h"
 
@@ -149,7 +150,7 @@ static TF_Code crop_run(const tfc_call *k) {
 }
 
 const tfc_op tfc_op_CropAndResize = {
-    .flags = TFC_OP_PURE, .shape = crop_shape, .prepare = require_pixels, .run = crop_run};
+    .flags = TFC_OP_PURE, .shape = crop_shape, .prepare = require_pixels, .run = crop_run, .grad = tfc_crop_grad};
 
 static TF_Code merge_gradient_shape(tfc_infer *c, int64_t box_count, tfc_shape images) {
     tfc_shape merged;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/sort.h"
+#include "graph/gradient.h"
 #include "graph/op.h"
 #include "ops/image/suppress.h"
 
@@ -85,15 +86,14 @@ static TF_Code single_run(const tfc_call *k) {
     return store_selected(k, queue + s.count, tfc_suppress(&s, queue, queue + s.count));
 }
 
-#define SINGLE_OP                                                                                                      \
-    { .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS | TFC_OP_WIDENS, .shape = single_shape, .run = single_run }
+#define SINGLE_OP .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS | TFC_OP_WIDENS, .shape = single_shape, .run = single_run
 
-const tfc_op tfc_op_NonMaxSuppression = SINGLE_OP;
-const tfc_op tfc_op_NonMaxSuppressionV2 = SINGLE_OP;
-const tfc_op tfc_op_NonMaxSuppressionV3 = SINGLE_OP;
-const tfc_op tfc_op_NonMaxSuppressionV4 = SINGLE_OP;
-const tfc_op tfc_op_NonMaxSuppressionV5 = SINGLE_OP;
-const tfc_op tfc_op_NonMaxSuppressionWithOverlaps = SINGLE_OP;
+const tfc_op tfc_op_NonMaxSuppression = {SINGLE_OP};
+const tfc_op tfc_op_NonMaxSuppressionV2 = {SINGLE_OP};
+const tfc_op tfc_op_NonMaxSuppressionV3 = {SINGLE_OP};
+const tfc_op tfc_op_NonMaxSuppressionV4 = {SINGLE_OP};
+const tfc_op tfc_op_NonMaxSuppressionV5 = {SINGLE_OP, .grad = tfc_no_grad};
+const tfc_op tfc_op_NonMaxSuppressionWithOverlaps = {SINGLE_OP};
 
 /* ---- CombinedNonMaxSuppression: each class of each image by itself, and then the best of all classes ---- */
 

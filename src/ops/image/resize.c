@@ -1,4 +1,5 @@
 /* The Resize ops and ScaleAndTranslate, and their gradient ops, over tables of taps. */
+#include "ops/image/gradients.h"
 #include "ops/image/image.h"
 #include "ops/image/resample_loops.h"
 
@@ -108,16 +109,20 @@ static TF_Code resize_run(const tfc_call *k) {
 }
 
 #define RESIZE_OP(shape_function, run_function, ...)                                                                   \
-    {                                                                                                                  \
-        .flags = TFC_OP_PURE, .shape = (shape_function), .prepare = resize_prepare, .run = (run_function),             \
-        .data = &(const method){__VA_ARGS__},                                                                          \
+    .flags = TFC_OP_PURE, .shape = (shape_function), .prepare = resize_prepare, .run = (run_function),                 \
+    .data = &(const method) {                                                                                          \
+        __VA_ARGS__                                                                                                    \
     }
 
-const tfc_op tfc_op_ResizeNearestNeighbor = RESIZE_OP(tfc_resized_shape, resize_run, tfc_nearest_taps, nearest_rows);
-const tfc_op tfc_op_ResizeBilinear = RESIZE_OP(tfc_resized_shape, resize_run, tfc_bilinear_taps, bilinear_rows);
-const tfc_op tfc_op_ResizeBicubic = RESIZE_OP(tfc_resized_shape, resize_run, tfc_bicubic_taps, weighted_rows);
-const tfc_op tfc_op_ResizeArea = RESIZE_OP(tfc_resized_shape, resize_run, tfc_area_taps, weighted_rows);
-const tfc_op tfc_op_ScaleAndTranslate = RESIZE_OP(tfc_resized_shape, resize_run, tfc_filter_taps, weighted_rows);
+const tfc_op tfc_op_ResizeNearestNeighbor = {RESIZE_OP(tfc_resized_shape, resize_run, tfc_nearest_taps, nearest_rows),
+                                             .grad = tfc_nearest_grad};
+const tfc_op tfc_op_ResizeBilinear = {RESIZE_OP(tfc_resized_shape, resize_run, tfc_bilinear_taps, bilinear_rows),
+                                      .grad = tfc_bilinear_grad};
+const tfc_op tfc_op_ResizeBicubic = {RESIZE_OP(tfc_resized_shape, resize_run, tfc_bicubic_taps, weighted_rows),
+                                     .grad = tfc_bicubic_grad};
+const tfc_op tfc_op_ResizeArea = {RESIZE_OP(tfc_resized_shape, resize_run, tfc_area_taps, weighted_rows)};
+const tfc_op tfc_op_ScaleAndTranslate = {RESIZE_OP(tfc_resized_shape, resize_run, tfc_filter_taps, weighted_rows),
+                                         .grad = tfc_scale_and_translate_grad};
 
 static TF_Code gradient_shape(tfc_infer *c) {
     tfc_shape gradients, original;
@@ -162,7 +167,7 @@ static TF_Code gradient_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_ResizeNearestNeighborGrad = RESIZE_OP(tfc_resized_shape, gradient_run, tfc_nearest_taps);
-const tfc_op tfc_op_ResizeBilinearGrad = RESIZE_OP(gradient_shape, gradient_run, tfc_bilinear_taps);
-const tfc_op tfc_op_ResizeBicubicGrad = RESIZE_OP(gradient_shape, gradient_run, tfc_bicubic_taps);
-const tfc_op tfc_op_ScaleAndTranslateGrad = RESIZE_OP(gradient_shape, gradient_run, tfc_filter_taps);
+const tfc_op tfc_op_ResizeNearestNeighborGrad = {RESIZE_OP(tfc_resized_shape, gradient_run, tfc_nearest_taps)};
+const tfc_op tfc_op_ResizeBilinearGrad = {RESIZE_OP(gradient_shape, gradient_run, tfc_bilinear_taps)};
+const tfc_op tfc_op_ResizeBicubicGrad = {RESIZE_OP(gradient_shape, gradient_run, tfc_bicubic_taps)};
+const tfc_op tfc_op_ScaleAndTranslateGrad = {RESIZE_OP(gradient_shape, gradient_run, tfc_filter_taps)};

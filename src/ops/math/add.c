@@ -1,6 +1,7 @@
 /* The sums that are more than a loop: Add, which also joins strings, and AddN. */
 #include "ops/list/arithmetic.h"
 #include "ops/math/elementwise.h"
+#include "ops/math/gradients.h"
 
 static TF_Code join_strings(const tfc_call *k, size_t first, size_t n, const void *const in[]) {
     const TF_TString *x = in[0], *y = in[1];
@@ -22,7 +23,8 @@ static TF_Code add_run(const tfc_call *k) {
 }
 
 const tfc_op tfc_op_Add = {TFC_ELEMENTWISE_WITH(tfc_broadcast_shape, tfc_elementwise_prepare, add_run, TFC_F32_ADD,
-                                                tfc_arithmetic_loops[TFC_ADD])};
+                                                tfc_arithmetic_loops[TFC_ADD]),
+                           .grad = tfc_add_grad};
 
 enum { BLOCK_BYTES = 4096, CYCLES_PER_BLOCK = 128 };
 
@@ -78,7 +80,8 @@ static TF_Code add_n_run(const tfc_call *k) {
 const tfc_op tfc_op_AddN = {.flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_WIDENS,
                             .shape = add_n_shape,
                             .prepare = add_n_prepare,
-                            .run = add_n_run};
+                            .run = add_n_run,
+                            .grad = tfc_add_n_grad};
 
 static TF_Code accumulate_shape(tfc_infer *c) {
     TFC_TRY(tfc_same_shape(c));

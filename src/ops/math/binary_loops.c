@@ -1,5 +1,6 @@
 /* Arithmetic on two or three broadcast operands. */
 #include "ops/math/elementwise.h"
+#include "ops/math/gradients.h"
 
 #define TFC_TEMPLATE "ops/math/binary.inc"
 #define TFC_KINDS TFC_NUMBERS
@@ -32,17 +33,20 @@ static TF_Code clip_shape(tfc_infer *c) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_AddV2 = {TFC_ELEMENTWISE(TFC_F32_ADD, tfc_arithmetic_loops[TFC_ADD])};
-const tfc_op tfc_op_Sub = {TFC_ELEMENTWISE(TFC_F32_SUB, tfc_arithmetic_loops[TFC_SUB])};
-const tfc_op tfc_op_Mul = {TFC_ELEMENTWISE(TFC_F32_MUL, tfc_arithmetic_loops[TFC_MUL])};
-const tfc_op tfc_op_Minimum = {TFC_ELEMENTWISE(TFC_F32_MIN, tfc_arithmetic_loops[TFC_MINIMUM])};
-const tfc_op tfc_op_Maximum = {TFC_ELEMENTWISE(TFC_F32_MAX, tfc_arithmetic_loops[TFC_MAXIMUM])};
-const tfc_op tfc_op_ClipByValue = {TFC_ELEMENTWISE_SHAPED(clip_shape, TFC_F32_CLIP, TFC_LOOPS(TFC_BY_NUMBERS(clip)))};
+const tfc_op tfc_op_AddV2 = {TFC_ELEMENTWISE(TFC_F32_ADD, tfc_arithmetic_loops[TFC_ADD]), .grad = tfc_add_grad};
+const tfc_op tfc_op_Sub = {TFC_ELEMENTWISE(TFC_F32_SUB, tfc_arithmetic_loops[TFC_SUB]), .grad = tfc_sub_grad};
+const tfc_op tfc_op_Mul = {TFC_ELEMENTWISE(TFC_F32_MUL, tfc_arithmetic_loops[TFC_MUL]), .grad = tfc_mul_grad};
+const tfc_op tfc_op_Minimum = {TFC_ELEMENTWISE(TFC_F32_MIN, tfc_arithmetic_loops[TFC_MINIMUM]),
+                               .grad = tfc_minimum_grad};
+const tfc_op tfc_op_Maximum = {TFC_ELEMENTWISE(TFC_F32_MAX, tfc_arithmetic_loops[TFC_MAXIMUM]),
+                               .grad = tfc_maximum_grad};
+const tfc_op tfc_op_ClipByValue = {TFC_ELEMENTWISE_SHAPED(clip_shape, TFC_F32_CLIP, TFC_LOOPS(TFC_BY_NUMBERS(clip))),
+                                   .grad = tfc_clip_grad};
 
-const tfc_op tfc_op_Div = {
-    TFC_ELEMENTWISE(TFC_F32_DIV, tfc_arithmetic_loops[TFC_DIV], .check_integers = check_divisor)};
+const tfc_op tfc_op_Div = {TFC_ELEMENTWISE(TFC_F32_DIV, tfc_arithmetic_loops[TFC_DIV], .check_integers = check_divisor),
+                           .grad = tfc_div_grad};
 const tfc_op tfc_op_RealDiv = {
-    TFC_ELEMENTWISE(TFC_F32_DIV, tfc_arithmetic_loops[TFC_DIV], .check_integers = check_divisor)};
+    TFC_ELEMENTWISE(TFC_F32_DIV, tfc_arithmetic_loops[TFC_DIV], .check_integers = check_divisor), .grad = tfc_div_grad};
 const tfc_op tfc_op_TruncateDiv = {
     TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_REALS(truncate_div)), .check_integers = check_divisor)};
 const tfc_op tfc_op_FloorDiv = {TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_FLOATS(floor_div), TFC_BY_SIGNED(floor_div),
@@ -57,14 +61,17 @@ const tfc_op tfc_op_FloorMod = {
                     .check_integers = check_divisor)};
 
 const tfc_op tfc_op_DivNoNan = {
-    TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_FLOATS(div_no_nan), TFC_BY_COMPLEXES(div_no_nan)))};
+    TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_FLOATS(div_no_nan), TFC_BY_COMPLEXES(div_no_nan))), .grad = tfc_div_grad};
 const tfc_op tfc_op_MulNoNan = {
     TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_FLOATS(mul_no_nan), TFC_BY_COMPLEXES(mul_no_nan)))};
 const tfc_op tfc_op_Xdivy = {TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_FLOATS(xdivy), TFC_BY_COMPLEXES(xdivy)))};
 
 const tfc_op tfc_op_Pow = {TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_FLOATS(pow), TFC_BY_SIGNED(pow)),
-                                           .complex_.binary = complex_pow, .check_integers = check_exponent)};
-const tfc_op tfc_op_SquaredDifference = {TFC_ELEMENTWISE(
-    TFC_F32_SQUARED_DIFFERENCE, TFC_LOOPS(TFC_BY_FLOATS(squared_difference), TFC_BY_SIGNED(squared_difference)),
-    .complex_.binary = complex_squared_difference)};
+                                           .complex_.binary = complex_pow, .check_integers = check_exponent),
+                           .grad = tfc_pow_grad};
+const tfc_op tfc_op_SquaredDifference = {
+    TFC_ELEMENTWISE(TFC_F32_SQUARED_DIFFERENCE,
+                    TFC_LOOPS(TFC_BY_FLOATS(squared_difference), TFC_BY_SIGNED(squared_difference)),
+                    .complex_.binary = complex_squared_difference),
+    .grad = tfc_squared_difference_grad};
 const tfc_op tfc_op_NextAfter = {TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_FLOATS(next_after)))};

@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "graph/op.h"
+#include "ops/math/gradients.h"
 
 enum { BLOCK = 512, CYCLES_PER_BLOCK = 256 };
 
@@ -73,5 +74,8 @@ static TF_Code cast_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Cast = {
-    .flags = TFC_OP_PURE | TFC_OP_MOVES_VALUES, .shape = tfc_unchanged_shape, .prepare = cast_prepare, .run = cast_run};
+const tfc_op tfc_op_Cast = {.flags = TFC_OP_PURE | TFC_OP_MOVES_VALUES,
+                            .shape = tfc_unchanged_shape,
+                            .prepare = cast_prepare,
+                            .run = cast_run,
+                            .grad = tfc_cast_grad};

@@ -1,5 +1,6 @@
 /* Exponential, logarithmic, circular and hyperbolic functions. */
 #include "ops/math/elementwise.h"
+#include "ops/math/gradients.h"
 
 /* These two keep their accuracy near zero. */
 static double complex complex_expm1(double complex z) {
@@ -30,24 +31,26 @@ static double complex complex_xlog1py(double complex x, double complex y) {
     return x == 0 ? 0 : x * complex_log1p(y);
 }
 
-const tfc_op tfc_op_Exp = {TFC_ELEMENTWISE(TFC_F32_EXP, .real = {exp}, .complex_ = {cexp})};
-const tfc_op tfc_op_Expm1 = {TFC_ELEMENTWISE(TFC_F32_EXPM1, .real = {expm1}, .complex_ = {complex_expm1})};
-const tfc_op tfc_op_Log = {TFC_ELEMENTWISE(TFC_F32_LOG, .real = {log}, .complex_ = {clog})};
-const tfc_op tfc_op_Log1p = {TFC_ELEMENTWISE(TFC_F32_LOG1P, .real = {log1p}, .complex_ = {complex_log1p})};
+const tfc_op tfc_op_Exp = {TFC_ELEMENTWISE(TFC_F32_EXP, .real = {exp}, .complex_ = {cexp}), .grad = tfc_exp_grad};
+const tfc_op tfc_op_Expm1 = {TFC_ELEMENTWISE(TFC_F32_EXPM1, .real = {expm1}, .complex_ = {complex_expm1}),
+                             .grad = tfc_expm1_grad};
+const tfc_op tfc_op_Log = {TFC_ELEMENTWISE(TFC_F32_LOG, .real = {log}, .complex_ = {clog}), .grad = tfc_log_grad};
+const tfc_op tfc_op_Log1p = {TFC_ELEMENTWISE(TFC_F32_LOG1P, .real = {log1p}, .complex_ = {complex_log1p}),
+                             .grad = tfc_log1p_grad};
 const tfc_op tfc_op_Xlogy = {TFC_ELEMENTWISE(.real.binary = xlogy, .complex_.binary = complex_xlogy)};
 const tfc_op tfc_op_Xlog1py = {TFC_ELEMENTWISE(.real.binary = xlog1py, .complex_.binary = complex_xlog1py)};
 
-const tfc_op tfc_op_Sin = {TFC_ELEMENTWISE(TFC_F32_SIN, .real = {sin}, .complex_ = {csin})};
-const tfc_op tfc_op_Cos = {TFC_ELEMENTWISE(TFC_F32_COS, .real = {cos}, .complex_ = {ccos})};
-const tfc_op tfc_op_Tan = {TFC_ELEMENTWISE(.real = {tan}, .complex_ = {ctan})};
-const tfc_op tfc_op_Asin = {TFC_ELEMENTWISE(.real = {asin}, .complex_ = {casin})};
-const tfc_op tfc_op_Acos = {TFC_ELEMENTWISE(.real = {acos}, .complex_ = {cacos})};
-const tfc_op tfc_op_Atan = {TFC_ELEMENTWISE(.real = {atan}, .complex_ = {catan})};
-const tfc_op tfc_op_Atan2 = {TFC_ELEMENTWISE(.real.binary = atan2)};
+const tfc_op tfc_op_Sin = {TFC_ELEMENTWISE(TFC_F32_SIN, .real = {sin}, .complex_ = {csin}), .grad = tfc_sin_grad};
+const tfc_op tfc_op_Cos = {TFC_ELEMENTWISE(TFC_F32_COS, .real = {cos}, .complex_ = {ccos}), .grad = tfc_cos_grad};
+const tfc_op tfc_op_Tan = {TFC_ELEMENTWISE(.real = {tan}, .complex_ = {ctan}), .grad = tfc_tan_grad};
+const tfc_op tfc_op_Asin = {TFC_ELEMENTWISE(.real = {asin}, .complex_ = {casin}), .grad = tfc_asin_grad};
+const tfc_op tfc_op_Acos = {TFC_ELEMENTWISE(.real = {acos}, .complex_ = {cacos}), .grad = tfc_acos_grad};
+const tfc_op tfc_op_Atan = {TFC_ELEMENTWISE(.real = {atan}, .complex_ = {catan}), .grad = tfc_atan_grad};
+const tfc_op tfc_op_Atan2 = {TFC_ELEMENTWISE(.real.binary = atan2), .grad = tfc_atan2_grad};
 
-const tfc_op tfc_op_Sinh = {TFC_ELEMENTWISE(.real = {sinh}, .complex_ = {csinh})};
-const tfc_op tfc_op_Cosh = {TFC_ELEMENTWISE(.real = {cosh}, .complex_ = {ccosh})};
-const tfc_op tfc_op_Tanh = {TFC_ELEMENTWISE(TFC_F32_TANH, .real = {tanh}, .complex_ = {ctanh})};
-const tfc_op tfc_op_Asinh = {TFC_ELEMENTWISE(.real = {asinh}, .complex_ = {casinh})};
-const tfc_op tfc_op_Acosh = {TFC_ELEMENTWISE(.real = {acosh}, .complex_ = {cacosh})};
-const tfc_op tfc_op_Atanh = {TFC_ELEMENTWISE(.real = {atanh}, .complex_ = {catanh})};
+const tfc_op tfc_op_Sinh = {TFC_ELEMENTWISE(.real = {sinh}, .complex_ = {csinh}), .grad = tfc_sinh_grad};
+const tfc_op tfc_op_Cosh = {TFC_ELEMENTWISE(.real = {cosh}, .complex_ = {ccosh}), .grad = tfc_cosh_grad};
+const tfc_op tfc_op_Tanh = {TFC_ELEMENTWISE(TFC_F32_TANH, .real = {tanh}, .complex_ = {ctanh}), .grad = tfc_tanh_grad};
+const tfc_op tfc_op_Asinh = {TFC_ELEMENTWISE(.real = {asinh}, .complex_ = {casinh}), .grad = tfc_asinh_grad};
+const tfc_op tfc_op_Acosh = {TFC_ELEMENTWISE(.real = {acosh}, .complex_ = {cacosh}), .grad = tfc_acosh_grad};
+const tfc_op tfc_op_Atanh = {TFC_ELEMENTWISE(.real = {atanh}, .complex_ = {catanh}), .grad = tfc_atanh_grad};

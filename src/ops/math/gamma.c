@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ops/math/elementwise.h"
+#include "ops/math/gradients.h"
 
 enum { MAX_TERMS = 20000 }; /* The integrals need a few times the square root of their largest parameter. */
 
@@ -188,7 +189,7 @@ static double beta_integral(double a, double b, double x) {
     return x < (a + 1) / (a + b + 2) ? weight * beta_fraction(a, b, x) : 1 - weight * beta_fraction(b, a, 1 - x);
 }
 
-const tfc_op tfc_op_Lgamma = {TFC_ELEMENTWISE(.real = {log_gamma})};
+const tfc_op tfc_op_Lgamma = {TFC_ELEMENTWISE(.real = {log_gamma}), .grad = tfc_lgamma_grad};
 const tfc_op tfc_op_Digamma = {TFC_ELEMENTWISE(.real = {digamma})};
 const tfc_op tfc_op_Polygamma = {TFC_ELEMENTWISE(.real.binary = polygamma)};
 const tfc_op tfc_op_Zeta = {TFC_ELEMENTWISE(.real.binary = zeta)};

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ops/math/elementwise.h"
+#include "ops/math/gradients.h"
 
 static bool is_negligible(double term, double sum) {
     return !(fabs(term) > DBL_EPSILON / 4 * fabs(sum));
@@ -121,10 +122,10 @@ static double spence(double x) {
     return x > 1 ? -value - log(x) * log(x) / 2 : value;
 }
 
-const tfc_op tfc_op_Erf = {TFC_ELEMENTWISE(TFC_F32_ERF, .real = {erf})};
+const tfc_op tfc_op_Erf = {TFC_ELEMENTWISE(TFC_F32_ERF, .real = {erf}), .grad = tfc_erf_grad};
 const tfc_op tfc_op_Erfc = {TFC_ELEMENTWISE(TFC_F32_ERFC, .real = {erfc})};
-const tfc_op tfc_op_Erfinv = {TFC_ELEMENTWISE(.real = {inverse_erf})};
-const tfc_op tfc_op_Ndtri = {TFC_ELEMENTWISE(.real = {normal_quantile})};
+const tfc_op tfc_op_Erfinv = {TFC_ELEMENTWISE(.real = {inverse_erf}), .grad = tfc_erfinv_grad};
+const tfc_op tfc_op_Ndtri = {TFC_ELEMENTWISE(.real = {normal_quantile}), .grad = tfc_ndtri_grad};
 const tfc_op tfc_op_Dawsn = {TFC_ELEMENTWISE(.real = {dawson})};
 const tfc_op tfc_op_FresnelCos = {TFC_ELEMENTWISE(.real = {fresnel_cos})};
 const tfc_op tfc_op_FresnelSin = {TFC_ELEMENTWISE(.real = {fresnel_sin})};

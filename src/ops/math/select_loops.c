@@ -1,5 +1,6 @@
 /* Select and SelectV2. */
 #include "ops/math/elementwise.h"
+#include "ops/math/gradients.h"
 
 #define TFC_TEMPLATE "ops/math/select.inc"
 #define TFC_KINDS TFC_UNSIGNED
@@ -50,6 +51,8 @@ static TF_Code select_prepare(tfc_infer *c) {
     return tfc_elementwise_prepare_along(c, 0, 0);
 }
 
-const tfc_op tfc_op_Select = {TFC_ELEMENTWISE_WITH(select_shape, select_prepare, select_run, .loops = selects)};
+const tfc_op tfc_op_Select = {TFC_ELEMENTWISE_WITH(select_shape, select_prepare, select_run, .loops = selects),
+                              .grad = tfc_select_grad};
 const tfc_op tfc_op_SelectV2 = {
-    TFC_ELEMENTWISE_WITH(tfc_broadcast_shape, tfc_elementwise_prepare, select_run, .loops = selects)};
+    TFC_ELEMENTWISE_WITH(tfc_broadcast_shape, tfc_elementwise_prepare, select_run, .loops = selects),
+    .grad = tfc_select_grad};

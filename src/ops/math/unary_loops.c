@@ -1,5 +1,6 @@
 /* Signs, powers, rounding and classification of single numbers. */
 #include "ops/math/elementwise.h"
+#include "ops/math/gradients.h"
 
 #define TFC_TEMPLATE "ops/math/unary.inc"
 #define TFC_KINDS TFC_NUMBERS
@@ -22,21 +23,30 @@ static double complex complex_rsqrt(double complex z) {
 }
 
 const tfc_op tfc_op_Neg = {
-    TFC_ELEMENTWISE(TFC_F32_NEG, TFC_LOOPS(TFC_BY_FLOATS(neg), TFC_BY_INTEGER_WIDTH(neg), TFC_BY_COMPLEXES(neg)))};
-const tfc_op tfc_op_Abs = {TFC_ELEMENTWISE(TFC_F32_ABS, TFC_LOOPS(TFC_BY_FLOATS(abs), TFC_BY_SIGNED(abs)))};
+    TFC_ELEMENTWISE(TFC_F32_NEG, TFC_LOOPS(TFC_BY_FLOATS(neg), TFC_BY_INTEGER_WIDTH(neg), TFC_BY_COMPLEXES(neg))),
+    .grad = tfc_neg_grad};
+const tfc_op tfc_op_Abs = {TFC_ELEMENTWISE(TFC_F32_ABS, TFC_LOOPS(TFC_BY_FLOATS(abs), TFC_BY_SIGNED(abs))),
+                           .grad = tfc_abs_grad};
 const tfc_op tfc_op_Sign = {
-    TFC_ELEMENTWISE(TFC_F32_SIGN, TFC_LOOPS(TFC_BY_FLOATS(sign), TFC_BY_SIGNED(sign)), .complex_ = {complex_sign})};
+    TFC_ELEMENTWISE(TFC_F32_SIGN, TFC_LOOPS(TFC_BY_FLOATS(sign), TFC_BY_SIGNED(sign)), .complex_ = {complex_sign}),
+    .grad = tfc_sign_grad};
 
-const tfc_op tfc_op_Square = {TFC_ELEMENTWISE(
-    TFC_F32_SQUARE, TFC_LOOPS(TFC_BY_FLOATS(square), TFC_BY_INTEGER_WIDTH(square), TFC_BY_COMPLEXES(square)))};
-const tfc_op tfc_op_Sqrt = {TFC_ELEMENTWISE(TFC_F32_SQRT, TFC_LOOPS(TFC_BY_FLOATS(sqrt)), .complex_ = {csqrt})};
-const tfc_op tfc_op_Rsqrt = {TFC_ELEMENTWISE(TFC_F32_RSQRT, .real = {rsqrt_real}, .complex_ = {complex_rsqrt})};
+const tfc_op tfc_op_Square = {
+    TFC_ELEMENTWISE(TFC_F32_SQUARE,
+                    TFC_LOOPS(TFC_BY_FLOATS(square), TFC_BY_INTEGER_WIDTH(square), TFC_BY_COMPLEXES(square))),
+    .grad = tfc_square_grad};
+const tfc_op tfc_op_Sqrt = {TFC_ELEMENTWISE(TFC_F32_SQRT, TFC_LOOPS(TFC_BY_FLOATS(sqrt)), .complex_ = {csqrt}),
+                            .grad = tfc_sqrt_grad};
+const tfc_op tfc_op_Rsqrt = {TFC_ELEMENTWISE(TFC_F32_RSQRT, .real = {rsqrt_real}, .complex_ = {complex_rsqrt}),
+                             .grad = tfc_rsqrt_grad};
 
 static const tfc_loop reciprocals[TFC_DTYPE_COUNT] = {TFC_BY_FLOATS(reciprocal)};
-const tfc_op tfc_op_Reciprocal = {TFC_ELEMENTWISE(TFC_F32_RECIPROCAL, reciprocals, .complex_ = {complex_reciprocal})};
-const tfc_op tfc_op_Inv = {TFC_ELEMENTWISE(TFC_F32_RECIPROCAL, reciprocals, .complex_ = {complex_reciprocal})};
+const tfc_op tfc_op_Reciprocal = {TFC_ELEMENTWISE(TFC_F32_RECIPROCAL, reciprocals, .complex_ = {complex_reciprocal}),
+                                  .grad = tfc_reciprocal_grad};
+const tfc_op tfc_op_Inv = {TFC_ELEMENTWISE(TFC_F32_RECIPROCAL, reciprocals, .complex_ = {complex_reciprocal}),
+                           .grad = tfc_reciprocal_grad};
 
-const tfc_op tfc_op_Floor = {TFC_ELEMENTWISE(TFC_F32_FLOOR, .real = {floor})};
+const tfc_op tfc_op_Floor = {TFC_ELEMENTWISE(TFC_F32_FLOOR, .real = {floor}), .grad = tfc_no_grad};
 const tfc_op tfc_op_Ceil = {TFC_ELEMENTWISE(TFC_F32_CEIL, .real = {ceil})};
 const tfc_op tfc_op_Rint = {TFC_ELEMENTWISE(TFC_F32_ROUND, .real = {rint})};
 const tfc_op tfc_op_Round = {

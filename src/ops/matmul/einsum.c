@@ -3,6 +3,7 @@
 #include "ops/common/reduce.h"
 #include "ops/matmul/contraction.h"
 #include "ops/matmul/equation.h"
+#include "ops/matmul/gradients.h"
 
 /* The sum of an input over the labels that are its alone: it is gathered as [kept][summed], and then reduced. */
 typedef struct presum {
@@ -163,8 +164,11 @@ static TF_Code einsum_run(const tfc_call *k) {
     return tfc_run_strided(k, &state->copy, k->out[0]->data, left);
 }
 
-const tfc_op tfc_op_Einsum = {
-    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = einsum_shape, .prepare = einsum_prepare, .run = einsum_run};
+const tfc_op tfc_op_Einsum = {.flags = TFC_OP_PURE | TFC_OP_WIDENS,
+                              .shape = einsum_shape,
+                              .prepare = einsum_prepare,
+                              .run = einsum_run,
+                              .grad = tfc_einsum_grad};
 
 /* Any float matrix product, with an epilogue. The output repeats no label. */
 const tfc_op tfc_op__Product = {

@@ -1,5 +1,6 @@
 /* MatMul and the batched matrix products. */
 #include "ops/matmul/contraction.h"
+#include "ops/matmul/gradients.h"
 
 typedef struct matmul_op {
     const char *flags[2]; /* The attributes that transpose the operands. */
@@ -106,7 +107,7 @@ static const matmul_op plain = {{"transpose_a", "transpose_b"}};
 static const matmul_op batched = {{"adj_x", "adj_y"}, .is_batched = true};
 static const matmul_op broadcasting = {{"adj_x", "adj_y"}, .is_batched = true, .broadcasts = true};
 
-const tfc_op tfc_op_MatMul = {MATMUL_OP, .data = &plain};
-const tfc_op tfc_op_BatchMatMul = {MATMUL_OP, .data = &batched};
-const tfc_op tfc_op_BatchMatMulV2 = {MATMUL_OP, .data = &broadcasting};
-const tfc_op tfc_op_BatchMatMulV3 = {MATMUL_OP, .data = &broadcasting};
+const tfc_op tfc_op_MatMul = {MATMUL_OP, .data = &plain, .grad = tfc_matmul_grad};
+const tfc_op tfc_op_BatchMatMul = {MATMUL_OP, .data = &batched, .grad = tfc_batch_matmul_grad};
+const tfc_op tfc_op_BatchMatMulV2 = {MATMUL_OP, .data = &broadcasting, .grad = tfc_batch_matmul_grad};
+const tfc_op tfc_op_BatchMatMulV3 = {MATMUL_OP, .data = &broadcasting, .grad = tfc_batch_matmul_grad};

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "graph/op.h"
+#include "ops/array/gradients.h"
 #include "ops/common/element_text.h"
 
 static TF_Code assert_run(const tfc_call *k) {
@@ -58,7 +59,8 @@ static TF_Code check_numerics_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_CheckNumerics = {.flags = TFC_OP_IN_PLACE, .shape = tfc_unchanged_shape, .run = check_numerics_run};
+const tfc_op tfc_op_CheckNumerics = {
+    .flags = TFC_OP_IN_PLACE, .shape = tfc_unchanged_shape, .run = check_numerics_run, .grad = tfc_self_adjoint_grad};
 const tfc_op tfc_op_CheckNumericsV2 = {
     .flags = TFC_OP_IN_PLACE, .shape = tfc_unchanged_shape, .run = check_numerics_run};
 

@@ -1,5 +1,7 @@
 /* Activation functions and their gradients. */
 #include "ops/math/elementwise.h"
+#include "ops/math/gradients.h"
+#include "ops/nn/gradients.h"
 
 #define TFC_TEMPLATE "ops/nn/activation.inc"
 #define TFC_KINDS TFC_REALS
@@ -29,15 +31,17 @@ static double softsign(double x) {
     return x / (1 + fabs(x));
 }
 
-const tfc_op tfc_op_Relu = {TFC_ELEMENTWISE(TFC_F32_RELU, TFC_LOOPS(TFC_BY_REALS(relu)))};
-const tfc_op tfc_op_Relu6 = {TFC_ELEMENTWISE(TFC_F32_RELU6, TFC_LOOPS(TFC_BY_REALS(relu6)))};
+const tfc_op tfc_op_Relu = {TFC_ELEMENTWISE(TFC_F32_RELU, TFC_LOOPS(TFC_BY_REALS(relu))), .grad = tfc_relu_grad};
+const tfc_op tfc_op_Relu6 = {TFC_ELEMENTWISE(TFC_F32_RELU6, TFC_LOOPS(TFC_BY_REALS(relu6))), .grad = tfc_relu6_grad};
 const tfc_op tfc_op_LeakyRelu = {
-    TFC_ELEMENTWISE(TFC_F32_LEAKY_RELU, TFC_LOOPS(TFC_BY_FLOATS(leaky_relu)), .parameter = "alpha")};
-const tfc_op tfc_op_Sigmoid = {TFC_ELEMENTWISE(TFC_F32_SIGMOID, .real = {sigmoid}, .complex_ = {complex_sigmoid})};
-const tfc_op tfc_op_Elu = {TFC_ELEMENTWISE(TFC_F32_ELU, .real = {elu})};
-const tfc_op tfc_op_Selu = {TFC_ELEMENTWISE(TFC_F32_SELU, .real = {selu})};
-const tfc_op tfc_op_Softplus = {TFC_ELEMENTWISE(TFC_F32_SOFTPLUS, .real = {softplus})};
-const tfc_op tfc_op_Softsign = {TFC_ELEMENTWISE(TFC_F32_SOFTSIGN, .real = {softsign})};
+    TFC_ELEMENTWISE(TFC_F32_LEAKY_RELU, TFC_LOOPS(TFC_BY_FLOATS(leaky_relu)), .parameter = "alpha"),
+    .grad = tfc_leaky_relu_grad};
+const tfc_op tfc_op_Sigmoid = {TFC_ELEMENTWISE(TFC_F32_SIGMOID, .real = {sigmoid}, .complex_ = {complex_sigmoid}),
+                               .grad = tfc_sigmoid_grad};
+const tfc_op tfc_op_Elu = {TFC_ELEMENTWISE(TFC_F32_ELU, .real = {elu}), .grad = tfc_elu_grad};
+const tfc_op tfc_op_Selu = {TFC_ELEMENTWISE(TFC_F32_SELU, .real = {selu}), .grad = tfc_selu_grad};
+const tfc_op tfc_op_Softplus = {TFC_ELEMENTWISE(TFC_F32_SOFTPLUS, .real = {softplus}), .grad = tfc_softplus_grad};
+const tfc_op tfc_op_Softsign = {TFC_ELEMENTWISE(TFC_F32_SOFTSIGN, .real = {softsign}), .grad = tfc_softsign_grad};
 
 /* Graphs spell these out in several ops, which the planner recognises. */
 const tfc_op tfc_op__Swish = {TFC_ELEMENTWISE(TFC_F32_SWISH), .signature = "_Swish(x: float) -> (y: float)"};
@@ -68,8 +72,8 @@ static double softsign_grad(double dy, double x) {
 
 const tfc_op tfc_op_ReluGrad = {GRADIENT(.loops = TFC_LOOPS(TFC_BY_REALS(relu_grad)))};
 const tfc_op tfc_op_Relu6Grad = {GRADIENT(.loops = TFC_LOOPS(TFC_BY_REALS(relu6_grad)))};
-const tfc_op tfc_op_LeakyReluGrad = {
-    GRADIENT(.loops = TFC_LOOPS(TFC_BY_FLOATS(leaky_relu_grad)), .parameter = "alpha")};
+const tfc_op tfc_op_LeakyReluGrad = {GRADIENT(.loops = TFC_LOOPS(TFC_BY_FLOATS(leaky_relu_grad)), .parameter = "alpha"),
+                                     .grad = tfc_leaky_relu_grad_grad};
 const tfc_op tfc_op_EluGrad = {GRADIENT(.real.binary = elu_grad)};
 const tfc_op tfc_op_SeluGrad = {GRADIENT(.real.binary = selu_grad)};
 const tfc_op tfc_op_SoftplusGrad = {GRADIENT(.real.binary = softplus_grad)};

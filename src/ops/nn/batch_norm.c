@@ -4,6 +4,7 @@
 #include "ops/common/arithmetic.h"
 #include "ops/common/broadcast.h"
 #include "ops/nn/channels.h"
+#include "ops/nn/gradients.h"
 
 /* ---- Steps over a whole batch. Those that give a pointer give NULL without memory. ---- */
 
@@ -191,7 +192,8 @@ enum { FLAGS = TFC_OP_PURE | TFC_OP_WIDENS };
 
 const tfc_op tfc_op_FusedBatchNorm = {.flags = FLAGS, .shape = fused_shape, .run = fused_run};
 const tfc_op tfc_op_FusedBatchNormV2 = {.flags = FLAGS, .shape = fused_shape, .run = fused_run};
-const tfc_op tfc_op_FusedBatchNormV3 = {.flags = FLAGS, .shape = fused_shape, .run = fused_run};
+const tfc_op tfc_op_FusedBatchNormV3 = {
+    .flags = FLAGS, .shape = fused_shape, .run = fused_run, .grad = tfc_batch_norm_grad};
 
 /* ---- FusedBatchNormGrad(dy, x, scale, mean, variance) ---- */
 

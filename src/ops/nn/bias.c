@@ -2,6 +2,7 @@
 #include "ops/common/reduce.h"
 #include "ops/math/elementwise.h"
 #include "ops/nn/channels.h"
+#include "ops/nn/gradients.h"
 
 static TF_Code bias_add_shape(tfc_infer *c) {
     tfc_shape value = tfc_input_shape(c, 0), bias;
@@ -20,7 +21,8 @@ static TF_Code bias_add_prepare(tfc_infer *c) {
 }
 
 const tfc_op tfc_op_BiasAdd = {TFC_ELEMENTWISE_WITH(bias_add_shape, bias_add_prepare, tfc_elementwise_run, TFC_F32_ADD,
-                                                    tfc_arithmetic_loops[TFC_ADD])};
+                                                    tfc_arithmetic_loops[TFC_ADD]),
+                               .grad = tfc_bias_add_grad};
 const tfc_op tfc_op_BiasAddV1 = {TFC_ELEMENTWISE_SHAPED(bias_add_shape, TFC_F32_ADD, tfc_arithmetic_loops[TFC_ADD])};
 
 TF_Code tfc_sum_channels(const tfc_call *k, const tfc_channels *channels, TF_DataType dtype, const void *in,

@@ -1,5 +1,6 @@
 /* The forward convolutions. */
 #include "ops/nn/convolution.h"
+#include "ops/nn/gradients.h"
 
 typedef struct conv_shapes {
     tfc_window_spec spec;
@@ -43,9 +44,9 @@ static TF_Code conv_prepare(tfc_infer *c) {
     }
 
 const tfc_op tfc_op_Conv = {CONV_OP(.rank = 0)};
-const tfc_op tfc_op_Conv2D = {CONV_OP(.rank = 2)};
+const tfc_op tfc_op_Conv2D = {CONV_OP(.rank = 2), .grad = tfc_conv2d_grad};
 const tfc_op tfc_op_Conv3D = {CONV_OP(.rank = 3)};
-const tfc_op tfc_op_DepthwiseConv2dNative = {CONV_OP(.rank = 2, .is_depthwise = true)};
+const tfc_op tfc_op_DepthwiseConv2dNative = {CONV_OP(.rank = 2, .is_depthwise = true), .grad = tfc_depthwise_grad};
 
 const tfc_op tfc_op__Conv = {CONV_OP(.rank = 0),
                              .signature = "_Conv(input: float, filter: float, " TFC_FUSED_CONV_TAIL};

@@ -1,5 +1,6 @@
 /* The gradients of convolutions. That of the input is also the transposed convolution. */
 #include "ops/nn/convolution.h"
+#include "ops/nn/gradients.h"
 
 /* Conv2DBackpropInput may be given just the height and width, and takes the rest from its other inputs. */
 static TF_Code complete_sizes(tfc_infer *c, const tfc_window_spec *spec, tfc_shape sizes, tfc_shape *out) {
@@ -71,7 +72,8 @@ static TF_Code backprop_prepare(tfc_infer *c) {
         __VA_ARGS__                                                                                                    \
     }
 
-const tfc_op tfc_op_Conv2DBackpropInput = {BACKPROP_OP(2, TFC_TO_INPUT, .takes_sizes = true)};
+const tfc_op tfc_op_Conv2DBackpropInput = {BACKPROP_OP(2, TFC_TO_INPUT, .takes_sizes = true),
+                                           .grad = tfc_transposed_conv2d_grad};
 const tfc_op tfc_op_Conv2DBackpropInputV2 = {BACKPROP_OP(2, TFC_TO_INPUT)};
 const tfc_op tfc_op_Conv2DBackpropFilter = {BACKPROP_OP(2, TFC_TO_FILTER, .takes_sizes = true)};
 const tfc_op tfc_op_Conv2DBackpropFilterV2 = {BACKPROP_OP(2, TFC_TO_FILTER)};

@@ -1,6 +1,7 @@
 /* The cross entropy of a softmax, with its gradient. Labels are either distributions or the numbers of classes. */
 #include "ops/common/gather.h"
 #include "ops/common/temporary.h"
+#include "ops/nn/gradients.h"
 #include "ops/nn/log_probability.h"
 
 typedef struct job {
@@ -65,7 +66,8 @@ static TF_Code dense_run(const tfc_call *k) {
     return score(k, &work);
 }
 
-const tfc_op tfc_op_SoftmaxCrossEntropyWithLogits = {.flags = TFC_OP_PURE, .shape = dense_shape, .run = dense_run};
+const tfc_op tfc_op_SoftmaxCrossEntropyWithLogits = {
+    .flags = TFC_OP_PURE, .shape = dense_shape, .run = dense_run, .grad = tfc_cross_entropy_grad};
 
 static TF_Code sparse_shape(tfc_infer *c) {
     tfc_shape logits, labels;

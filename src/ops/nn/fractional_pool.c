@@ -5,6 +5,7 @@
 #include "ops/common/arithmetic.h"
 #include "ops/common/strided.h"
 #include "ops/common/temporary.h"
+#include "ops/nn/gradients.h"
 #include "ops/random/philox.h"
 
 /* Region i of an axis starts at edges[i]. It ends before the next one starts or, if they overlap, includes that. */
@@ -129,10 +130,14 @@ static TF_Code pool_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_FractionalMaxPool = {
-    .shape = pool_shape, .run = pool_run, .data = &(const tfc_arithmetic){TFC_MAXIMUM}};
-const tfc_op tfc_op_FractionalAvgPool = {
-    .shape = pool_shape, .run = pool_run, .data = &(const tfc_arithmetic){TFC_ADD}};
+const tfc_op tfc_op_FractionalMaxPool = {.shape = pool_shape,
+                                         .run = pool_run,
+                                         .data = &(const tfc_arithmetic){TFC_MAXIMUM},
+                                         .grad = tfc_fractional_max_pool_grad};
+const tfc_op tfc_op_FractionalAvgPool = {.shape = pool_shape,
+                                         .run = pool_run,
+                                         .data = &(const tfc_arithmetic){TFC_ADD},
+                                         .grad = tfc_fractional_avg_pool_grad};
 
 /* ---- Gradients. Their last three inputs are the pooled gradient and the edges. ---- */
 

@@ -1,5 +1,6 @@
 /* Local response normalisation: y = x * norm^-beta, where norm = bias + alpha * the sum of nearby channels' squares. */
 #include "ops/common/arithmetic.h"
+#include "ops/nn/gradients.h"
 
 typedef struct lrn {
     const tfc_call *k;
@@ -94,5 +95,6 @@ static TF_Code lrn_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_LRN = {.flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = lrn_shape, .run = lrn_run};
+const tfc_op tfc_op_LRN = {
+    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = lrn_shape, .run = lrn_run, .grad = tfc_lrn_grad};
 const tfc_op tfc_op_LRNGrad = {.flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = lrn_shape, .run = lrn_run};

@@ -2,6 +2,7 @@
 #include "ops/nn/pool.h"
 
 #include "ops/common/reduce.h"
+#include "ops/nn/gradients.h"
 
 /* ksize or strides, from an attribute or from input `input`. The rank is unknown while the value is. */
 static TF_Code read_list(tfc_infer *c, const char *name, int input, tfc_shape *out) {
@@ -180,9 +181,14 @@ static TF_Code run_with_argmax(const tfc_call *k) {
 #define MAX_POOL_OP                                                                                                    \
     .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = max_pool_shape, .prepare = max_pool_prepare, .run = max_pool_run
 
-const tfc_op tfc_op_AvgPool = {POOL_OP, .data = &(const tfc_pool_op){2, 0, {1, true}, run_average}};
-const tfc_op tfc_op_AvgPool3D = {POOL_OP, .data = &(const tfc_pool_op){3, 0, {1, true}, run_average}};
-const tfc_op tfc_op_MaxPool = {MAX_POOL_OP, .data = &(const tfc_pool_op){2, 0, {1, true}, run_maximum}};
-const tfc_op tfc_op_MaxPoolV2 = {MAX_POOL_OP, .data = &(const tfc_pool_op){2, 1, {1, true}, run_maximum}};
-const tfc_op tfc_op_MaxPool3D = {POOL_OP, .data = &(const tfc_pool_op){3, 0, {1, true}, run_maximum}};
+const tfc_op tfc_op_AvgPool = {POOL_OP, .data = &(const tfc_pool_op){2, 0, {1, true}, run_average},
+                               .grad = tfc_avg_pool_grad};
+const tfc_op tfc_op_AvgPool3D = {POOL_OP, .data = &(const tfc_pool_op){3, 0, {1, true}, run_average},
+                                 .grad = tfc_avg_pool_grad};
+const tfc_op tfc_op_MaxPool = {MAX_POOL_OP, .data = &(const tfc_pool_op){2, 0, {1, true}, run_maximum},
+                               .grad = tfc_max_pool_grad};
+const tfc_op tfc_op_MaxPoolV2 = {MAX_POOL_OP, .data = &(const tfc_pool_op){2, 1, {1, true}, run_maximum},
+                                 .grad = tfc_max_pool_grad};
+const tfc_op tfc_op_MaxPool3D = {POOL_OP, .data = &(const tfc_pool_op){3, 0, {1, true}, run_maximum},
+                                 .grad = tfc_max_pool_grad};
 const tfc_op tfc_op_MaxPoolWithArgmax = {POOL_OP, .data = &(const tfc_pool_op){2, .run = run_with_argmax}};

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "graph/op.h"
+#include "ops/nn/gradients.h"
 
 typedef struct softmax {
     bool is_log;
@@ -65,8 +66,8 @@ static TF_Code softmax_run(const tfc_call *k) {
     .flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_WIDENS, .shape = softmax_shape, .prepare = softmax_prepare,        \
     .run = softmax_run
 
-const tfc_op tfc_op_Softmax = {SOFTMAX};
-const tfc_op tfc_op_LogSoftmax = {SOFTMAX};
+const tfc_op tfc_op_Softmax = {SOFTMAX, .grad = tfc_softmax_grad};
+const tfc_op tfc_op_LogSoftmax = {SOFTMAX, .grad = tfc_log_softmax_grad};
 /* The softmax of scale * logits, for a positive scale. */
 const tfc_op tfc_op__ScaledSoftmax = {SOFTMAX,
                                       .signature = "_ScaledSoftmax(logits: float) -> (softmax: float) {scale: float}"};

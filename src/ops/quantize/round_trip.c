@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "ops/quantize/gradients.h"
 #include "ops/quantize/levels.h"
 
 /* The first version has its range in attributes, and no axis. */
@@ -94,12 +95,11 @@ static TF_Code round_trip_run(const tfc_call *k) {
     return TF_OK;
 }
 
-#define ROUND_TRIP_OP                                                                                                  \
-    { .flags = TFC_OP_PURE, .shape = round_trip_shape, .run = round_trip_run }
-const tfc_op tfc_op_QuantizeAndDequantize = ROUND_TRIP_OP;
-const tfc_op tfc_op_QuantizeAndDequantizeV2 = ROUND_TRIP_OP;
-const tfc_op tfc_op_QuantizeAndDequantizeV3 = ROUND_TRIP_OP;
-const tfc_op tfc_op_QuantizeAndDequantizeV4 = ROUND_TRIP_OP;
+#define ROUND_TRIP_OP .flags = TFC_OP_PURE, .shape = round_trip_shape, .run = round_trip_run
+const tfc_op tfc_op_QuantizeAndDequantize = {ROUND_TRIP_OP, .grad = tfc_identity_grad};
+const tfc_op tfc_op_QuantizeAndDequantizeV2 = {ROUND_TRIP_OP};
+const tfc_op tfc_op_QuantizeAndDequantizeV3 = {ROUND_TRIP_OP, .grad = tfc_identity_grad};
+const tfc_op tfc_op_QuantizeAndDequantizeV4 = {ROUND_TRIP_OP, .grad = tfc_round_trip_grad};
 
 static TF_Code gradient_shape(tfc_infer *c) {
     TFC_TRY(tfc_channel_range_shape(c, axis_of(c->attrs), 2, &c->out[1].shape));

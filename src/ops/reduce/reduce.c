@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "ops/common/arithmetic.h"
+#include "ops/reduce/gradients.h"
 #include "ops/reduce/mean.h"
 
 /* Sets *is_reduced to a flag for each axis of the input, or to NULL if they are not known. */
@@ -66,10 +67,10 @@ static TF_Code fold_run(const tfc_call *k) {
         fold                                                                                                           \
     }
 
-const tfc_op tfc_op_Sum = {FOLD(TFC_FOLD_SUM)};
-const tfc_op tfc_op_Prod = {FOLD(TFC_FOLD_PRODUCT)};
-const tfc_op tfc_op_Min = {FOLD(TFC_FOLD_MIN)};
-const tfc_op tfc_op_Max = {FOLD(TFC_FOLD_MAX)};
+const tfc_op tfc_op_Sum = {FOLD(TFC_FOLD_SUM), .grad = tfc_sum_grad};
+const tfc_op tfc_op_Prod = {FOLD(TFC_FOLD_PRODUCT), .grad = tfc_prod_grad};
+const tfc_op tfc_op_Min = {FOLD(TFC_FOLD_MIN), .grad = tfc_extreme_grad};
+const tfc_op tfc_op_Max = {FOLD(TFC_FOLD_MAX), .grad = tfc_extreme_grad};
 const tfc_op tfc_op_All = {FOLD(TFC_FOLD_MIN)};
 const tfc_op tfc_op_Any = {FOLD(TFC_FOLD_MAX)};
 
@@ -97,7 +98,7 @@ static TF_Code mean_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Mean = {REDUCTION(mean_run)};
+const tfc_op tfc_op_Mean = {REDUCTION(mean_run), .grad = tfc_mean_grad};
 
 /* The squared magnitudes of the input, in its own type and in scratch memory. */
 static TF_Code square_input(const tfc_call *k, void **squares) {
@@ -139,4 +140,5 @@ static TF_Code l2_loss_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_L2Loss = {.flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = tfc_scalar_shapes, .run = l2_loss_run};
+const tfc_op tfc_op_L2Loss = {
+    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = tfc_scalar_shapes, .run = l2_loss_run, .grad = tfc_l2_loss_grad};

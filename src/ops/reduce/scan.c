@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "ops/common/strided.h"
+#include "ops/reduce/gradients.h"
 
 enum { TILE = 256 }; /* Columns at a time. */
 
@@ -79,6 +80,6 @@ static TF_Code scan_run(const tfc_call *k) {
         kind                                                                                                           \
     }
 
-const tfc_op tfc_op_Cumsum = {SCAN(SUM)};
+const tfc_op tfc_op_Cumsum = {SCAN(SUM), .grad = tfc_cumsum_grad};
 const tfc_op tfc_op_Cumprod = {SCAN(PRODUCT)};
 const tfc_op tfc_op_CumulativeLogsumexp = {SCAN(LOG_SUM_EXP)};

@@ -8,6 +8,7 @@
 #include "ops/common/reduce.h"
 #include "ops/common/scatter.h"
 #include "ops/common/strided.h"
+#include "ops/reduce/gradients.h"
 #include "ops/reduce/mean.h"
 #include "ops/reduce/segment.h"
 
@@ -144,7 +145,7 @@ static TF_Code sparse_run(const tfc_call *k) {
 #define SORTED(...) SORTED_IDS(sorted_shape, sorted_run, __VA_ARGS__)
 #define SPARSE(weighting) SORTED_IDS(sparse_shape, sparse_run, TFC_FOLD_SUM, weighting)
 
-const tfc_op tfc_op_SegmentSum = {SORTED(TFC_FOLD_SUM)};
+const tfc_op tfc_op_SegmentSum = {SORTED(TFC_FOLD_SUM), .grad = tfc_segment_sum_grad};
 const tfc_op tfc_op_SegmentMean = {SORTED(TFC_FOLD_SUM, TFC_WEIGHT_MEAN)};
 const tfc_op tfc_op_SegmentProd = {SORTED(TFC_FOLD_PRODUCT)};
 const tfc_op tfc_op_SegmentMin = {SORTED(TFC_FOLD_MIN)};
@@ -202,7 +203,7 @@ static TF_Code unsorted_run(const tfc_call *k) {
         fold                                                                                                           \
     }
 
-const tfc_op tfc_op_UnsortedSegmentSum = {UNSORTED(TFC_FOLD_SUM)};
+const tfc_op tfc_op_UnsortedSegmentSum = {UNSORTED(TFC_FOLD_SUM), .grad = tfc_segment_sum_grad};
 const tfc_op tfc_op_UnsortedSegmentProd = {UNSORTED(TFC_FOLD_PRODUCT)};
-const tfc_op tfc_op_UnsortedSegmentMin = {UNSORTED(TFC_FOLD_MIN)};
-const tfc_op tfc_op_UnsortedSegmentMax = {UNSORTED(TFC_FOLD_MAX)};
+const tfc_op tfc_op_UnsortedSegmentMin = {UNSORTED(TFC_FOLD_MIN), .grad = tfc_segment_extreme_grad};
+const tfc_op tfc_op_UnsortedSegmentMax = {UNSORTED(TFC_FOLD_MAX), .grad = tfc_segment_extreme_grad};

@@ -1,4 +1,5 @@
 /* Ops that look at a variable. The planner replaces most of them where a plan never writes to it. */
+#include "graph/gradient.h"
 #include "ops/common/gather.h"
 #include "ops/variable/access.h"
 
@@ -14,7 +15,7 @@ static TF_Code read_run(const tfc_call *k) {
     return tfc_share_output(k, 0, value);
 }
 
-const tfc_op tfc_op_ReadVariableOp = {.flags = READS, .shape = read_shape, .run = read_run};
+const tfc_op tfc_op_ReadVariableOp = {.flags = READS, .shape = read_shape, .run = read_run, .grad = tfc_identity_grad};
 
 static tfc_gather_axes gather_axes(tfc_attrs attrs, tfc_shape indices) {
     int64_t batch_dims = tfc_attr_int(attrs, "batch_dims");
