@@ -14,7 +14,7 @@ static TF_Code cholesky(tfc_matrix_job *job) {
     if (!tfc_spread_nan(job, a) && factor(job, a))
         tfc_matrix_copy(job->out[0], a);
     else
-        tfc_make_outputs_nan(job);
+        tfc_mark_unsolved(job);
     tfc_matrix_clear_above_diagonal(job->out[0]);
     return TF_OK;
 }

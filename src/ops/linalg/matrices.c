@@ -69,10 +69,15 @@ void tfc_matrix_clear_above_diagonal(tfc_wide_matrix m) {
             tfc_matrix_set(m, row, column, 0);
 }
 
-void tfc_make_outputs_nan(const tfc_matrix_job *job) {
+static void make_outputs_nan(const tfc_matrix_job *job) {
     for (int output = 0; output < job->k->output_count; output++)
         for (size_t i = 0; i < double_count(job->out[output]); i += 1 + job->out[output].is_complex)
             job->out[output].data[i] = NAN;
+}
+
+void tfc_mark_unsolved(const tfc_matrix_job *job) {
+    if (!job->is_complex)
+        make_outputs_nan(job);
 }
 
 bool tfc_spread_nan(const tfc_matrix_job *job, tfc_wide_matrix m) {
@@ -80,7 +85,7 @@ bool tfc_spread_nan(const tfc_matrix_job *job, tfc_wide_matrix m) {
     for (size_t i = 0, count = double_count(m); i < count; i++)
         is_finite &= isfinite(m.data[i]) != 0;
     if (!is_finite)
-        tfc_make_outputs_nan(job);
+        make_outputs_nan(job);
     return !is_finite;
 }
 

@@ -89,7 +89,8 @@ void tfc_matrix_clear_above_diagonal(tfc_wide_matrix m);
 bool tfc_spread_nan(const tfc_matrix_job *job, tfc_wide_matrix m);
 /* Or else it is an error. */
 TFC_NODISCARD TF_Code tfc_require_finite(const tfc_matrix_job *job, tfc_wide_matrix m);
-void tfc_make_outputs_nan(const tfc_matrix_job *job);
+/* For ops that give a matrix without an answer no error. As in TensorFlow, real results are NaN and complex ones 0. */
+void tfc_mark_unsolved(const tfc_matrix_job *job);
 
 /* c = op(a) * op(b), where an op is "N" for nothing or "C" for the adjoint. */
 void tfc_matrix_multiply(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a, tfc_wide_matrix b,

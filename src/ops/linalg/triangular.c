@@ -110,8 +110,7 @@ static TF_Code solve_tridiagonal(tfc_matrix_job *job) {
     if (perturbs) {
         perturb_pivots(d, tfc_input_epsilon(job));
     } else if (is_stuck || info > 0) {
-        if (!job->is_complex) /* TensorFlow leaves zeros for complex types. */
-            tfc_make_outputs_nan(job);
+        tfc_mark_unsolved(job);
         return TF_OK;
     }
     tfc_matrix_copy(x, job->in[1]);

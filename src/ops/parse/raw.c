@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "format/tensor_proto.h"
+#include "ops/common/elements.h"
 #include "ops/common/strings.h"
 
 /* Turns the bytes that were copied into the output into valid elements of this machine. */
@@ -30,7 +31,6 @@ static TF_Code raw_shape(tfc_infer *c) {
 
 static TF_Code raw_run(const tfc_call *k) {
     const tfc_tensor *in = k->in[0];
-    tfc_shape shape = k->out_facts[0].shape;
     size_t size = in->count ? tfc_string_at(in, 0).size : 0, width = tfc_dtype_size(k->out_facts[0].dtype);
     if (size % width != 0)
         return tfc_invalid(k, "a string of %zu bytes does not divide into elements of %zu", size, width);
@@ -38,11 +38,9 @@ static TF_Code raw_run(const tfc_call *k) {
         if (tfc_string_at(in, i).size != size)
             return tfc_invalid(k, "string %zu has %zu bytes, but the first has %zu", i, tfc_string_at(in, i).size,
                                size);
-    int64_t *dims = tfc_region_copy(k->scratch, shape.dims, (size_t)shape.rank * sizeof *dims);
-    if (!dims)
-        return tfc_out_of_memory(k->status);
-    dims[shape.rank - 1] = (int64_t)(size / width);
-    TFC_TRY(tfc_new_output(k, 0, (tfc_shape){shape.rank, dims}));
+    tfc_shape shape;
+    TFC_TRY(tfc_concat_shapes(TFC_SHAPES_IN(k), in->shape, TFC_SHAPE((int64_t)(size / width)), &shape));
+    TFC_TRY(tfc_new_output(k, 0, shape));
     for (size_t i = 0; i < in->count; i++)
         tfc_copy((char *)k->out[0]->data + i * size, tfc_string_at(in, i).data, size);
     fix_elements(k);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "ops/common/elements.h"
 #include "ops/common/scatter.h"
 #include "ops/common/strided.h"
 #include "ops/common/temporary.h"
@@ -40,8 +41,7 @@ static TF_Code to_tensor_shape(tfc_infer *c) {
     TFC_TRY(tfc_require_min_rank(c, VALUES, 1));
     TFC_TRY(tfc_input_as_partial_shape(c, SHAPE, &wanted));
     TFC_TRY(tfc_new_dims(c, levels + 1, &open_dims));
-    TFC_TRY(
-        tfc_concat_shapes(c, (tfc_shape){levels + 1, open_dims}, tfc_shape_slice(values, 1, values.rank), &implied));
+    TFC_TRY(tfc_concat_shapes(c, (tfc_shape){levels + 1, open_dims}, tfc_row_shape(values), &implied));
     return tfc_merge_shapes(c, wanted, implied, &c->out[0].shape);
 }
 
@@ -102,7 +102,7 @@ static TF_Code place_items(const tfc_call *k, tfc_splits splits, int64_t width, 
 
 static TF_Code to_tensor_run(const tfc_call *k) {
     const tfc_tensor *values = k->in[VALUES], *padding = k->in[DEFAULT];
-    tfc_shape item = tfc_shape_slice(values->shape, 1, values->shape.rank);
+    tfc_shape item = tfc_row_shape(values->shape);
     if (!tfc_broadcasts_to(padding->shape, item))
         return tfc_invalid(k, "a default of shape %s does not broadcast to values of shape %s",
                            TFC_SHAPE_TEXT(padding->shape), TFC_SHAPE_TEXT(item));
@@ -171,7 +171,7 @@ static TF_Code to_sparse_run(const tfc_call *k) {
         do {
             memcpy(indices, index, rank * sizeof *index);
             indices += rank;
-        } while (tfc_next_index(tfc_shape_slice(values->shape, 1, values->shape.rank), index + levels + 1));
+        } while (tfc_next_index(tfc_row_shape(values->shape), index + levels + 1));
     }
     return tfc_copy_elements(values->dtype, k->out[1]->data, values->data, values->count, k->status);
 }

@@ -1,5 +1,6 @@
 /* RaggedGather. */
 #include "ops/common/gather.h"
+#include "ops/common/elements.h"
 #include "ops/common/strided.h"
 #include "ops/sparse/sparse.h"
 
@@ -13,8 +14,7 @@ static TF_Code gather_shape(tfc_infer *c) {
     for (int level = 0; level < new_levels; level++)
         TFC_TRY(tfc_set_output_shape(c, level, TFC_SHAPE(TFC_UNKNOWN)));
     tfc_shape values = tfc_input_shape(c, levels);
-    return tfc_concat_shapes(c, TFC_SHAPE(TFC_UNKNOWN), tfc_shape_slice(values, 1, values.rank),
-                             &c->out[new_levels].shape);
+    return tfc_concat_shapes(c, TFC_SHAPE(TFC_UNKNOWN), tfc_row_shape(values), &c->out[new_levels].shape);
 }
 
 /* Replaces the `count` picked rows by their items, and gives the splits that group those. */

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "ops/common/elements.h"
+
 int64_t tfc_longest_row(tfc_splits splits) {
     size_t longest = 0;
     for (size_t row = 0; row < splits.rows; row++)
@@ -80,9 +82,7 @@ TF_Code tfc_output_uniform_splits(const tfc_call *k, tfc_shape shape) {
 }
 
 TF_Code tfc_new_with_rows(const tfc_call *k, const tfc_tensor *model, int64_t rows, tfc_tensor **out) {
-    int64_t *dims = tfc_region_copy(k->scratch, model->shape.dims, (size_t)model->shape.rank * sizeof *dims);
-    if (!dims)
-        return tfc_out_of_memory(k->status);
-    dims[0] = rows;
-    return tfc_tensor_new(model->dtype, (tfc_shape){model->shape.rank, dims}, out, k->status);
+    tfc_shape shape;
+    TFC_TRY(tfc_concat_shapes(TFC_SHAPES_IN(k), TFC_SHAPE(rows), tfc_row_shape(model->shape), &shape));
+    return tfc_tensor_new(model->dtype, shape, out, k->status);
 }

@@ -1,13 +1,10 @@
 /* Ragged tensors in variants, each of which holds the splits, outermost first, and then the values. */
+#include "ops/common/elements.h"
 #include "ops/common/strided.h"
 #include "ops/ragged/bundle.h"
 #include "ops/ragged/splits.h"
 
 static const char type_name[] = "RaggedTensorVariant";
-
-static tfc_shape item_shape(const tfc_tensor *values) {
-    return tfc_shape_slice(values->shape, 1, values->shape.rank);
-}
 
 /* ---- Encoding ---- */
 
@@ -29,8 +26,8 @@ static TF_Code encode_row(const tfc_call *k, const tfc_splits *splits, int level
     tfc_tensor **parts;
     TFC_TRY(tfc_new_bundle(k, row, type_name, (size_t)TFC_MAX(levels, 1), &parts));
     if (levels == 0)
-        return tfc_tensor_from(values->dtype, item_shape(values), tfc_tensor_at(values, row * row_size), parts,
-                               k->status);
+        return tfc_tensor_from(values->dtype, tfc_row_shape(values->shape), tfc_tensor_at(values, row * row_size),
+                               parts, k->status);
     int64_t first = splits[0].at[row], end = splits[0].at[row + 1];
     for (int level = 1; level < levels; level++, parts++) {
         const int64_t *at = splits[level].at;
@@ -126,13 +123,15 @@ static TF_Code stack_values(const tfc_call *k, const element *elements) {
     size_t count = k->in[0]->count;
     int output = k->output_count - 1;
     bool is_dense = output == 0;
-    tfc_shape item = count == 0 ? TFC_SCALAR : is_dense ? elements->values->shape : item_shape(elements->values);
+    tfc_shape item = count == 0 ? TFC_SCALAR
+                     : is_dense ? elements->values->shape
+                                : tfc_row_shape(elements->values->shape);
     int64_t *dims = tfc_region_new(k->scratch, int64_t, (size_t)item.rank + 1);
     if (!dims)
         return tfc_out_of_memory(k->status);
     tfc_copy(dims + 1, item.dims, (size_t)item.rank * sizeof *dims);
     for (const element *e = elements; e < elements + count; e++) {
-        if (!tfc_shape_equal(item, is_dense ? e->values->shape : item_shape(e->values)) ||
+        if (!tfc_shape_equal(item, is_dense ? e->values->shape : tfc_row_shape(e->values->shape)) ||
             !tfc_checked_add(dims[0], is_dense ? 1 : e->values->shape.dims[0], &dims[0]))
             return tfc_invalid(k, "values of shapes %s and %s cannot be stacked",
                                TFC_SHAPE_TEXT(elements->values->shape), TFC_SHAPE_TEXT(e->values->shape));

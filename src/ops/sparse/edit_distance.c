@@ -1,6 +1,7 @@
 /* EditDistance: the Levenshtein distance between the rows of two sparse tensors. */
 #include <math.h>
 
+#include "ops/common/elements.h"
 #include "ops/common/strings.h"
 #include "ops/sparse/sparse.h"
 
@@ -57,13 +58,8 @@ static TF_Code edit_distance_shape(tfc_infer *c) {
 static TF_Code read_rows(const tfc_call *k, int first_input, int64_t **rows) {
     tfc_sparse sparse;
     TFC_TRY(tfc_read_sparse(k, tfc_ports_from(first_input), &sparse));
-    int64_t *dims;
-    tfc_shape out = k->out[0]->shape;
-    TFC_TRY(tfc_new_ints(k, (size_t)out.rank + 1, &dims));
-    tfc_copy(dims, out.dims, (size_t)out.rank * sizeof *dims);
-    dims[out.rank] = INT64_MAX;
-    sparse.shape.dims = dims;
-    return tfc_sparse_offsets(k, &sparse, out, 0, rows);
+    TFC_TRY(tfc_concat_shapes(TFC_SHAPES_IN(k), k->out[0]->shape, TFC_SHAPE(INT64_MAX), &sparse.shape));
+    return tfc_sparse_offsets(k, &sparse, k->out[0]->shape, 0, rows);
 }
 
 static void advance_to_row(sequence *s, const int64_t *rows, int64_t row) {

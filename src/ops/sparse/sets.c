@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "base/sort.h"
+#include "ops/common/elements.h"
 #include "ops/common/strings.h"
 #include "ops/sparse/sparse.h"
 
@@ -143,17 +144,16 @@ static TF_Code read_operation(const tfc_call *k, unsigned *kept) {
 }
 
 static TF_Code output_members(const tfc_call *k, member_list members, tfc_shape sets) {
-    int64_t *dims, *index, position = 0;
-    TFC_TRY(tfc_new_ints(k, (size_t)sets.rank + 1, &dims));
-    tfc_copy(dims, sets.dims, (size_t)sets.rank * sizeof *dims);
-    dims[sets.rank] = 0;
-    TFC_TRY(tfc_new_sparse_outputs(k, tfc_ports_from(0), members.count, (tfc_shape){sets.rank + 1, dims}, &index));
+    int64_t *index, position = 0;
+    tfc_shape shape;
+    TFC_TRY(tfc_concat_shapes(TFC_SHAPES_IN(k), sets, TFC_SHAPE(0), &shape));
+    TFC_TRY(tfc_new_sparse_outputs(k, tfc_ports_from(0), members.count, shape, &index));
     int64_t *widest = tfc_tensor_at(k->out[2], (size_t)sets.rank);
     for (size_t i = 0; i < members.count; i++, index += sets.rank + 1) {
         const member *m = &members.items[i];
         position = i > 0 && m[-1].set == m->set ? position + 1 : 0;
-        for (int64_t axis = sets.rank - 1, rest = m->set; axis >= 0; rest /= dims[axis--])
-            index[axis] = rest % dims[axis];
+        for (int64_t axis = sets.rank - 1, rest = m->set; axis >= 0; rest /= sets.dims[axis--])
+            index[axis] = rest % sets.dims[axis];
         index[sets.rank] = position;
         *widest = TFC_MAX(*widest, position + 1);
         TFC_TRY(tfc_copy_elements(m->values->dtype, tfc_tensor_at(k->out[1], i), tfc_tensor_at(m->values, m->index), 1,
