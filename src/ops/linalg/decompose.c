@@ -169,11 +169,8 @@ static TF_Code output_by_magnitude(tfc_matrix_job *job, tfc_wide_matrix values, 
     return TF_OK;
 }
 
-static TF_Code eigen(tfc_matrix_job *job) {
+static TF_Code complex_eigen(tfc_matrix_job *job) {
     tfc_wide_matrix a = job->in[0], values, vectors;
-    if (tfc_input_epsilon(job) != (job->k->out[0]->dtype == TF_COMPLEX128 ? DBL_EPSILON : FLT_EPSILON))
-        return tfc_invalid(job->k, "Tout must be the complex type with the precision of T");
-    TFC_TRY(tfc_require_finite(job, a));
     double *reals;
     TFC_TRY(tfc_new_matrix(job, a.rows, 1, &values));
     TFC_TRY(tfc_new_matrix(job, job->out[1].rows, job->out[1].columns, &vectors));
@@ -185,6 +182,37 @@ static TF_Code eigen(tfc_matrix_job *job) {
     while (tfc_grant_workspace(job, &work));
     TFC_TRY(tfc_workspace_result(job, &work));
     return output_by_magnitude(job, values, vectors);
+}
+
+/* In the order of the Schur form. The vectors of a conjugate pair come as a real part and an imaginary part. */
+static TF_Code real_eigen(tfc_matrix_job *job) {
+    tfc_wide_matrix a = job->in[0], v = job->out[1];
+    int n = a.rows;
+    double *parts, *vectors;
+    TFC_TRY(tfc_new_reals(job, 2 * n, &parts));
+    TFC_TRY(tfc_new_reals(job, v.rows * v.columns, &vectors));
+    for (int i = 0; i < n * n; i++)
+        a.data[i] = a.data[2 * i];
+    tfc_workspace work = TFC_WORKSPACE_QUERY;
+    do
+        job->lapack->dgeev("N", wanted_vectors(job), &n, a.data, &n, parts, parts + n, NULL, &n, vectors, &n, work.data,
+                           &work.size, &work.info, 1, 1);
+    while (tfc_grant_workspace(job, &work));
+    TFC_TRY(tfc_workspace_result(job, &work));
+    for (int j = 0; j < n; j++) {
+        int sign = (parts[n + j] > 0) - (parts[n + j] < 0), first = (sign < 0 ? j - 1 : j) * n;
+        tfc_matrix_set(job->out[0], j, 0, parts[j] + parts[n + j] * I);
+        for (int i = 0; i < v.rows; i++)
+            tfc_matrix_set(v, i, j, vectors[first + i] + (sign ? sign * vectors[first + n + i] * I : 0));
+    }
+    return TF_OK;
+}
+
+static TF_Code eigen(tfc_matrix_job *job) {
+    if (tfc_input_epsilon(job) != (job->k->out[0]->dtype == TF_COMPLEX128 ? DBL_EPSILON : FLT_EPSILON))
+        return tfc_invalid(job->k, "Tout must be the complex type with the precision of T");
+    TFC_TRY(tfc_require_finite(job, job->in[0]));
+    return tfc_dtype_is(job->k->in[0]->dtype, TFC_COMPLEXES) ? complex_eigen(job) : real_eigen(job);
 }
 
 const tfc_op tfc_op_Eig = TFC_MATRIX_OP(eigen_shape, eigen, .needs_complex = true, .wants_rest = "compute_v");

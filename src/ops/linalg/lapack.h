@@ -46,6 +46,9 @@ typedef struct tfc_lapack {
     void (*zheevd)(const char *job, const char *triangle, const int *n, void *a, const int *lda, double *values,
                    void *work, const int *lwork, double *rwork, const int *lrwork, int *iwork, const int *liwork,
                    int *info, size_t, size_t);
+    void (*dgeev)(const char *job_left, const char *job_right, const int *n, void *a, const int *lda,
+                  double *real_parts, double *imaginary_parts, void *left, const int *ldl, void *right, const int *ldr,
+                  void *work, const int *lwork, int *info, size_t, size_t);
     void (*zgeev)(const char *job_left, const char *job_right, const int *n, void *a, const int *lda, void *values,
                   void *left, const int *ldl, void *right, const int *ldr, void *work, const int *lwork, double *rwork,
                   int *info, size_t, size_t);

@@ -19,9 +19,39 @@ static TF_Code factor(tfc_matrix_job *job, factors *f) {
     return TF_OK;
 }
 
-static TF_Code factor_invertible(tfc_matrix_job *job, factors *f) {
+static void swap_rows(tfc_wide_matrix m, int a, int b) {
+    for (int column = 0; column < m.columns; column++) {
+        double complex kept = tfc_matrix_get(m, a, column);
+        tfc_matrix_set(m, a, column, tfc_matrix_get(m, b, column));
+        tfc_matrix_set(m, b, column, kept);
+    }
+}
+
+/* TensorFlow picks complex pivots by modulus, and LAPACK by |re| + |im|. That shows only where the factors do. */
+static TF_Code factor_by_modulus(tfc_matrix_job *job, factors *f) {
+    *f = (factors){job->in[0]};
+    int n = f->lu.rows;
+    TFC_TRY(tfc_new_integers(job, n, &f->pivots));
+    for (int step = 0; step < n && !f->is_singular; step++) {
+        double complex *multipliers = (double complex *)tfc_matrix_at(f->lu, 0, step);
+        int best = step;
+        for (int row = step + 1; row < n; row++)
+            best = cabs(multipliers[row]) > cabs(multipliers[best]) ? row : best;
+        swap_rows(f->lu, step, best);
+        f->pivots[step] = best + 1;
+        f->is_singular = multipliers[step] == 0;
+        for (int row = step + 1; row < n; row++)
+            multipliers[row] /= multipliers[step];
+        for (double complex *column = multipliers + n; column < multipliers + (n - step) * n; column += n)
+            for (int row = step + 1; row < n; row++)
+                column[row] -= multipliers[row] * column[step];
+    }
+    return TF_OK;
+}
+
+static TF_Code factor_invertible(tfc_matrix_job *job, TF_Code (*method)(tfc_matrix_job *, factors *), factors *f) {
     TFC_TRY(tfc_require_finite(job, job->in[0]));
-    TFC_TRY(factor(job, f));
+    TFC_TRY(method(job, f));
     return f->is_singular ? tfc_invalid(job->k, "a matrix is singular") : TF_OK;
 }
 
@@ -35,15 +65,12 @@ static TF_Code lu_shape(tfc_infer *c) {
 static TF_Code lu(tfc_matrix_job *job) {
     tfc_wide_matrix order = job->out[1];
     factors f;
-    TFC_TRY(factor_invertible(job, &f));
+    TFC_TRY(factor_invertible(job, job->is_complex ? factor_by_modulus : factor, &f));
     tfc_matrix_copy(job->out[0], f.lu);
     for (int row = 0; row < order.rows; row++)
         tfc_matrix_set(order, row, 0, row);
-    for (int row = 0; row < order.rows; row++) {
-        double *here = tfc_matrix_at(order, row, 0), *there = tfc_matrix_at(order, f.pivots[row] - 1, 0), kept = *here;
-        *here = *there;
-        *there = kept;
-    }
+    for (int row = 0; row < order.rows; row++)
+        swap_rows(order, row, f.pivots[row] - 1);
     return TF_OK;
 }
 
@@ -90,7 +117,7 @@ const tfc_op tfc_op_LogMatrixDeterminant = TFC_MATRIX_OP(determinant_shape, dete
 static TF_Code solve_in_place(tfc_matrix_job *job) {
     tfc_wide_matrix x = job->out[0];
     factors f;
-    TFC_TRY(factor_invertible(job, &f));
+    TFC_TRY(factor_invertible(job, factor, &f));
     job->lapack->getrs[job->is_complex](tfc_attr_bool(job->k->attrs, "adjoint") ? "C" : "N", &x.rows, &x.columns,
                                         f.lu.data, &f.lu.stride, f.pivots, x.data, &x.stride, &(int){0}, 1);
     return TF_OK;

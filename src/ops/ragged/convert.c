@@ -72,7 +72,7 @@ static TF_Code read_partitions(const tfc_call *k, int levels, tfc_splits *splits
             TFC_TRY(tfc_read_splits(k, partition, (size_t)tfc_tensor_int(partition, (size_t)rows), &splits[level]));
         rows = splits[level].at[rows];
     }
-    if (rows != k->in[VALUES]->shape.dims[0])
+    if (rows > k->in[VALUES]->shape.dims[0])
         return tfc_invalid(k, "the partitions describe %" PRId64 " values, but there are %" PRId64, rows,
                            k->in[VALUES]->shape.dims[0]);
     return TF_OK;
@@ -124,7 +124,8 @@ static TF_Code to_tensor_run(const tfc_call *k) {
     TFC_TRY(tfc_broadcast_tensor(k, padding, item, &padding));
     TFC_TRY(
         tfc_copy_rows(k, dense->dtype, dense->data, item_size, padding->data, 0, dense->count / item_size, item_size));
-    return tfc_scatter_rows(k, TFC_COMBINE_ASSIGN, dense, values, places, (size_t)values->shape.dims[0], item_size);
+    tfc_splits last = splits[levels - 1];
+    return tfc_scatter_rows(k, TFC_COMBINE_ASSIGN, dense, values, places, (size_t)last.at[last.rows], item_size);
 }
 
 const tfc_op tfc_op_RaggedTensorToTensor = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, to_tensor_shape, .run = to_tensor_run};

@@ -1,0 +1,58 @@
+/* Where the string and ragged ops have no answer from TensorFlow to be held to, and numbers as text. */
+#include "support/expect.h"
+
+#include <float.h>
+
+#include "base/number.h"
+
+static void a_match_that_backtracks_without_end_is_stopped(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("x = Placeholder dtype=str; y = StaticRegexFullMatch pattern=\"(a|aa)+\" x");
+    expect_run(g, "x=str{\"aaaa\",\"aaab\"}", "y", "bool{1,0}");
+    expect_run_error(g, "x=\"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab\"", "y",
+                     TF_RESOURCE_EXHAUSTED, "limit");
+    test_graph_free(g);
+}
+
+static void dense_variants_are_stacked(void **state) {
+    (void)state;
+    test_graph *g =
+        test_graph_new("v = RaggedTensorToVariant batched_input=true () i32[2,3]{iota};"
+                       "y = RaggedTensorFromVariant input_ragged_rank=-1 output_ragged_rank=0 Tvalues=i32 v");
+    expect_run(g, "", "y", "i32[2,3]{iota}");
+    test_graph_free(g);
+}
+
+static void offsets_come_with_narrow_splits(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("y = UnicodeDecodeWithOffsets input_encoding=\"UTF-8\" Tsplits=i32 \"\\xc3\\xa9z\"");
+    expect_run(g, "", "y y:1 y:2", "i32{0,2} i32{233,122} i64{0,2}");
+    test_graph_free(g);
+}
+
+static void numbers_read_back_as_written(void **state) {
+    (void)state;
+    const double reals[] = {0.1, 0.1 + 0.2, -DBL_MAX, DBL_MIN};
+    tfc_text text = {0};
+    for (size_t i = 0; i < TFC_COUNT_OF(reals); i++) {
+        double read;
+        text.size = 0;
+        tfc_text_append_double(&text, reals[i]);
+        assert_true(tfc_parse_double(tfc_text_bytes(&text), &read) && read == reals[i]);
+    }
+    int64_t read;
+    text.size = 0;
+    tfc_text_append_int(&text, INT64_MIN);
+    assert_true(tfc_parse_int64(tfc_text_bytes(&text), &read) && read == INT64_MIN);
+    tfc_text_free(&text);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_match_that_backtracks_without_end_is_stopped),
+        cmocka_unit_test(dense_variants_are_stacked),
+        cmocka_unit_test(offsets_come_with_narrow_splits),
+        cmocka_unit_test(numbers_read_back_as_written),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
