@@ -1,0 +1,94 @@
+"""Writes the models and checkpoints of this folder with TensorFlow 2.19, so that the tests read what it really writes."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+v1 = tf.compat.v1
+HERE = Path(__file__).parent
+
+
+def checkpoints(folder):
+    """The same tensors as a bundle of two shards, and in the legacy format. `grid` is saved in three slices."""
+    folder.mkdir()
+    grid = np.arange(12, dtype=np.int32).reshape(4, 3)
+    first = [
+        ("grid", "4 3 0,1:-", grid[:1]),
+        ("flag", "", True),
+        ("floats", "", np.float32([[1.5, -2], [0, 4]])),
+        ("words", "", [b"", b"a\0b", b"x" * 200]),
+    ]
+    second = [("grid", "4 3 1,3:0,2", grid[1:, :2]), ("grid", "4 3 1,3:2,1", grid[1:, 2:])]
+    second.append(("tail", "100000 99998,2", np.int64([7, -7])))
+    with tempfile.TemporaryDirectory(dir=folder) as temporary:
+        parts = [f"{temporary}/{i}" for i in range(2)]
+        for prefix, items in zip(parts, (first, second), strict=True):
+            names, slices, tensors = map(list, zip(*items, strict=True))
+            tf.raw_ops.SaveV2(prefix=prefix, tensor_names=names, shape_and_slices=slices, tensors=tensors)
+        tf.raw_ops.MergeV2Checkpoints(
+            checkpoint_prefixes=parts, destination_prefix=str(folder / "bundle"), delete_old_dirs=False
+        )
+    names, slices, tensors = map(list, zip(*first, *second, strict=True))
+    tf.raw_ops.SaveSlices(filename=str(folder / "legacy"), tensor_names=names, shapes_and_slices=slices, data=tensors)
+
+
+def vocabulary(folder, words):
+    """TensorFlow 1: a reference variable, a table that an init op fills from an asset, and two meta graphs."""
+    with tf.Graph().as_default(), v1.Session() as session:
+        asset = tf.constant(str(words), name="asset")
+        v1.add_to_collection(v1.GraphKeys.ASSET_FILEPATHS, asset)
+        table = v1.lookup.StaticHashTable(tf.lookup.TextFileInitializer(asset, tf.string, -2, tf.int64, -1), -1)
+        offset = v1.Variable(np.int64(100), use_resource=False, name="offset")
+        word = v1.placeholder(tf.string, [None], name="word")
+        number = tf.add(table.lookup(word), offset, name="number")
+        session.run(offset.initializer)
+        builder = v1.saved_model.Builder(str(folder))
+        common = {
+            "signature_def_map": {"look_up": v1.saved_model.predict_signature_def({"word": word}, {"number": number})},
+            "assets_collection": [asset],
+            "main_op": v1.tables_initializer(),
+            "strip_default_attrs": True,
+        }
+        builder.add_meta_graph_and_variables(session, ["serve"], **common)
+        builder.add_meta_graph(["serve", "cpu"], **common)
+        builder.save()
+
+
+class Counter(tf.Module):
+    """TensorFlow 2: state, and several signatures."""
+
+    def __init__(self):
+        self.total = tf.Variable(10.0)
+
+    @tf.function(input_signature=[tf.TensorSpec([None], name="x"), tf.TensorSpec([], name="bias")])
+    def scale(self, x, bias):
+        return {"y": x * self.total + bias, "count": tf.size(x)}
+
+    @tf.function(input_signature=[tf.TensorSpec([], name="amount")])
+    def add(self, amount):
+        return {"total": self.total.assign_add(amount)}
+
+    @tf.function(input_signature=[tf.TensorSpec([], tf.string, name="path")])
+    def read(self, path):
+        return {"contents": tf.io.read_file(path)}
+
+
+def main():
+    for name in ("checkpoints", "vocabulary", "counter"):
+        shutil.rmtree(HERE / name, ignore_errors=True)
+    checkpoints(HERE / "checkpoints")
+    with tempfile.TemporaryDirectory() as temporary:
+        words = Path(temporary) / "words.txt"
+        words.write_text("zero\none\ntwo\n")
+        vocabulary(HERE / "vocabulary", words)
+    model = Counter()
+    signatures = {"serving_default": model.scale, "add": model.add, "read": model.read}
+    tf.saved_model.save(model, str(HERE / "counter"), signatures)
+    (HERE / "counter/fingerprint.pb").unlink()
+
+
+if __name__ == "__main__":
+    main()
