@@ -1,2 +1,4 @@
-add_executable(classify_digit classify_digit.c)
-target_link_libraries(classify_digit PRIVATE tfc::tfc tfc_options)
+foreach(example classify_digit run_signature)
+    add_executable(${example} ${example}.c)
+    target_link_libraries(${example} PRIVATE tfc::tfc tfc_options)
+endforeach()

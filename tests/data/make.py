@@ -49,10 +49,9 @@ def vocabulary(folder, words):
         common = {
             "signature_def_map": {"look_up": v1.saved_model.predict_signature_def({"word": word}, {"number": number})},
             "assets_collection": [asset],
-            "main_op": v1.tables_initializer(),
             "strip_default_attrs": True,
         }
-        builder.add_meta_graph_and_variables(session, ["serve"], **common)
+        builder.add_meta_graph_and_variables(session, ["serve"], main_op=v1.tables_initializer(), **common)
         builder.add_meta_graph(["serve", "cpu"], **common)
         builder.save()
 

@@ -1,0 +1,144 @@
+/* Checkpoints and files, through the ops and TF_CheckpointReader. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "support/expect.h"
+#include "support/files.h"
+#include "tensorflow/c/c_api_experimental.h"
+
+static void expect_saved(TF_CheckpointReader *reader, const char *name, const char *want) {
+    TF_Status *status = TF_NewStatus();
+    TF_Tensor *tensor = TF_CheckpointReaderGetTensor(reader, name, status);
+    expect_ok(status);
+    expect_tensor(tensor, want);
+    TF_DeleteTensor(tensor);
+    TF_DeleteStatus(status);
+}
+
+static void the_reader_lists_and_reads_both_formats(void **state) {
+    (void)state;
+    TF_Status *status = TF_NewStatus();
+    for (int legacy = 0; legacy < 2; legacy++) {
+        TF_CheckpointReader *reader = TF_NewCheckpointReader(legacy ? TEST_DATA "/checkpoints/legacy" : TEST_DATA "/checkpoints/bundle", status);
+        expect_ok(status);
+        assert_int_equal(TF_CheckpointReaderSize(reader), 5);
+        assert_string_equal(TF_CheckpointReaderGetVariable(reader, 2), "grid");
+        assert_true(TF_CheckpointReaderHasTensor(reader, "words"));
+        assert_false(TF_CheckpointReaderHasTensor(reader, "word"));
+        assert_int_equal(TF_CheckpointReaderGetVariableDataType(reader, "tail"), TF_INT64);
+        assert_int_equal(TF_CheckpointReaderGetVariableNumDims(reader, "grid"), 2);
+        int64_t dims[2];
+        TF_CheckpointReaderGetVariableShape(reader, "grid", dims, 2, status);
+        assert_true(dims[0] == 4 && dims[1] == 3);
+        TF_CheckpointReaderGetVariableShape(reader, "grid", dims, 1, status);
+        expect_error(status, TF_INVALID_ARGUMENT, "");
+        expect_saved(reader, "floats", "f32[2,2]{1.5,-2,0,4}");
+        expect_saved(reader, "flag", "bool[]{true}");
+        if (!legacy)
+            expect_saved(reader, "grid", "i32[4,3]{iota}");
+        assert_null(TF_CheckpointReaderGetTensor(reader, "word", status));
+        expect_error(status, TF_NOT_FOUND, "word");
+        TF_DeleteCheckpointReader(reader);
+    }
+    assert_null(TF_NewCheckpointReader(TEST_DATA "/checkpoints/absent", status));
+    expect_error(status, TF_NOT_FOUND, "absent");
+    TF_DeleteStatus(status);
+}
+
+static test_graph *restorer(void) {
+    return test_graph_new("p = Placeholder dtype=str; s = Placeholder dtype=str;"
+                          "grid = RestoreV2 dtypes=[i32] p str{\"grid\"} s;"
+                          "tail = RestoreV2 dtypes=[i64] p str{\"tail\"} str{\"100000 99999,1\"};"
+                          "wrong = RestoreV2 dtypes=[i32] p str{\"floats\"} str{\"\"};"
+                          "words = RestoreV2 dtypes=[str] p str{\"words\"} str{\"3 0,2\"}");
+}
+
+static void any_slice_can_be_restored(void **state) {
+    (void)state;
+    copy_test_path(TEST_DATA "/checkpoints", ".");
+    test_graph *g = restorer();
+    expect_run(g, "p=\"./bundle\" s=str{\"4 3 0,3:1,2\"}", "grid tail", "i32[3,2]{1,2,4,5,7,8} i64{-7}");
+    expect_run(g, "p=\"./legacy\" s=str{\"4 3 -:2,1\"}", "grid tail words", "i32[4,1]{2,5,8,11} i64{-7} str{\"\",\"a\\x00b\"}");
+    expect_run_error(g, "p=\"./bundle\" s=str{\"4 4 -:-\"}", "grid", TF_INVALID_ARGUMENT, "[4,3]");
+    expect_run_error(g, "p=\"./bundle\" s=str{\"4 3 3,2:-\"}", "grid", TF_INVALID_ARGUMENT, "");
+    expect_run_error(g, "p=\"./bundle\"", "wrong", TF_INVALID_ARGUMENT, "float");
+    expect_run_error(g, "p=\"./absent\"", "tail", TF_NOT_FOUND, "absent");
+    test_graph_free(g);
+}
+
+static void a_short_or_missing_shard_is_named(void **state) {
+    (void)state;
+    copy_test_path(TEST_DATA "/checkpoints", ".");
+    test_graph *g = restorer();
+    write_test_file("bundle.data-00001-of-00002", "\1", 1);
+    expect_run_error(g, "p=\"./bundle\"", "tail", TF_OUT_OF_RANGE, "");
+    remove_test_path("bundle.data-00001-of-00002");
+    expect_run_error(g, "p=\"./bundle\"", "tail", TF_NOT_FOUND, "bundle.data-00001-of-00002");
+    test_graph_free(g);
+}
+
+static void expect_same_file(const char *path, const char *other) {
+    size_t size, other_size;
+    char *contents = read_test_file(path, &size), *other_contents = read_test_file(other, &other_size);
+    assert_int_equal(size, other_size);
+    assert_memory_equal(contents, other_contents, size);
+    free(contents);
+    free(other_contents);
+}
+
+static void shards_are_saved_and_merged(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(
+        "a = SaveV2 \"parts/a\" str{\"grid\",\"words\"} str{\"4 3 0,1:-\",\"\"} (i32[1,3]{iota} str{\"\",\"a\",\"bc\"});"
+        "b = SaveV2 \"parts/b\" str{\"grid\",\"grid\",\"tail\"} str{\"4 3 1,3:0,2\",\"4 3 1,3:2,1\",\"100000 99998,2\"}"
+        "    (i32[3,2]{3,4,6,7,9,10} i32[3,1]{5,8,11} i64{7,-7});"
+        "merge = MergeV2Checkpoints str{\"parts/a\",\"parts/b\"} \"./whole\" ^a ^b;"
+        "twice = SaveV2 \"./twice\" str{\"x\",\"x\"} str{\"\",\"\"} (1 2)");
+    expect_run(g, "", "^merge", "");
+    expect_run_error(g, "", "^twice", TF_INVALID_ARGUMENT, "x");
+    assert_int_equal(access("parts", F_OK), -1);
+    expect_same_file("whole.data-00001-of-00002", TEST_DATA "/checkpoints/bundle.data-00001-of-00002");
+    test_graph_free(g);
+
+    g = restorer();
+    expect_run(g, "p=\"./whole\" s=str{\"\"}", "grid tail words", "i32[4,3]{iota} i64{-7} str{\"\",\"a\"}");
+    test_graph_free(g);
+}
+
+static void a_run_sees_what_it_has_just_saved(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("a = Save \"./c\" str{\"x\",\"y\"} (f16{1,2} str{\"z\"});"
+                                   "first = Restore dt=f16 \"./c\" \"x\" ^a;"
+                                   "b = SaveSlices \"./c\" str{\"x\"} str{\"3 1,2\"} (u8{8,9}) ^first;"
+                                   "second = RestoreSlice dt=u8 \"./c\" \"x\" \"3 2,1\" ^b;"
+                                   "third = RestoreSlice dt=u8 \"./c*\" \"x\" \"3 1,1\" ^b");
+    expect_run(g, "", "first", "f16{1,2}");
+#ifndef TFC_ON_REFERENCE /* It keeps the first file's list of tensors for the whole run. */
+    expect_run(g, "", "first second third", "f16{1,2} u8{9} u8{8}");
+#endif
+    test_graph_free(g);
+}
+
+static void files_are_written_found_and_read(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("name = ShardedFilename \"./new/f\" 2 10; w = WriteFile name \"a\\x00b\";"
+                                   "pattern = ShardedFilespec \"./new/f\" 10; found = MatchingFiles pattern ^w;"
+                                   "read = ReadFile name ^w; absent = ReadFile \"absent\"; folder = ReadFile \"new\"");
+    expect_run(g, "", "read found", "str[]{\"a\\x00b\"} str{\"./new/f-00002-of-00010\"}");
+    expect_run_error(g, "", "absent", TF_NOT_FOUND, "absent");
+    expect_run_error(g, "", "folder", TF_FAILED_PRECONDITION, "new");
+    test_graph_free(g);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_reader_lists_and_reads_both_formats),
+        scratch_test(any_slice_can_be_restored),
+        scratch_test(a_short_or_missing_shard_is_named),
+        scratch_test(shards_are_saved_and_merged),
+        scratch_test(a_run_sees_what_it_has_just_saved),
+        scratch_test(files_are_written_found_and_read),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
