@@ -57,3 +57,4 @@ endforeach()
 add_custom_command(TARGET tfc POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
     ../$<TARGET_SONAME_FILE_NAME:tfc> ${PROJECT_BINARY_DIR}/compat/$<TARGET_SONAME_FILE_NAME:tfc>)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/tensorflow.pc.in ${PROJECT_BINARY_DIR}/compat/pkgconfig/tensorflow.pc @ONLY)
+add_subdirectory(cli)

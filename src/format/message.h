@@ -18,6 +18,13 @@ enum {
 TFC_NODISCARD TF_Code tfc_unpack(const ProtobufCMessageDescriptor *type, tfc_bytes bytes, tfc_region *region,
                                  void *message, TF_Status *status);
 
+/* What is invalid as an argument is TF_DATA_LOSS when it comes from a file. Returns the failed status's code. */
+static inline TF_Code tfc_recode_damage(TF_Status *status) {
+    if (status->code == TF_INVALID_ARGUMENT)
+        status->code = TF_DATA_LOSS;
+    return status->code;
+}
+
 /* Appends the encoding of a generated struct. */
 TFC_NODISCARD TF_Code tfc_pack(const void *message, tfc_text *out, TF_Status *status);
 

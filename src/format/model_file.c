@@ -100,8 +100,10 @@ TF_Code tfc_read_saved_model_file(const tfc_files *files, const char *folder, tf
                                   TF_Status *status) {
     const char *path;
     TFC_TRY(find_in(files, folder, region, &path, status));
+    if (path && read_either_form(files, path, &tfc__saved_model__descriptor, region, bytes, status) != TF_OK)
+        return tfc_recode_damage(status);
     if (path)
-        return read_either_form(files, path, &tfc__saved_model__descriptor, region, bytes, status);
+        return TF_OK;
     const char *reason = explain_absence(files, folder, region, status);
     return reason ? tfc_fail(status, TF_NOT_FOUND, "No SavedModel at '%s': %s", folder, reason)
                   : tfc_out_of_memory(status);

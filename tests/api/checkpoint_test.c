@@ -20,7 +20,8 @@ static void the_reader_lists_and_reads_both_formats(void **state) {
     (void)state;
     TF_Status *status = TF_NewStatus();
     for (int legacy = 0; legacy < 2; legacy++) {
-        TF_CheckpointReader *reader = TF_NewCheckpointReader(legacy ? TEST_DATA "/checkpoints/legacy" : TEST_DATA "/checkpoints/bundle", status);
+        TF_CheckpointReader *reader =
+            TF_NewCheckpointReader(legacy ? TEST_DATA "/checkpoints/legacy" : TEST_DATA "/checkpoints/bundle", status);
         expect_ok(status);
         assert_int_equal(TF_CheckpointReaderSize(reader), 5);
         assert_string_equal(TF_CheckpointReaderGetVariable(reader, 2), "grid");
@@ -59,7 +60,8 @@ static void any_slice_can_be_restored(void **state) {
     copy_test_path(TEST_DATA "/checkpoints", ".");
     test_graph *g = restorer();
     expect_run(g, "p=\"./bundle\" s=str{\"4 3 0,3:1,2\"}", "grid tail", "i32[3,2]{1,2,4,5,7,8} i64{-7}");
-    expect_run(g, "p=\"./legacy\" s=str{\"4 3 -:2,1\"}", "grid tail words", "i32[4,1]{2,5,8,11} i64{-7} str{\"\",\"a\\x00b\"}");
+    expect_run(g, "p=\"./legacy\" s=str{\"4 3 -:2,1\"}", "grid tail words",
+               "i32[4,1]{2,5,8,11} i64{-7} str{\"\",\"a\\x00b\"}");
     expect_run_error(g, "p=\"./bundle\" s=str{\"4 4 -:-\"}", "grid", TF_INVALID_ARGUMENT, "[4,3]");
     expect_run_error(g, "p=\"./bundle\" s=str{\"4 3 3,2:-\"}", "grid", TF_INVALID_ARGUMENT, "");
     expect_run_error(g, "p=\"./bundle\"", "wrong", TF_INVALID_ARGUMENT, "float");
@@ -90,7 +92,8 @@ static void expect_same_file(const char *path, const char *other) {
 static void shards_are_saved_and_merged(void **state) {
     (void)state;
     test_graph *g = test_graph_new(
-        "a = SaveV2 \"parts/a\" str{\"grid\",\"words\"} str{\"4 3 0,1:-\",\"\"} (i32[1,3]{iota} str{\"\",\"a\",\"bc\"});"
+        "a = SaveV2 \"parts/a\" str{\"grid\",\"words\"} str{\"4 3 0,1:-\",\"\"} (i32[1,3]{iota} "
+        "str{\"\",\"a\",\"bc\"});"
         "b = SaveV2 \"parts/b\" str{\"grid\",\"grid\",\"tail\"} str{\"4 3 1,3:0,2\",\"4 3 1,3:2,1\",\"100000 99998,2\"}"
         "    (i32[3,2]{3,4,6,7,9,10} i32[3,1]{5,8,11} i64{7,-7});"
         "merge = MergeV2Checkpoints str{\"parts/a\",\"parts/b\"} \"./whole\" ^a ^b;"
@@ -133,12 +136,9 @@ static void files_are_written_found_and_read(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_reader_lists_and_reads_both_formats),
-        scratch_test(any_slice_can_be_restored),
-        scratch_test(a_short_or_missing_shard_is_named),
-        scratch_test(shards_are_saved_and_merged),
-        scratch_test(a_run_sees_what_it_has_just_saved),
-        scratch_test(files_are_written_found_and_read),
+        cmocka_unit_test(the_reader_lists_and_reads_both_formats), scratch_test(any_slice_can_be_restored),
+        scratch_test(a_short_or_missing_shard_is_named),           scratch_test(shards_are_saved_and_merged),
+        scratch_test(a_run_sees_what_it_has_just_saved),           scratch_test(files_are_written_found_and_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

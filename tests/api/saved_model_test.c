@@ -69,15 +69,15 @@ static void state_lasts_but_belongs_to_the_session(void **state) {
     test_graph *g = load(TEST_DATA "/counter");
     expect_ok(g->status);
     const char *feeds = "serving_default_x=f32{1,2} serving_default_bias=0.5";
-    expect_run(g, feeds, "StatefulPartitionedCall_2:1", "f32{10.5,20.5}");
+    expect_run(g, feeds, "StatefulPartitionedCall_1:1", "f32{10.5,20.5}");
     expect_run(g, "add_amount=1.0", "StatefulPartitionedCall", "f32[]{11}");
-    expect_run(g, feeds, "StatefulPartitionedCall_2:1", "f32{11.5,22.5}");
-    expect_run(g, "saver_filename=\"" TEST_DATA "/counter/variables/variables\"", "^StatefulPartitionedCall_4", "");
-    expect_run(g, feeds, "StatefulPartitionedCall_2:1", "f32{10.5,20.5}");
+    expect_run(g, feeds, "StatefulPartitionedCall_1:1", "f32{11.5,22.5}");
+    expect_run(g, "saver_filename=\"" TEST_DATA "/counter/variables/variables\"", "^StatefulPartitionedCall_3", "");
+    expect_run(g, feeds, "StatefulPartitionedCall_1:1", "f32{10.5,20.5}");
 
     TF_DeleteSession(g->session, g->status);
     g->session = NULL;
-    expect_run_error(g, feeds, "StatefulPartitionedCall_2:1", TF_FAILED_PRECONDITION, ADVICE("model.export"));
+    expect_run_error(g, feeds, "StatefulPartitionedCall_1:1", TF_FAILED_PRECONDITION, ADVICE("model.export"));
     test_graph_free(g);
 }
 
@@ -87,11 +87,13 @@ static void early_exports_are_read_as_text(void **state) {
         "meta_graphs { meta_info_def { tags: 'serve' } graph_def {"
         " node { name: 'path' op: 'Placeholder' attr { key: 'dtype' value { type: DT_STRING } } }"
         " node { name: 'read' op: 'ReadFile' input: 'path' }"
-        " node { name: 'v' op: 'VariableV2' attr { key: 'dtype' value { type: DT_STRING } } attr { key: 'shape' value { shape {} } } }"
+        " node { name: 'v' op: 'VariableV2' attr { key: 'dtype' value { type: DT_STRING } } attr { key: 'shape' value "
+        "{ shape {} } } }"
         " node { name: 'init' op: 'Assign' input: ['v', 'read'] attr { key: 'T' value { type: DT_STRING } } } }"
         " collection_def { key: 'legacy_init_op' value { node_list { value: 'init' } } }"
         " collection_def { key: 'saved_model_assets' value { any_list { value {"
-        "  [type.googleapis.com/tensorflow.AssetFileDef] { tensor_info { name: 'path:0' } filename: 'a.txt' } } } } } }";
+        "  [type.googleapis.com/tensorflow.AssetFileDef] { tensor_info { name: 'path:0' } filename: 'a.txt' } } } } } "
+        "}";
     write_test_file("saved_model.pbtxt", text, strlen(text));
     expect_refusal(".", TF_NOT_FOUND, "a.txt");
     assert_int_equal(mkdir("assets", 0777), 0);

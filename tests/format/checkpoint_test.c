@@ -26,10 +26,22 @@ static void crc_agrees_with_the_standard_at_every_length(void **state) {
 static void snappy_expands_each_kind_of_element(void **state) {
     (void)state;
     uint8_t out[16];
-    assert_true(tfc_snappy_decode(BYTES("\x0d\x04" "ab" "\x05\x02" "\x06\x07\x00" "\xf0\x00z" "\x0b\x02\0\0\0"), out));
+    assert_true(tfc_snappy_decode(BYTES("\x0d\x04"
+                                        "ab"
+                                        "\x05\x02"
+                                        "\x06\x07\x00"
+                                        "\xf0\x00z"
+                                        "\x0b\x02\0\0\0"),
+                                  out));
     assert_memory_equal(out, "abababaabzbzb", 13);
-    assert_false(tfc_snappy_decode(BYTES("\x05\x00" "a" "\x01\x02"), out)); /* From before the start. */
-    assert_false(tfc_snappy_decode(BYTES("\x03\x00" "a" "\x01\x01"), out)); /* Past the end. */
+    assert_false(tfc_snappy_decode(BYTES("\x05\x00"
+                                         "a"
+                                         "\x01\x02"),
+                                   out)); /* From before the start. */
+    assert_false(tfc_snappy_decode(BYTES("\x03\x00"
+                                         "a"
+                                         "\x01\x01"),
+                                   out)); /* Past the end. */
     assert_false(tfc_snappy_size(BYTES("\xff\xff\xff\x0f"), &(size_t){0}));
 }
 

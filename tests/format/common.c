@@ -1,7 +1,7 @@
 /* Messages from text, and tensors against the notation. */
-#include "format/common.h"
-
 #include "api/handles.h"
+
+#include "format/common.h"
 
 TF_Status status;
 tfc_region region;

@@ -16,7 +16,8 @@ static const char sample[] =
     "    signature { name: 'F' input_arg { name: 'x' type_attr: 'T' } output_arg { name: 'y' type: DT_FLOAT }\n"
     "      attr { name: 'T' type: 'list(type)' allowed_values { list { type: DT_HALF } } } control_output: 'k' }\n"
     "    node_def { name: 'n' op: 'Cast' input: 'x' attr { key: 'SrcT' value { placeholder: 'T' } } }\n"
-    "    ret { key: 'y' value: 'n:y:0' } attr { key: '_noinline' value { b: true } } control_ret { key: 'k' value: 'n' }\n"
+    "    ret { key: 'y' value: 'n:y:0' } attr { key: '_noinline' value { b: true } } control_ret { key: 'k' value: 'n' "
+    "}\n"
     "    arg_attr { value { attr { key: '_i' value { list { i: [1, -1] } } } } } }\n"
     "  gradient { function_name: 'F' gradient_func: 'G' } }\n"
     "versions { producer: 27 bad_consumers: 3 }";
@@ -48,7 +49,9 @@ static void a_graph_is_written_as_it_was_read(void **state) {
 static void the_last_of_equal_keys_counts(void **state) {
     (void)state;
     tfc_graph_def graph;
-    expect_success(decode(graph_wire("node { attr { key: 'n' value { i: 1 } } attr { key: 'e' } attr { key: 'n' value { i: 2 } } }"), &graph));
+    expect_success(decode(
+        graph_wire("node { attr { key: 'n' value { i: 1 } } attr { key: 'e' } attr { key: 'n' value { i: 2 } } }"),
+        &graph));
     assert_int_equal(graph.nodes[0].attrs.count, 2);
     assert_int_equal(tfc_attr_int(graph.nodes[0].attrs, "n"), 2);
     assert_true(tfc_attr_find(graph.nodes[0].attrs, "e")->is_list);
@@ -56,8 +59,10 @@ static void the_last_of_equal_keys_counts(void **state) {
 
 static void weights_are_aligned_and_outlive_the_file(void **state) {
     (void)state;
-    tfc_bytes file = graph_wire(tfc_region_printf(
-        &region, "node { attr { key: 'v' value { tensor { dtype: DT_FLOAT tensor_shape { dim { size: 100 } } tensor_content: '%400d' } } } }", 7));
+    tfc_bytes file = graph_wire(tfc_region_printf(&region,
+                                                  "node { attr { key: 'v' value { tensor { dtype: DT_FLOAT "
+                                                  "tensor_shape { dim { size: 100 } } tensor_content: '%400d' } } } }",
+                                                  7));
     tfc_graph_def graph;
     expect_success(decode(file, &graph));
     memset((char *)file.data, 0, file.size);
@@ -83,7 +88,8 @@ static void nesting_and_growth_are_limited(void **state) {
     tfc_attr_value value;
     expect_success(tfc_decode_attr_value(nested_value(33), &region, &value, &status));
     expect_failure(tfc_decode_attr_value(nested_value(34), &region, &value, &status), TF_INVALID_ARGUMENT, "100 deep");
-    expect_failure(tfc_decode_attr_value(nested_value(50000), &region, &value, &status), TF_INVALID_ARGUMENT, "100 deep");
+    expect_failure(tfc_decode_attr_value(nested_value(50000), &region, &value, &status), TF_INVALID_ARGUMENT,
+                   "100 deep");
 
     enum { LIST = 1, TENSOR = 8 };
     tfc_text wire = {0};
@@ -102,7 +108,7 @@ static void other_files_are_recognised(void **state) {
     } files[] = {
         {BYTES("\x08\x01\x12\x00"), "TF_LoadSessionFromSavedModel"},
         {BYTES("version https://git-lfs.github.com/spec/v1\noid sha256:00\n"), "git lfs pull"},
-        {BYTES("\x89HDF\r\n\x1a\n\0\0"), "model.export"},
+        {BYTES("\x89HDF\r\n\x1a\n\0\0\0\0"), "model.export"},
         {BYTES("PK\3\4\x14\0\0\0"), ".keras"},
         {BYTES("\x1c\0\0\0TFL3"), ".tflite"},
         {BYTES("node { name: 'a' }"), ".pbtxt"},
@@ -138,9 +144,11 @@ static void text_may_be_spelled_in_many_ways(void **state) {
     (void)state;
     tfc_bytes plain = graph_wire("node { name: 'aé\\n' attr { value { list { f: 1.5 f: -inf i: 16 b: true } } } }");
     const char *const spellings[] = {
-        "\xef\xbb\xbf# comment\r\nnode {\r\n name: 'aé\\n'\r\n attr { value { list { f: [1.5, -inf] i: 16 b: t } } } }\r\n",
+        "\xef\xbb\xbf# comment\r\nnode {\r\n name: 'aé\\n'\r\n attr { value { list { f: [1.5, -inf] i: 16 b: t } } } "
+        "}\r\n",
         "node: < name: \"a\" '\\303\\xa9\\012'; attr: [{ value { list { f: 15e-1f, f: - Infinity i: 0x10 b: 1 } } }] >",
-        "node { name: 'a\\u00e9\\n' future { x: [1] y: 'z' } attr { value { list { f: 1.5 f: -inf i: 020 b: True } } } }",
+        "node { name: 'a\\u00e9\\n' future { x: [1] y: 'z' } attr { value { list { f: 1.5 f: -inf i: 020 b: True } } } "
+        "}",
     };
     for (size_t i = 0; i < TFC_COUNT_OF(spellings); i++)
         assert_true(tfc_bytes_equal(graph_wire(spellings[i]), plain));
@@ -158,7 +166,8 @@ static void mistakes_in_text_are_located(void **state) {
     };
     for (size_t i = 0; i < TFC_COUNT_OF(texts); i++) {
         tfc_text wire = {0};
-        expect_failure(tfc_text_to_wire(&tfc__graph_def__descriptor, tfc_bytes_of(texts[i][0]), &wire, &status), TF_INVALID_ARGUMENT, texts[i][1]);
+        expect_failure(tfc_text_to_wire(&tfc__graph_def__descriptor, tfc_bytes_of(texts[i][0]), &wire, &status),
+                       TF_INVALID_ARGUMENT, texts[i][1]);
         tfc_text_free(&wire);
     }
 }

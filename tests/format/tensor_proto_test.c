@@ -61,7 +61,8 @@ static void handles_and_variants_survive(void **state) {
     assert_string_equal((*(tfc_resource **)tensor->data)->name, "v");
     tfc_tensor_release(tensor);
 
-    expect_success(decode("VARIANT", "", "variant_val { type_name: 'list' tensors { dtype: DT_INT32 int_val: 4 } }", &tensor));
+    expect_success(
+        decode("VARIANT", "", "variant_val { type_name: 'list' tensors { dtype: DT_INT32 int_val: 4 } }", &tensor));
     tfc_text out = {0};
     expect_success(tfc_encode_tensor(tensor, &out, &status));
     tfc_tensor_release(tensor);
@@ -77,7 +78,8 @@ static void contradictions_are_refused(void **state) {
     tfc_tensor *tensor;
     expect_failure(decode("INVALID", "", "", &tensor), TF_INVALID_ARGUMENT, "not a data type");
     expect_failure(decode("FLOAT", "{size: -1}", "", &tensor), TF_INVALID_ARGUMENT, "[?]");
-    expect_failure(decode("FLOAT", "{size: 4000000000}, {size: 4000000000}", "", &tensor), TF_INVALID_ARGUMENT, "shape");
+    expect_failure(decode("FLOAT", "{size: 4000000000}, {size: 4000000000}", "", &tensor), TF_INVALID_ARGUMENT,
+                   "shape");
     expect_failure(decode("FLOAT", "{size: 2}", "tensor_content: 'abcd'", &tensor), TF_INVALID_ARGUMENT, "4 bytes");
     expect_failure(decode("STRING", "{size: 1}", "tensor_content: '\\5ab'", &tensor), TF_INVALID_ARGUMENT, "3 bytes");
 }

@@ -77,7 +77,10 @@ static void tags_choose_a_graph(void **state) {
 
 static void a_model_opens_from_memory(void **state) {
     (void)state;
-    tfc_model_file files[] = {{"variables/variables.data-00000-of-00001"}, {"saved_model.pb"}, {"assets/words.txt"}, {"variables/variables.index"}};
+    tfc_model_file files[] = {{"variables/variables.data-00000-of-00001"},
+                              {"saved_model.pb"},
+                              {"assets/words.txt"},
+                              {"variables/variables.index"}};
     assert_int_equal(chdir(TEST_DATA "/vocabulary"), 0);
     for (int i = 0; i < 4; i++)
         files[i].data = read_test_file(files[i].name, &files[i].size);
@@ -119,7 +122,8 @@ static void a_prepared_call_fills_the_callers_buffers(void **state) {
     (void)state;
     tfc_model *model = open_model(TEST_DATA "/counter", (tfc_model_options){0});
     const tfc_port inputs[] = {{"x", TF_FLOAT, 1, (int64_t[]){2}}, {"bias", TF_FLOAT}};
-    tfc_prepared *call = tfc_model_prepare(model, NULL, inputs, 2, &(tfc_port){"y", TF_FLOAT, 1, (int64_t[]){2}}, 1, status);
+    tfc_prepared *call =
+        tfc_model_prepare(model, NULL, inputs, 2, &(tfc_port){"y", TF_FLOAT, 1, (int64_t[]){2}}, 1, status);
     expect_ok(status);
     float x[] = {1, 2}, bias = 3;
     tfc_prepared_run(call, (const void *[]){x, &bias}, (void *[]){x}, status);
@@ -138,7 +142,8 @@ static void a_prepared_call_fills_the_callers_buffers(void **state) {
     tfc_model_close(model);
 }
 
-static void expect_no_allocation(const char *path, const char *signature, tfc_port input, tfc_port output, int threads) {
+static void expect_no_allocation(const char *path, const char *signature, tfc_port input, tfc_port output,
+                                 int threads) {
     static float in[2][8 * 16 * 16], out[2][8 * 10];
     tfc_model *model = open_model(path, (tfc_model_options){.threads = threads});
     tfc_prepared *call = tfc_model_prepare(model, signature, &input, 1, &output, 1, status);
@@ -156,7 +161,8 @@ static void expect_no_allocation(const char *path, const char *signature, tfc_po
 
 static void a_prepared_call_allocates_nothing(void **state) {
     (void)state;
-    const tfc_port image = {NULL, TF_FLOAT, 4, (int64_t[]){8, 16, 16, 1}}, scores = {NULL, TF_FLOAT, 2, (int64_t[]){8, 10}};
+    const tfc_port image = {NULL, TF_FLOAT, 4, (int64_t[]){8, 16, 16, 1}},
+                   scores = {NULL, TF_FLOAT, 2, (int64_t[]){8, 10}};
     expect_no_allocation(TFC_SOURCE_DIR "/examples/digits/saved_model", NULL, image, scores, 1);
     expect_no_allocation(TFC_SOURCE_DIR "/examples/digits/frozen.pb", NULL, image, scores, 2);
     expect_no_allocation(TEST_DATA "/counter", "add", (tfc_port){NULL, TF_FLOAT}, (tfc_port){NULL, TF_FLOAT}, 1);
@@ -171,10 +177,13 @@ static void missing_ops_are_listed_before_any_run(void **state) {
     static const char text[] =
         "node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } } }"
         "node { name: 'unused' op: 'TPUReplicateMetadata' attr { key: 'num_replicas' value { i: 1 } } }"
-        "node { name: 'a' op: 'Neg' input: 'x' attr { key: 'T' value { type: DT_FLOAT } } } node { name: 'y' op: 'F' input: 'a' }"
-        "library { function { signature { name: 'F' input_arg { name: 'x' type: DT_FLOAT } output_arg { name: 'y' type: DT_FLOAT } }"
+        "node { name: 'a' op: 'Neg' input: 'x' attr { key: 'T' value { type: DT_FLOAT } } } node { name: 'y' op: 'F' "
+        "input: 'a' }"
+        "library { function { signature { name: 'F' input_arg { name: 'x' type: DT_FLOAT } output_arg { name: 'y' "
+        "type: DT_FLOAT } }"
         " node_def { name: 'n' op: 'Neg' input: 'x' attr { key: 'T' value { type: DT_FLOAT } } }"
-        " node_def { name: 'p' op: 'TPUReplicatedInput' input: 'n:y:0' attr { key: 'T' value { type: DT_FLOAT } } attr { key: 'N' value { i: 1 } } }"
+        " node_def { name: 'p' op: 'TPUReplicatedInput' input: 'n:y:0' attr { key: 'T' value { type: DT_FLOAT } } attr "
+        "{ key: 'N' value { i: 1 } } }"
         " ret { key: 'y' value: 'p:output:0' } } }";
     tfc_model *model = tfc_model_open_memory(&(tfc_model_file){"graph", text, strlen(text)}, 1, NULL, status);
     expect_ok(status);
@@ -196,7 +205,8 @@ static void any_allocation_may_fail(void **state) {
     for (size_t nth = 1, spare = 0; spare == 0; nth++) {
         tfc_value output = {0};
         tfc_fail_allocation(nth);
-        tfc_model *model = tfc_model_open(TEST_DATA "/vocabulary", &(tfc_model_options){.threads = 1, .confined = true}, status);
+        tfc_model *model =
+            tfc_model_open(TEST_DATA "/vocabulary", &(tfc_model_options){.threads = 1, .confined = true}, status);
         if (model)
             tfc_model_run(model, NULL, &input, 1, &output, 1, status);
         spare = tfc_fail_allocation(0);

@@ -4,9 +4,7 @@
 #include "format/mistaken_file.h"
 
 TF_Code tfc_blame_file(const char *path, TF_Status *status) {
-    if (status->code == TF_INVALID_ARGUMENT)
-        status->code = TF_DATA_LOSS;
-    return tfc_add_context(status, status->code == TF_DATA_LOSS ? "%s is damaged" : "%s", path);
+    return tfc_add_context(status, tfc_recode_damage(status) == TF_DATA_LOSS ? "%s is damaged" : "%s", path);
 }
 
 static void free_table(void *object) {

@@ -37,8 +37,11 @@ static TF_Code check_value(const tfc_call *k, const tfc_variable *variable, cons
         /* In TensorFlow a resource variable does not exist before its first assignment. */
         bool exists = k->node->def->inputs[0].is_ref || tfc_node_is(k->node, "ReadVariableOp");
         TF_Code code = exists ? TF_FAILED_PRECONDITION : TF_NOT_FOUND;
-        return tfc_fail(k->status, code, "variable '%s' has no value; run its initializer or restore it first",
-                        variable->resource.name);
+        return tfc_fail(k->status, code, "variable '%s' has no value; run its initializer or restore it first%s",
+                        variable->resource.name,
+                        k->node->def->inputs[0].is_ref
+                            ? ""
+                            : ". A Keras 3 model restores its variables only if it was saved with model.export");
     }
     return dtype && value->dtype != dtype ? wrong_type(value->dtype, dtype, k->status) : TF_OK;
 }
