@@ -87,3 +87,9 @@ bool plan_is(test_graph *g, const char *feeds, const char *fetches, const char *
     term_free(&wanted);
     return same;
 }
+
+void expect_ops(const char *statements, const char *feeds, const char *fetches, const char *ops) {
+    test_graph *g = test_graph_new(statements);
+    expect_plan(g, feeds, fetches, ops);
+    test_graph_free(g);
+}

@@ -3,41 +3,35 @@
 
 #define X "x = Placeholder dtype=f32; "
 
-static void check(const char *statements, const char *feeds, const char *fetches, const char *ops) {
-    test_graph *g = test_graph_new(statements);
-    expect_plan(g, feeds, fetches, ops);
-    test_graph_free(g);
-}
-
 static void prunes_what_the_fetches_do_not_need(void **state) {
     (void)state;
     const char *graph = X "unfed = Placeholder dtype=f32; a = Tan x; b = Tan unfed";
-    check(graph, "x=f32[3]", "a", "Tan");
-    check(graph, "b=f32[3]", "b", "");
+    expect_ops(graph, "x=f32[3]", "a", "Tan");
+    expect_ops(graph, "b=f32[3]", "b", "");
 }
 
 static void folds_constants_unless_they_are_fed(void **state) {
     (void)state;
     const char *graph = X "c = Const dtype=f32 value=f32[10,10]; t = Transpose c [1,0]; y = Atan2 x t";
-    check(graph, "x=f32[10,10]", "y", "Atan2");
-    check(graph, "x=f32[10,10] c=f32[10,10]", "y", "Transpose Atan2");
+    expect_ops(graph, "x=f32[10,10]", "y", "Atan2");
+    expect_ops(graph, "x=f32[10,10] c=f32[10,10]", "y", "Transpose Atan2");
 }
 
 static void folds_arithmetic_on_shapes(void **state) {
     (void)state;
-    check(X "s = Shape x; n = Prod s 0; m = Pack (n 1); y = Reshape x m", "x=f32[2,3]", "y", "Reshape");
+    expect_ops(X "s = Shape x; n = Prod s 0; m = Pack (n 1); y = Reshape x m", "x=f32[2,3]", "y", "Reshape");
 }
 
 static void does_not_fold_a_huge_constant(void **state) {
     (void)state;
-    check("f = Fill [5000,1000] 1; y = Max f [0,1]", "", "y", "Fill Max");
-    check("f = Fill [50,10] 1; y = Max f [0,1]", "", "y", "");
+    expect_ops("f = Fill [5000,1000] 1; y = Max f [0,1]", "", "y", "Fill Max");
+    expect_ops("f = Fill [50,10] 1; y = Max f [0,1]", "", "y", "");
 }
 
 static void does_not_fold_or_merge_random_values(void **state) {
     (void)state;
-    check("a = RandomUniform dtype=f32 [3]; b = RandomUniform dtype=f32 [3]; p = Pack (a b); c = Less p 2.0", "", "c",
-          "RandomUniform RandomUniform Pack Less");
+    expect_ops("a = RandomUniform dtype=f32 [3]; b = RandomUniform dtype=f32 [3]; p = Pack (a b); c = Less p 2.0", "",
+               "c", "RandomUniform RandomUniform Pack Less");
 }
 
 static void leaves_a_failing_constant_to_fail_when_it_runs(void **state) {
@@ -51,16 +45,16 @@ static void leaves_a_failing_constant_to_fail_when_it_runs(void **state) {
 static void merges_equal_nodes_only(void **state) {
     (void)state;
     const char *graph = X "a = Cumsum x 0; b = Cumsum x 0; c = Cumsum x 1; d = Cumsum reverse=true x 0";
-    check(graph, "x=f32[3,3]", "a b", "Cumsum");
-    check(graph, "x=f32[3,3]", "a c", "Cumsum Cumsum");
-    check(graph, "x=f32[3,3]", "a d", "Cumsum Cumsum");
+    expect_ops(graph, "x=f32[3,3]", "a b", "Cumsum");
+    expect_ops(graph, "x=f32[3,3]", "a c", "Cumsum Cumsum");
+    expect_ops(graph, "x=f32[3,3]", "a d", "Cumsum Cumsum");
 }
 
 static void drops_what_changes_nothing(void **state) {
     (void)state;
     const char *graph = X "i = Identity x; s = StopGradient i; r = Reshape s [-1,3]; y = Tan r";
-    check(graph, "x=f32[2,3]", "y", "Tan");
-    check(graph, "x=f32[6]", "y", "Reshape Tan");
+    expect_ops(graph, "x=f32[2,3]", "y", "Tan");
+    expect_ops(graph, "x=f32[6]", "y", "Reshape Tan");
 }
 
 static void keeps_an_effect_that_a_folded_node_waited_for(void **state) {
@@ -77,8 +71,8 @@ static void resolves_a_branch_on_a_constant_unless_it_is_fed(void **state) {
     (void)state;
     const char *graph = X "p = PlaceholderWithDefault shape=<> false; s = Switch x p; a = Tan s; b = Atan s:1;"
                           "m = Merge (a b)";
-    check(graph, "x=f32[3]", "m m:1", "Tan");
-    check(graph, "x=f32[3] p=true", "m", "_Branch Tan Atan _Merge");
+    expect_ops(graph, "x=f32[3]", "m m:1", "Tan");
+    expect_ops(graph, "x=f32[3] p=true", "m", "_Branch Tan Atan _Merge");
 }
 
 static void names_every_missing_op_that_is_needed(void **state) {
