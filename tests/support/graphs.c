@@ -107,9 +107,31 @@ static void set_list(TF_OperationDescription *node, const char *name, const test
         TF_SetAttrShapeList(node, name, a->dims, a->ranks, a->count);
 }
 
+/* The API has no setter for a list of functions, so this writes an AttrValue: list { func { name } ... }. */
+static void set_functions(test_graph *g, TF_OperationDescription *node, const char *name, const test_attribute *a) {
+    char proto[128] = {1 << 3 | 2};
+    size_t size = 2;
+    for (int i = 0; i < a->count; i++) {
+        const size_t length = a->sizes[i] - 1;
+        if (size + 4 + length > sizeof proto)
+            die("the functions of %s have too long names", name);
+        memcpy(proto + size, (char[]){9 << 3 | 2, (char)(length + 2), 1 << 3 | 2, (char)length}, 4);
+        memcpy(proto + size + 4, (const char *)a->strings[i] + 1, length);
+        size += 4 + length;
+    }
+    proto[1] = (char)(size - 2);
+    TF_SetAttrValueProto(node, name, proto, size, g->status);
+}
+
 static void set_attribute(test_graph *g, TF_OperationDescription *node, const term *t) {
     test_attribute a = attribute_from_term(t);
-    if (a.is_list)
+    const term *first = a.is_list && a.count > 0 ? t->items : t;
+    const bool is_function = first->kind == TERM_WORD && first->text[0] == '@';
+    if (is_function && a.is_list)
+        set_functions(g, node, t->key, &a);
+    else if (is_function)
+        TF_SetAttrFuncName(node, t->key, t->text + 1, t->size - 1);
+    else if (a.is_list)
         set_list(node, t->key, &a);
     else if (a.kind == TERM_INT)
         TF_SetAttrInt(node, t->key, *a.ints);
@@ -179,6 +201,28 @@ TF_Operation *test_graph_add(test_graph *g, const char *statements) {
         last = test_graph_add_statement(g, &program.items[i]);
     term_free(&program);
     return last;
+}
+
+static tensor_set outputs_named(const test_graph *g, const char *names) {
+    term parsed = parse_terms(names);
+    tensor_set set = {0};
+    for (size_t i = 0; i < parsed.count; i++)
+        tensor_set_add(&set, test_graph_output(g, parsed.items[i].text), NULL);
+    term_free(&parsed);
+    return set;
+}
+
+void test_graph_define(test_graph *g, const char *name, const char *arguments, const char *statements,
+                       const char *results) {
+    test_graph *body = test_graph_new(statements);
+    const tensor_set inputs = outputs_named(body, arguments), outputs = outputs_named(body, results);
+    TF_Function *function = TF_GraphToFunction(body->graph, name, false, -1, NULL, inputs.count, inputs.outputs,
+                                               outputs.count, outputs.outputs, NULL, NULL, NULL, g->status);
+    require_ok(g);
+    TF_GraphCopyFunction(g->graph, function, NULL, g->status);
+    require_ok(g);
+    TF_DeleteFunction(function);
+    test_graph_free(body);
 }
 
 void test_graph_open_session(test_graph *g) {

@@ -37,6 +37,10 @@ void test_graph_free(test_graph *g);
 TF_Operation *test_graph_add(test_graph *g, const char *statements);
 TF_Operation *test_graph_add_statement(test_graph *g, const term *statement);
 
+/* Adds a function, for attributes such as f=@name. Its arguments are placeholders among the statements. */
+void test_graph_define(test_graph *g, const char *name, const char *arguments, const char *statements,
+                       const char *results);
+
 /* Looks up "x" or "x:1". */
 TF_Output test_graph_output(const test_graph *g, const char *name);
 test_shape test_graph_shape(const test_graph *g, TF_Output output);

@@ -1,0 +1,70 @@
+/* What the planner makes of calls and loops. */
+#include "plans.h"
+
+#define STATE "n = Placeholder dtype=i32; x = Placeholder dtype=f32; w = Placeholder dtype=f32; "
+#define LOOP "_Loop { Greater ToBool _Branch "
+
+/* A loop on (n x w) that counts n down. */
+static test_graph *loop_of(const char *body, const char *results, const char *statements) {
+    test_graph *g = test_graph_new("");
+    test_graph_define(g, "more", "n x w", STATE "r = Greater n 0", "r");
+    test_graph_define(g, "step", "n x w", body, results);
+    test_graph_add(g, statements);
+    expect_ok(g->status);
+    return g;
+}
+
+static void an_unchanging_constant_is_folded_inside_unless_it_is_fed(void **state) {
+    (void)state;
+    test_graph *g = loop_of(STATE "m = Sub n 1; t = Cumsum w 0; y = Atan2 x t", "m y w",
+                            STATE "c = Const dtype=f32 value=f32[100]; l = While cond=@more body=@step (n x c)");
+    expect_plan(g, "n=3 x=f32[100]", "l:1 l:2", LOOP "Identity Identity Sub Atan2 } Identity");
+    expect_plan(g, "n=3 x=f32[100] c=f32[100]", "l:1", LOOP "Identity Identity Sub Cumsum Atan2 }");
+    test_graph_free(g);
+}
+
+static void a_variable_that_nothing_reads_is_not_computed(void **state) {
+    (void)state;
+    test_graph *g = loop_of(STATE "m = Sub n 1; y = Tan x; v = Atan2 w x", "m y v",
+                            STATE "l = While cond=@more body=@step (n x w)");
+    expect_plan(g, "n=3 x=f32[2] w=f32[2]", "l:1", LOOP "Identity Identity Sub Tan }");
+    expect_plan(g, "n=3 x=f32[2] w=f32[2]", "l:2", LOOP "Identity Identity Sub Tan Atan2 }");
+    test_graph_free(g);
+}
+
+static void an_effect_on_an_unread_variable_stays(void **state) {
+    (void)state;
+    test_graph *g = loop_of(STATE "m = Sub n 1; l = Log w; v = CheckNumerics message=bad l", "m x v",
+                            STATE "l = While cond=@more body=@step (n x w)");
+    expect_run(g, "n=1 x=1.0 w=1.0", "l", "0");
+    expect_run_error(g, "n=2 x=1.0 w=1.0", "l", TF_INVALID_ARGUMENT, "bad");
+    test_graph_free(g);
+}
+
+static void a_shape_is_known_only_if_every_iteration_keeps_it(void **state) {
+    (void)state;
+    test_graph *g = loop_of(STATE "m = Sub n 1; y = Tan x; v = ConcatV2 (w w) 0", "m y v",
+                            STATE "l = While cond=@more body=@step (n x w); a = Size l:1; b = Size l:2");
+    expect_plan(g, "n=3 x=f32[2] w=f32[2]", "a", LOOP "Identity Sub } Identity");
+    expect_run(g, "n=3 x=f32[2] w=f32[2]", "a b", "2 16");
+    test_graph_free(g);
+}
+
+static void endless_recursion_is_refused(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("y = PartitionedCall f=@again Tout=[f32] (1.0)");
+    test_graph_define(g, "again", "x", "x = Placeholder dtype=f32; r = PartitionedCall f=@again Tout=[f32] (x)", "r");
+    expect_run_error(g, "", "y", TF_RESOURCE_EXHAUSTED, "limit of 100");
+    test_graph_free(g);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_unchanging_constant_is_folded_inside_unless_it_is_fed),
+        cmocka_unit_test(a_variable_that_nothing_reads_is_not_computed),
+        cmocka_unit_test(an_effect_on_an_unread_variable_stays),
+        cmocka_unit_test(a_shape_is_known_only_if_every_iteration_keeps_it),
+        cmocka_unit_test(endless_recursion_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
