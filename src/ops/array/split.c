@@ -28,9 +28,10 @@ static TF_Code cut(tfc_infer *c, int input, int axis) {
 static TF_Code set_part_shape(tfc_infer *c, int output, tfc_shape whole, int axis, int64_t size) {
     int64_t *dims;
     TFC_TRY(tfc_edit_output_shape(c, output, whole, &dims));
-    for (int i = 0; i < whole.rank && c->output_count > 1; i++)
-        if (axis < 0 || i == axis)
-            dims[i] = axis < 0 ? TFC_UNKNOWN : size;
+    for (int i = 0; i < whole.rank; i++) {
+        const bool may_shrink = c->output_count > 1 && (axis < 0 || i == axis);
+        dims[i] = i == axis && size >= 0 ? size : may_shrink ? TFC_UNKNOWN : dims[i];
+    }
     return TF_OK;
 }
 

@@ -6,6 +6,8 @@
 
 #define FOR_EACH_WIDTH static inline __attribute__((always_inline))
 
+enum { BLOCK_BYTES = 16, FEWEST_TO_SHUFFLE = 48 };
+
 /* Copies between `half` and twice as many bytes, as two pieces that may overlap. */
 FOR_EACH_WIDTH void copy_both_ends(char *to, const char *from, size_t size, size_t half) {
     memcpy(to, from, half);
@@ -45,21 +47,25 @@ FOR_EACH_WIDTH void copy_elements(tfc_tile t, char *restrict to, const char *res
 }
 
 static void copy_scattered(const tfc_tile *tile, char *to, const char *from) {
-    switch (tile->width) {
+    enum { FEWEST_COLUMNS = 8 };
+    tfc_tile t = *tile;
+    if (t.columns < FEWEST_COLUMNS && t.rows > t.columns) /* The longer side makes the better inner loop. */
+        t = (tfc_tile){t.width, t.columns, t.rows, t.to_column, t.to_row, t.from_column, t.from_row};
+    switch (t.width) {
     case 1:
-        copy_elements(*tile, to, from, 1);
+        copy_elements(t, to, from, 1);
         break;
     case 2:
-        copy_elements(*tile, to, from, 2);
+        copy_elements(t, to, from, 2);
         break;
     case 4:
-        copy_elements(*tile, to, from, 4);
+        copy_elements(t, to, from, 4);
         break;
     case 8:
-        copy_elements(*tile, to, from, 8);
+        copy_elements(t, to, from, 8);
         break;
     default:
-        copy_elements(*tile, to, from, tile->width);
+        copy_elements(t, to, from, t.width);
     }
 }
 
@@ -96,11 +102,44 @@ static void transpose_words(const tfc_tile *tile, char *to, const char *from) {
     tile->isa->transpose(tile->rows, tile->columns, to, tile->to_row / word, from, tile->from_column / word);
 }
 
-static bool is_word_transposition(const tfc_tile *t) {
-    enum { FEWEST_ELEMENTS = 48 };
-    const ptrdiff_t word = sizeof(uint32_t);
-    return t->isa && t->width == sizeof(uint32_t) && t->to_column == word && t->from_row == word &&
-           t->rows * t->columns >= FEWEST_ELEMENTS;
+/* Zipping the two halves of a square block rotates each element's index by one bit, so that a few rounds swap row and
+ * column. A row is as long as the baseline CPU's vectors. */
+FOR_EACH_WIDTH void transpose_block(const tfc_tile *t, char *to, const char *from, size_t width) {
+    const size_t side = BLOCK_BYTES / width, half = side * BLOCK_BYTES / 2;
+    char block[BLOCK_BYTES * BLOCK_BYTES], zipped[sizeof block];
+    for (size_t i = 0; i < side; i++)
+        memcpy(block + i * BLOCK_BYTES, from + (ptrdiff_t)i * t->from_column, BLOCK_BYTES);
+    for (size_t rotated = 1; rotated < side; rotated *= 2) {
+        for (size_t i = 0; i < half; i += width) {
+            memcpy(zipped + 2 * i, block + i, width);
+            memcpy(zipped + 2 * i + width, block + half + i, width);
+        }
+        memcpy(block, zipped, 2 * half);
+    }
+    for (size_t i = 0; i < side; i++)
+        memcpy(to + (ptrdiff_t)i * t->to_row, block + i * BLOCK_BYTES, BLOCK_BYTES);
+}
+
+/* For elements of one or two bytes. The last blocks of a row or column overlap those before them. */
+static void transpose_narrow(const tfc_tile *tile, char *to, const char *from) {
+    const tfc_tile t = *tile;
+    const ptrdiff_t side = t.width == 1 ? BLOCK_BYTES : BLOCK_BYTES / 2;
+    const ptrdiff_t last_row = (ptrdiff_t)t.rows - side, last_column = (ptrdiff_t)t.columns - side;
+    if (last_row < 0 || last_column < 0) {
+        copy_scattered(tile, to, from);
+        return;
+    }
+    for (ptrdiff_t i = 0; i < last_row + side; i += side) {
+        for (ptrdiff_t j = 0; j < last_column + side; j += side) {
+            const ptrdiff_t row = i < last_row ? i : last_row, column = j < last_column ? j : last_column;
+            char *target = to + row * t.to_row + column * t.to_column;
+            const char *source = from + row * t.from_row + column * t.from_column;
+            if (t.width == 1)
+                transpose_block(&t, target, source, 1);
+            else
+                transpose_block(&t, target, source, 2);
+        }
+    }
 }
 
 tfc_tile_loop tfc_choose_tile_loop(const tfc_tile *tile) {
@@ -109,7 +148,11 @@ tfc_tile_loop tfc_choose_tile_loop(const tfc_tile *tile) {
         return copy_dense_rows;
     if (tile->to_column == width && tile->from_column == 0)
         return fill_rows;
-    return is_word_transposition(tile) ? transpose_words : copy_scattered;
+    if (tile->to_column != width || tile->from_row != width || tile->rows * tile->columns < FEWEST_TO_SHUFFLE)
+        return copy_scattered;
+    if (tile->width == sizeof(uint32_t) && tile->isa)
+        return transpose_words;
+    return tile->width <= 2 ? transpose_narrow : copy_scattered;
 }
 
 FOR_EACH_WIDTH void gather_elements(size_t width, size_t count, const int64_t *indices, char *to, const char *from) {

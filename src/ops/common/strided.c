@@ -4,8 +4,8 @@
 enum {
     MOST_AXES = 64,         /* Longer than one, in any tensor that has a size. */
     WIDEST_ELEMENT = 64,    /* A dense run up to this many bytes is moved as one element. */
-    TILE_BYTES = 32 * 1024, /* Both sides of a tile stay in the nearest caches. */
-    CROSSING_BYTES = 256,   /* Of each row of a tile, when its source runs down the columns. */
+    TILE_BYTES = 64 * 1024, /* Both sides of a tile stay in the nearest caches. */
+    CROSSING_COLUMNS = 128, /* Of a tile whose source runs down the columns. */
     BYTES_PER_CYCLE = 16,
 };
 
@@ -48,8 +48,7 @@ static void choose_tile_size(tfc_tile *tile, bool is_crossed) {
     if (tile->rows * tile->columns * tile->width <= TILE_BYTES)
         return;
     const size_t elements = TILE_BYTES / tile->width;
-    const size_t columns =
-        is_crossed ? TFC_MAX(CROSSING_BYTES / tile->width, elements / tile->rows / 16 * 16) : elements;
+    const size_t columns = is_crossed ? TFC_MAX(CROSSING_COLUMNS, elements / tile->rows / 16 * 16) : elements;
     tile->columns = TFC_MIN(tile->columns, columns);
     const size_t rows = elements / tile->columns;
     tile->rows = TFC_MIN(tile->rows, is_crossed ? tfc_round_up(rows, 16) : rows);

@@ -74,7 +74,7 @@ static void quantize_run_of(const quantizer *q, size_t count, const float *value
         float block[BLOCK];
         for (size_t i = 0; i < n; i++) {
             const float value = TFC_MAX(q->levels.min, TFC_MIN(q->levels.max, values[start + i]));
-            block[i] = q->round((value - q->origin) * q->scale + q->shift);
+            block[i] = q->round(fmaf(value - q->origin, q->scale, q->shift));
         }
         tfc_convert(n, TF_FLOAT, block, q->levels.dtype, out + start * tfc_dtype_size(q->levels.dtype));
     }

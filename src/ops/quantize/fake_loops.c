@@ -66,11 +66,12 @@ static inline float small_floor(float x) {
     return nearest - (float)(nearest > x);
 }
 
-/* TensorFlow divides by the step in one of the ops, which decides some ties differently. */
+/* Ties fall as in TensorFlow, which divides by the step in one op and uses a fused multiply-add in the others. */
 static inline float snap(grid g, float x, bool divides) {
     const float below_max = g.max < x ? g.max : x;
     const float above_min = (below_max < g.min ? g.min : below_max) - g.min;
-    return small_floor((divides ? above_min / g.step : above_min * g.inverse_step) - g.zero_level + 0.5F) * g.step;
+    const double steps = divides ? above_min / g.step : (double)above_min * g.inverse_step;
+    return small_floor((float)(steps - g.zero_level) + 0.5F) * g.step;
 }
 
 static TF_Code fake_run(const tfc_call *k) {

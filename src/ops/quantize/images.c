@@ -86,7 +86,7 @@ static neighbours *neighbours_along(const tfc_call *k, int axis) {
     const float center = tfc_attr_bool(k->attrs, "half_pixel_centers") ? 0.5F : 0;
     neighbours *all = tfc_scratch(k, (size_t)to, sizeof *all);
     for (int64_t i = 0; all && i < to; i++) {
-        const float place = ((float)i + center) * scale - center;
+        const float place = fmaf((float)i + center, scale, -center);
         const int64_t second = TFC_MIN((int64_t)ceilf(place), from - 1), first = TFC_MAX((int64_t)floorf(place), 0);
         all[i] = (neighbours){{(size_t)TFC_MIN(first, second), (size_t)second}, place - floorf(place)};
     }

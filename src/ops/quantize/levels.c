@@ -73,7 +73,7 @@ float tfc_value_of(tfc_levels levels, int64_t level) {
         return levels.min;
     const double step = extended_range(levels) / (double)level_count(levels.dtype);
     const float lowest_value = roundf(levels.min / (float)step) * (float)step;
-    return (float)(lowest_value + (double)(level - tfc_lowest_level(levels.dtype)) * step);
+    return (float)(lowest_value + ((float)level - (double)tfc_lowest_level(levels.dtype)) * step);
 }
 
 void tfc_quantize_floats(tfc_levels levels, size_t count, const float *values, void *out) {
