@@ -5,6 +5,14 @@
 #include "ops/array/gradients.h"
 #include "ops/common/element_text.h"
 
+/* A lone string is part of the message, and gets no quotes. */
+static void describe(tfc_text *message, const tfc_tensor *tensor, int64_t edge) {
+    if (tensor->dtype == TF_STRING && tensor->count == 1)
+        tfc_text_append(message, TF_TString_GetDataPointer(tensor->data), TF_TString_GetSize(tensor->data));
+    else
+        tfc_summarize(message, tensor, edge);
+}
+
 static TF_Code assert_run(const tfc_call *k) {
     const tfc_tensor *condition = k->in[0];
     if (condition->shape.rank != 0)
@@ -15,7 +23,7 @@ static TF_Code assert_run(const tfc_call *k) {
     tfc_text_printf(&message, "assertion failed:");
     for (int i = 1; i < k->input_count; i++) {
         tfc_text_printf(&message, " [");
-        tfc_summarize(&message, k->in[i], tfc_attr_int(k->attrs, "summarize"));
+        describe(&message, k->in[i], tfc_attr_int(k->attrs, "summarize"));
         tfc_text_printf(&message, "]");
     }
     const TF_Code code = tfc_invalid(k, "%s", message.failed ? "assertion failed" : message.data);
