@@ -38,8 +38,10 @@ add_library(tfc::tfc ALIAS tfc)
 target_include_directories(tfc PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(tfc PRIVATE -Wl,--whole-archive tfc_core -Wl,--no-whole-archive)
 target_link_options(tfc PRIVATE
-    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:--gc-sections LINKER:-Bsymbolic-functions
-    $<$<NOT:$<BOOL:${TFC_SANITIZE}>>:LINKER:--no-undefined>)
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:--gc-sections LINKER:-Bsymbolic-functions)
+if(NOT TFC_SANITIZE)
+    target_link_options(tfc PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(tfc PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map
