@@ -46,7 +46,7 @@ static TF_Code read_blocking(tfc_infer *c, blocking *b) {
 static TF_Code divide_evenly(tfc_infer *c, int64_t *dim, int64_t size) {
     if (*dim > 0 && size > 0 && *dim % size != 0)
         return tfc_invalid(c, "a dimension of %" PRId64 " does not divide into blocks of %" PRId64, *dim, size);
-    *dim = *dim < 0 || size < 0 ? TFC_UNKNOWN : *dim / size;
+    *dim = *dim >= 0 && size > 0 ? *dim / size : TFC_UNKNOWN;
     return TF_OK;
 }
 

@@ -116,8 +116,8 @@ static TF_Code gradient_run(const tfc_call *k) {
             to_bound[0] += x[i] < g.min ? dy[i] : 0;
             to_bound[1] += x[i] > g.max ? dy[i] : 0;
         }
-        for (int i = 1; i < k->output_count; i++)
-            ((float *)k->out[i]->data)[channel] = g.is_unset ? 0 : (float)to_bound[i - 1];
+        for (int i = 0; i < 2 && k->data != &from_attributes; i++)
+            ((float *)k->out[1 + i]->data)[channel] = g.is_unset ? 0 : (float)to_bound[i];
     }
     return TF_OK;
 }
