@@ -65,7 +65,8 @@ static TF_Code ones_like_run(const tfc_call *k) {
     return tfc_fill(k, ones->dtype, tfc_tensor_at(ones, 1), ones->data, ones->count - 1);
 }
 
-const tfc_op tfc_op_OnesLike = {.flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = ones_like_run};
+const tfc_op tfc_op_OnesLike = {
+    .flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = ones_like_run, .grad = tfc_no_grad};
 
 enum { INDICES, DEPTH, ON_VALUE, OFF_VALUE };
 
