@@ -85,10 +85,12 @@ void TF_CheckpointReaderGetVariableShape(TF_CheckpointReader *reader, const char
 }
 
 TF_Tensor *TF_CheckpointReaderGetTensor(TF_CheckpointReader *reader, const char *name, TF_Status *status) {
+    if (!tfc_enter(reader, "reader", status) || !tfc_enter(name, "name", status))
+        return NULL;
+    tfc_checkpoint_reads reads = {reader->checkpoint};
     tfc_tensor *tensor;
+    TF_Code code = tfc_checkpoint_read(&reads, tfc_bytes_of(name), NULL, &tensor, status);
+    tfc_checkpoint_end_reads(&reads);
     TF_Tensor *result;
-    bool ok = tfc_enter(reader, "reader", status) && tfc_enter(name, "name", status) &&
-              tfc_checkpoint_read(reader->checkpoint, tfc_bytes_of(name), NULL, &tensor, status) == TF_OK &&
-              tfc_api_tensor(tensor, &result, status) == TF_OK;
-    return ok ? result : NULL;
+    return code == TF_OK && tfc_api_tensor(tensor, &result, status) == TF_OK ? result : NULL;
 }

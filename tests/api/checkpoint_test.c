@@ -123,6 +123,19 @@ static void a_run_sees_what_it_has_just_saved(void **state) {
     test_graph_free(g);
 }
 
+static void variables_restored_from_equal_tensors_are_independent(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(
+        "save = SaveV2 \"./c\" str{\"a\",\"b\"} str{\"\",\"\"} (f32{1,2} f32{1,2});"
+        "r = RestoreV2 dtypes=[f32,f32] \"./c\" str{\"a\",\"b\"} str{\"\",\"\"} ^save; n = Neg r:1;"
+        "a = VarHandleOp dtype=f32 shape=<2> shared_name=a; b = VarHandleOp dtype=f32 shape=<2> shared_name=b;"
+        "AssignVariableOp a r; AssignVariableOp b r:1; AssignAddVariableOp a f32{10,10};"
+        "x = ReadVariableOp dtype=f32 a; y = ReadVariableOp dtype=f32 b");
+    expect_run(g, "", "r n", "f32{1,2} f32{-1,-2}");
+    expect_run(g, "", "x y", "f32{11,12} f32{1,2}");
+    test_graph_free(g);
+}
+
 static void files_are_written_found_and_read(void **state) {
     (void)state;
     test_graph *g = test_graph_new("name = ShardedFilename \"./new/f\" 2 10; w = WriteFile name \"a\\x00b\";"
@@ -136,9 +149,13 @@ static void files_are_written_found_and_read(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_reader_lists_and_reads_both_formats), scratch_test(any_slice_can_be_restored),
-        scratch_test(a_short_or_missing_shard_is_named),           scratch_test(shards_are_saved_and_merged),
-        scratch_test(a_run_sees_what_it_has_just_saved),           scratch_test(files_are_written_found_and_read),
+        cmocka_unit_test(the_reader_lists_and_reads_both_formats),
+        scratch_test(any_slice_can_be_restored),
+        scratch_test(a_short_or_missing_shard_is_named),
+        scratch_test(shards_are_saved_and_merged),
+        scratch_test(a_run_sees_what_it_has_just_saved),
+        scratch_test(variables_restored_from_equal_tensors_are_independent),
+        scratch_test(files_are_written_found_and_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -75,10 +75,11 @@ static TF_Code save(const char *prefix, int32_t value, int64_t count) {
 
 static TF_Code restore(const char *prefix, const char *name, tfc_tensor **out) {
     tfc_region memory = {0};
-    const tfc_checkpoint *checkpoint;
-    TF_Code code = tfc_checkpoint_open(NULL, prefix, &memory, &checkpoint, &status);
+    tfc_checkpoint_reads reads = {0};
+    TF_Code code = tfc_checkpoint_open(NULL, prefix, &memory, &reads.checkpoint, &status);
     if (code == TF_OK)
-        code = tfc_checkpoint_read(checkpoint, tfc_bytes_of(name), NULL, out, &status);
+        code = tfc_checkpoint_read(&reads, tfc_bytes_of(name), NULL, out, &status);
+    tfc_checkpoint_end_reads(&reads);
     tfc_region_free(&memory);
     return code;
 }
@@ -114,6 +115,32 @@ static void a_failed_save_leaves_the_earlier_checkpoint(void **state) {
     }
 }
 
+static void equal_tensors_are_shared_but_equal_checksums_are_not_enough(void **state) {
+    (void)state;
+    /* Any bytes followed by their own CRC have the same CRC. */
+    uint32_t values[3][2] = {{1}, {1}, {2}};
+    tfc_tensor *saved[3], *read[3];
+    tfc_tensor_to_save items[3];
+    for (size_t i = 0; i < 3; i++) {
+        values[i][1] = tfc_crc32c(0, values[i], sizeof(uint32_t));
+        expect_success(tfc_tensor_from(TF_UINT32, TFC_SHAPE(2), values[i], &saved[i], &status));
+        items[i] = (tfc_tensor_to_save){{&"abc"[i], 1}, NULL, saved[i]};
+    }
+    assert_int_equal(tfc_crc32c(0, values[0], sizeof *values), tfc_crc32c(0, values[2], sizeof *values));
+    expect_success(tfc_save_bundle(NULL, "c", 3, items, &status));
+    tfc_checkpoint_reads reads = {0};
+    expect_success(tfc_checkpoint_open(NULL, "c", &region, &reads.checkpoint, &status));
+    for (size_t i = 0; i < 3; i++) {
+        expect_success(tfc_checkpoint_read(&reads, items[i].name, NULL, &read[i], &status));
+        assert_memory_equal(read[i]->data, values[i], sizeof *values);
+    }
+    assert_ptr_equal(read[0], read[1]);
+    tfc_checkpoint_end_reads(&reads);
+    tfc_release_tensors(saved, 3);
+    tfc_release_tensors(read, 3);
+    end_test(NULL);
+}
+
 /* Each byte is changed in turn. Only padding and the names of blocks may go unnoticed, and then nothing differs. */
 static void damage_is_never_mistaken_for_data(void **state) {
     (void)state;
@@ -144,6 +171,7 @@ int main(void) {
         format_test(snappy_expands_each_kind_of_element),
         format_test(a_table_spans_blocks),
         scratch_test(a_failed_save_leaves_the_earlier_checkpoint),
+        scratch_test(equal_tensors_are_shared_but_equal_checksums_are_not_enough),
         scratch_test(damage_is_never_mistaken_for_data),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

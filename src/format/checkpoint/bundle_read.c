@@ -7,7 +7,11 @@
 #include "format/wire.h"
 #include "tensor/string.h"
 
-enum { BUNDLE_VERSION = 1, CACHED_CHUNK = 192 << 10 /* Summed while it is still in the cache. */ };
+enum {
+    BUNDLE_VERSION = 1,
+    COMPARED_CHUNK = 64 << 10,
+    CACHED_CHUNK = 192 << 10 /* Summed while it is still in the cache. */
+};
 
 char *tfc_bundle_index_path(tfc_region *region, const char *prefix) {
     return tfc_region_printf(region, "%s.index", prefix);
@@ -72,22 +76,53 @@ static TF_Code read_elements(const tfc_file *shard, const Tfc__BundleEntryProto 
     return tfc_crc32c_mask(crc) == entry->crc32c ? TF_OK : damaged(shard, "the checksum does not match", status);
 }
 
-static TF_Code read_from_shard(const tfc_file *shard, const Tfc__BundleEntryProto *entry, TF_DataType dtype,
-                               tfc_shape shape, tfc_region *scratch, tfc_tensor **out, TF_Status *status) {
+/* Whether the stored bytes are those of `tensor`. Reading them through the cache is much cheaper than keeping them. */
+static TF_Code compare_numbers(const tfc_file *shard, uint64_t offset, const tfc_tensor *tensor, tfc_region *scratch,
+                               bool *equal, TF_Status *status) {
+    size_t size = tfc_tensor_bytes(tensor);
+    char *stored = tfc_region_buffer(scratch, TFC_MIN(size, (size_t)COMPARED_CHUNK), 1);
+    if (!stored)
+        return tfc_out_of_memory(status);
+    *equal = true;
+    for (size_t done = 0; *equal && done < size; done += COMPARED_CHUNK) {
+        size_t chunk = TFC_MIN(size - done, (size_t)COMPARED_CHUNK);
+        TFC_TRY(tfc_file_read(shard, offset + done, chunk, stored, status));
+        *equal = memcmp(stored, (const char *)tensor->data + done, chunk) == 0;
+    }
+    return TF_OK;
+}
+
+static TF_Code read_or_share(tfc_checkpoint_reads *reads, const Tfc__BundleEntryProto *entry, TF_DataType dtype,
+                             tfc_shape shape, tfc_region *scratch, tfc_tensor **out, TF_Status *status) {
+    tfc_bytes key = {tfc_region_copy(&reads->region, &entry->crc32c, sizeof entry->crc32c), sizeof entry->crc32c};
+    if (!key.data)
+        return tfc_out_of_memory(status);
+    tfc_tensor *tensor = tfc_map_get(&reads->by_checksum, key);
+    bool is_twin = tensor && tensor->dtype == dtype && dtype != TF_STRING && tfc_shape_equal(tensor->shape, shape);
+    if (is_twin)
+        TFC_TRY(compare_numbers(reads->shard, (uint64_t)entry->offset, tensor, scratch, &is_twin, status));
+    if (!is_twin) {
+        TFC_TRY(tfc_tensor_new(dtype, shape, &tensor, status));
+        if (!tfc_region_defer(&reads->region, tfc_tensor_release, tensor))
+            return tfc_out_of_memory(status);
+        TFC_TRY(read_elements(reads->shard, entry, scratch, tensor, status));
+        if (!tfc_map_put(&reads->by_checksum, key, tensor))
+            return tfc_out_of_memory(status);
+    }
+    *out = tfc_tensor_retain(tensor);
+    return TF_OK;
+}
+
+/* Comes before anything is allocated, so that an index cannot claim more memory than its shards have bytes. */
+static TF_Code check_size(const tfc_file *shard, const Tfc__BundleEntryProto *entry, TF_DataType dtype, tfc_shape shape,
+                          TF_Status *status) {
     int64_t count = tfc_shape_count(shape);
     int64_t size;
     if (dtype == TF_STRING ? entry->size < count
                            : !tfc_checked_mul(count, tfc_dtype_size(dtype), &size) || entry->size != size)
         return tfc_fail(status, TF_DATA_LOSS, "the index gives it %lld bytes, which do not suit its shape %s",
                         (long long)entry->size, TFC_SHAPE_TEXT(shape));
-    TFC_TRY(tfc_file_check_range(shard, (uint64_t)entry->offset, (uint64_t)entry->size, status));
-    tfc_tensor *tensor;
-    TFC_TRY(tfc_tensor_new(dtype, shape, &tensor, status));
-    if (!tfc_region_defer(scratch, tfc_tensor_release, tensor))
-        return tfc_out_of_memory(status);
-    TFC_TRY(read_elements(shard, entry, scratch, tensor, status));
-    *out = tfc_tensor_retain(tensor);
-    return TF_OK;
+    return tfc_file_check_range(shard, (uint64_t)entry->offset, (uint64_t)entry->size, status);
 }
 
 static TF_Code explain_bad_shard(const tfc_file *shard, TF_Status *status) {
@@ -103,21 +138,34 @@ static TF_Code explain_bad_shard(const tfc_file *shard, TF_Status *status) {
     return status->code;
 }
 
-static TF_Code read_piece(const tfc_checkpoint *checkpoint, TF_DataType dtype, const tfc_saved_piece *piece,
+static TF_Code open_shard(tfc_checkpoint_reads *reads, int id, TF_Status *status) {
+    if (reads->shard && reads->shard_id == id)
+        return TF_OK;
+    reads->shard = NULL;
+    reads->shard_id = id;
+    tfc_region_reset(&reads->shard_region);
+    const tfc_checkpoint *checkpoint = reads->checkpoint;
+    const char *path = tfc_bundle_shard_path(&reads->shard_region, checkpoint->path, id, checkpoint->shard_count);
+    if (!path)
+        return tfc_out_of_memory(status);
+    const tfc_file *shard;
+    TF_Code code = tfc_file_open(checkpoint->files, path, &reads->shard_region, &shard, status);
+    if (code == TF_NOT_FOUND)
+        return tfc_fail(status, code, "the shard %s is missing. Copy every .data-* file along with the .index", path);
+    if (code == TF_OK)
+        reads->shard = shard;
+    return code;
+}
+
+static TF_Code read_piece(tfc_checkpoint_reads *reads, TF_DataType dtype, const tfc_saved_piece *piece,
                           tfc_region *scratch, tfc_tensor **out, TF_Status *status) {
     const Tfc__BundleEntryProto *entry;
     if (tfc_unpack(&tfc__bundle_entry_proto__descriptor, piece->row, scratch, &entry, status) != TF_OK)
         return tfc_blame_file("the index", status);
-    const char *path = tfc_bundle_shard_path(scratch, checkpoint->path, entry->shard_id, checkpoint->shard_count);
-    if (!path)
-        return tfc_out_of_memory(status);
-    const tfc_file *shard;
-    TF_Code code = tfc_file_open(checkpoint->files, path, scratch, &shard, status);
-    if (code == TF_NOT_FOUND)
-        return tfc_fail(status, code, "the shard %s is missing. Copy every .data-* file along with the .index", path);
-    TFC_TRY(code);
-    if (read_from_shard(shard, entry, dtype, piece->slice.shape, scratch, out, status) != TF_OK)
-        return explain_bad_shard(shard, status);
+    TFC_TRY(open_shard(reads, entry->shard_id, status));
+    if (check_size(reads->shard, entry, dtype, piece->slice.shape, status) != TF_OK ||
+        read_or_share(reads, entry, dtype, piece->slice.shape, scratch, out, status) != TF_OK)
+        return explain_bad_shard(reads->shard, status);
     return TF_OK;
 }
 

@@ -130,7 +130,7 @@ const tfc_saved_tensor *tfc_checkpoint_find(const tfc_checkpoint *checkpoint, tf
 }
 
 typedef struct reading {
-    const tfc_checkpoint *checkpoint;
+    tfc_checkpoint_reads *reads;
     const tfc_saved_tensor *saved;
     tfc_region scratch;
     TF_Status *status;
@@ -138,7 +138,7 @@ typedef struct reading {
 
 static TF_Code read_piece(reading *r, const tfc_saved_piece *piece, tfc_tensor **out) {
     tfc_region scratch = {0};
-    TF_Code code = r->checkpoint->read_piece(r->checkpoint, r->saved->dtype, piece, &scratch, out, r->status);
+    TF_Code code = r->reads->checkpoint->read_piece(r->reads, r->saved->dtype, piece, &scratch, out, r->status);
     tfc_region_free(&scratch);
     return code;
 }
@@ -200,9 +200,10 @@ static TF_Code read_slice(reading *r, const tfc_slice *wanted, tfc_tensor **out)
     return TF_OK;
 }
 
-TF_Code tfc_checkpoint_read(const tfc_checkpoint *checkpoint, tfc_bytes name, const tfc_slice *slice, tfc_tensor **out,
+TF_Code tfc_checkpoint_read(tfc_checkpoint_reads *reads, tfc_bytes name, const tfc_slice *slice, tfc_tensor **out,
                             TF_Status *status) {
-    reading r = {checkpoint, tfc_checkpoint_find(checkpoint, name), .status = status};
+    const tfc_checkpoint *checkpoint = reads->checkpoint;
+    reading r = {reads, tfc_checkpoint_find(checkpoint, name), .status = status};
     if (!r.saved)
         return tfc_fail(status, TF_NOT_FOUND, "the checkpoint %s has no tensor '%.*s'", checkpoint->path,
                         TFC_BYTES_ARGS(name));
@@ -213,4 +214,11 @@ TF_Code tfc_checkpoint_read(const tfc_checkpoint *checkpoint, tfc_bytes name, co
     return code == TF_OK
                ? TF_OK
                : tfc_add_context(status, "tensor '%.*s' of checkpoint %s", TFC_BYTES_ARGS(name), checkpoint->path);
+}
+
+void tfc_checkpoint_end_reads(void *reads) {
+    tfc_checkpoint_reads *ended = reads;
+    tfc_map_free(&ended->by_checksum);
+    tfc_region_free(&ended->region);
+    tfc_region_free(&ended->shard_region);
 }

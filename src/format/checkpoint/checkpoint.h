@@ -2,6 +2,7 @@
  * before TensorFlow 1.0, is one or more files that each hold some of the tensors. */
 #pragma once
 
+#include "base/map.h"
 #include "format/file.h"
 #include "tensor/tensor.h"
 
@@ -34,9 +35,22 @@ size_t tfc_checkpoint_count(const tfc_checkpoint *checkpoint);
 const tfc_saved_tensor *tfc_checkpoint_at(const tfc_checkpoint *checkpoint, size_t index);
 /* NULL if absent. */
 const tfc_saved_tensor *tfc_checkpoint_find(const tfc_checkpoint *checkpoint, tfc_bytes name);
-/* Reads a slice of a tensor, or all of it for NULL, and verifies its checksums. The caller owns *out. */
-TFC_NODISCARD TF_Code tfc_checkpoint_read(const tfc_checkpoint *checkpoint, tfc_bytes name, const tfc_slice *slice,
+
+/* A series of reads on one thread. It starts zeroed but for `checkpoint`. Equal tensors come back as one shared tensor,
+ * which halves the memory of a Keras 3 export: that saves each weight twice. */
+typedef struct tfc_checkpoint_reads {
+    const tfc_checkpoint *checkpoint;
+    tfc_region region, shard_region;
+    tfc_map by_checksum;   /* The tensors so far. */
+    const tfc_file *shard; /* The last one used, which is kept open. */
+    int shard_id;
+} tfc_checkpoint_reads;
+
+/* Reads a slice of a tensor, or all of it for NULL, and verifies its checksums. The caller releases *out. */
+TFC_NODISCARD TF_Code tfc_checkpoint_read(tfc_checkpoint_reads *reads, tfc_bytes name, const tfc_slice *slice,
                                           tfc_tensor **out, TF_Status *status);
+/* Takes a tfc_checkpoint_reads. */
+void tfc_checkpoint_end_reads(void *reads);
 
 /* NULL means no memory. */
 char *tfc_bundle_index_path(tfc_region *region, const char *prefix);

@@ -1,7 +1,6 @@
 /* The inside of an open checkpoint, which the two formats fill in. */
 #pragma once
 
-#include "base/map.h"
 #include "format/checkpoint/slice.h"
 #include "format/checkpoint/table.h"
 
@@ -19,7 +18,7 @@ struct tfc_checkpoint {
     TFC_VECTOR(tfc_saved_tensor *) tensors;
     tfc_map by_name;
     /* Makes a tensor of the piece's shape. `scratch` is emptied afterwards. */
-    TF_Code (*read_piece)(const tfc_checkpoint *checkpoint, TF_DataType dtype, const tfc_saved_piece *piece,
+    TF_Code (*read_piece)(tfc_checkpoint_reads *reads, TF_DataType dtype, const tfc_saved_piece *piece,
                           tfc_region *scratch, tfc_tensor **out, TF_Status *status);
 };
 

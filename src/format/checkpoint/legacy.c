@@ -2,11 +2,11 @@
  * without type or shape. */
 #include "format/checkpoint/index.h"
 
-static TF_Code read_piece(const tfc_checkpoint *checkpoint, TF_DataType dtype, const tfc_saved_piece *piece,
+static TF_Code read_piece(tfc_checkpoint_reads *reads, TF_DataType dtype, const tfc_saved_piece *piece,
                           tfc_region *scratch, tfc_tensor **out, TF_Status *status) {
     Tfc__SavedTensorSlices *row;
     if (tfc_unpack(&tfc__saved_tensor_slices__descriptor, piece->row, scratch, &row, status) != TF_OK)
-        return tfc_blame_file(checkpoint->path, status);
+        return tfc_blame_file(reads->checkpoint->path, status);
     if (!row->data || !row->data->data)
         return tfc_fail(status, TF_DATA_LOSS, "a slice has no values");
     tfc_encoder e = {.status = status};

@@ -92,18 +92,20 @@ static TF_Code restore_shape(tfc_infer *c) {
 }
 
 static TF_Code restore_run(const tfc_call *k) {
-    const tfc_checkpoint *checkpoint;
-    TFC_TRY(open_input_checkpoint(k, &checkpoint));
+    tfc_checkpoint_reads *reads = tfc_region_new(k->scratch, tfc_checkpoint_reads, 1);
+    if (!reads || !tfc_region_defer(k->scratch, tfc_checkpoint_end_reads, reads))
+        return tfc_out_of_memory(k->status);
+    TFC_TRY(open_input_checkpoint(k, &reads->checkpoint));
     for (int i = 0; i < k->output_count; i++) {
         tfc_bytes name = string_at(k->in[1], i);
-        const tfc_saved_tensor *saved = tfc_checkpoint_find(checkpoint, name);
+        const tfc_saved_tensor *saved = tfc_checkpoint_find(reads->checkpoint, name);
         if (saved && saved->dtype != k->out_facts[i].dtype)
             return tfc_invalid(k, "'%.*s' was saved as %s, not %s", TFC_BYTES_ARGS(name), tfc_dtype_name(saved->dtype),
                                tfc_dtype_name(k->out_facts[i].dtype));
         const tfc_slice *slice = NULL;
         if (k->input_count > 2)
             TFC_TRY(input_slice(k, i, &slice));
-        TFC_TRY(tfc_checkpoint_read(checkpoint, name, slice, &k->out[i], k->status));
+        TFC_TRY(tfc_checkpoint_read(reads, name, slice, &k->out[i], k->status));
     }
     return TF_OK;
 }
