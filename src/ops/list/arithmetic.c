@@ -4,7 +4,11 @@
 #include "ops/common/arithmetic.h"
 #include "ops/list/collection.h"
 
-static TF_Code unsupported(const tfc_call *k, const tfc_object *object) {
+static TF_Code find_operand(const tfc_call *k, const tfc_tensor *variants, size_t index, const tfc_collection **out) {
+    const tfc_object *object = ((tfc_object *const *)variants->data)[index];
+    TFC_TRY(tfc_find_collection(k, object, out));
+    if (*out)
+        return TF_OK;
     return tfc_fail(k->status, TF_INTERNAL, "there is no arithmetic on a variant that holds %s",
                     object ? object->class_->name : "nothing");
 }
@@ -48,15 +52,17 @@ static TF_Code add_sequence(const tfc_call *k, tfc_collection *sum, const tfc_co
 
 static TF_Code add_objects(const tfc_call *k, tfc_tensor *sum, const tfc_tensor *addend) {
     for (size_t i = 0; i < sum->count; i++) {
-        const tfc_object *a = ((tfc_object **)sum->data)[i], *b = ((tfc_object **)addend->data)[i];
-        const tfc_collection *x = tfc_as_collection(b);
-        if (!tfc_as_collection(a) || !x || a->class_ != b->class_)
-            return unsupported(k, x ? a : b);
+        const tfc_collection *own, *x;
+        TFC_TRY(find_operand(k, sum, i, &own));
+        TFC_TRY(find_operand(k, addend, i, &x));
+        const tfc_object_class *class_ = x->object.class_;
+        if (own->object.class_ != class_)
+            return tfc_fail(k->status, TF_INTERNAL, "the operands are of different kinds: %s and %s",
+                            own->object.class_->name, class_->name);
         tfc_collection **slot = tfc_tensor_at(sum, i);
-        if (!tfc_object_is_unshared(*slot))
-            TFC_TRY(tfc_collection_copy(*slot, slot, k->status));
+        TFC_TRY(tfc_collection_unshare(k, slot));
         (*slot)->depth = TFC_MAX((*slot)->depth, x->depth);
-        TFC_TRY(b->class_ == &tfc_map_class ? add_map(k, *slot, x) : add_sequence(k, *slot, x));
+        TFC_TRY(class_ == &tfc_map_class ? add_map(k, *slot, x) : add_sequence(k, *slot, x));
     }
     return TF_OK;
 }
@@ -96,13 +102,11 @@ static TF_Code zero_item(const tfc_call *k, tfc_tensor **item, const tfc_tensor 
 /* The zero of maps is the empty map. */
 static TF_Code zero_objects(const tfc_call *k, tfc_tensor *zeros, const tfc_tensor *model) {
     for (size_t i = 0; i < model->count; i++) {
-        const tfc_object *object = ((tfc_object **)model->data)[i];
-        const tfc_collection *x = tfc_as_collection(object);
+        const tfc_collection *x;
+        TFC_TRY(find_operand(k, model, i, &x));
         tfc_collection **slot = tfc_tensor_at(zeros, i);
-        if (!x)
-            return unsupported(k, object);
-        TFC_TRY(object->class_ == &tfc_map_class ? tfc_collection_new(&tfc_map_class, slot, k->status)
-                                                 : tfc_collection_copy(x, slot, k->status));
+        TFC_TRY(x->object.class_ == &tfc_map_class ? tfc_collection_new(&tfc_map_class, slot, k->status)
+                                                   : tfc_collection_copy(x, slot, k->status));
         for (size_t j = 0; j < (*slot)->items.count; j++)
             TFC_TRY(zero_item(k, &(*slot)->items.items[j], x->items.items[j]));
     }

@@ -54,6 +54,12 @@ TF_Code tfc_collection_copy(const tfc_collection *from, tfc_collection **slot, T
     return code;
 }
 
+TF_Code tfc_collection_unshare(const tfc_call *k, tfc_collection **slot) {
+    const tfc_collection *found;
+    TFC_TRY(tfc_find_collection(k, (const tfc_object *)*slot, &found));
+    return found == *slot && tfc_object_is_unshared(found) ? TF_OK : tfc_collection_copy(found, slot, k->status);
+}
+
 static TF_Code note_depth(tfc_collection *collection, const tfc_tensor *variants, TF_Status *status) {
     for (size_t i = 0; i < variants->count; i++) {
         const tfc_collection *inner = tfc_as_collection(((tfc_object *const *)variants->data)[i]);
@@ -89,10 +95,10 @@ TF_Code tfc_collection_insert(tfc_collection *map, const void *code, const tfc_t
 TF_Code tfc_input_collection_at(const tfc_call *k, int input, size_t index, const tfc_object_class *class_,
                                 const tfc_collection **out) {
     const tfc_object *object = ((tfc_object *const *)k->in[input]->data)[index];
-    if (!object || object->class_ != class_)
+    TFC_TRY(tfc_find_collection(k, object, out));
+    if (!*out || (*out)->object.class_ != class_)
         return tfc_invalid(k, "input %d holds the wrong kind of variant: %s instead of %s", input,
                            object ? object->class_->name : "nothing", class_->name);
-    *out = (const tfc_collection *)object;
     return TF_OK;
 }
 
@@ -115,8 +121,7 @@ TF_Code tfc_output_changed_collections(const tfc_call *k, tfc_collection ***out)
     TFC_TRY(tfc_reuse_input(k, 0, 0));
     tfc_collection **slots = k->out[0]->data;
     for (size_t i = 0; i < k->out[0]->count; i++)
-        if (!tfc_object_is_unshared(slots[i]))
-            TFC_TRY(tfc_collection_copy(slots[i], &slots[i], k->status));
+        TFC_TRY(tfc_collection_unshare(k, &slots[i]));
     *out = slots;
     return TF_OK;
 }

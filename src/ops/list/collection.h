@@ -24,9 +24,14 @@ extern const tfc_object_class tfc_list_class, tfc_map_class, tfc_optional_class;
 /* NULL unless `object` is a collection. */
 const tfc_collection *tfc_as_collection(const tfc_object *object);
 
+/* The same, and also reads a list that is still as a file stored it. Borrowed until the kernel returns. */
+TFC_NODISCARD TF_Code tfc_find_collection(const tfc_call *k, const tfc_object *object, const tfc_collection **out);
+
 /* These store their result in an element of a variant tensor, whose old content they release. */
 TFC_NODISCARD TF_Code tfc_collection_new(const tfc_object_class *class_, tfc_collection **slot, TF_Status *status);
 TFC_NODISCARD TF_Code tfc_collection_copy(const tfc_collection *from, tfc_collection **slot, TF_Status *status);
+/* Makes what tfc_find_collection finds in the slot safe to change. */
+TFC_NODISCARD TF_Code tfc_collection_unshare(const tfc_call *k, tfc_collection **slot);
 
 /* Keeps `item`, which may be NULL, at `index`, and grows to reach it. */
 TFC_NODISCARD TF_Code tfc_collection_set(tfc_collection *collection, size_t index, const tfc_tensor *item,

@@ -152,7 +152,8 @@ static TF_Code concat_lists_run(const tfc_call *k) {
     TFC_TRY(check_lists(k, 1));
     TFC_TRY(tfc_output_changed_collections(k, &lists));
     for (size_t i = 0; i < k->in[1]->count; i++) {
-        const tfc_collection *tail = ((tfc_collection *const *)k->in[1]->data)[i];
+        const tfc_collection *tail;
+        TFC_TRY(tfc_input_collection_at(k, 1, i, &tfc_list_class, &tail));
         if (!tfc_shape_equal(lists[i]->element_shape, tail->element_shape))
             return tfc_invalid(k, "the lists hold elements of different shapes, %s and %s",
                                TFC_SHAPE_TEXT(lists[i]->element_shape), TFC_SHAPE_TEXT(tail->element_shape));

@@ -26,7 +26,7 @@ static TF_Code check_inputs(tfc_infer *c, tfc_cell_dims *dims) {
     for (int i = first + PEEP_I; i <= first + PEEP_O; i++) {
         tfc_shape peephole;
         TFC_TRY(tfc_input_with_rank(c, i, 1, &peephole));
-        if (has_time || peephole.dims[0] == 0 || tfc_attr_bool(c->attrs, "use_peephole"))
+        if (has_time || tfc_attr_bool(c->attrs, "use_peephole"))
             TFC_TRY(tfc_merge_dims(c, dims->cells, peephole.dims[0], &dims->cells));
     }
     return tfc_check_gate_weights(c, first + WEIGHTS, first + BIAS, 4, dims);
@@ -117,6 +117,8 @@ static TF_Code lstm_run(const tfc_call *k) {
     const tfc_gate_layer *layer = &((const lstm *)k->state)->layer;
     size_t steps, count = layer->batch * layer->cells;
     TFC_TRY(count_steps(k, &steps));
+    if (layer->cells == 0)
+        return tfc_invalid(k, "there must be at least one cell");
     if (k->out[H]->count == 0)
         return TF_OK;
     if (steps * count < k->out[H]->count)
