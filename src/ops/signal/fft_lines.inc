@@ -20,11 +20,15 @@ static void TYPED(gather)(const tfc_fft_lines *lines, size_t count, size_t step,
 
 /* The reverse. With an im_offset of 0 only the real parts remain. */
 static void TYPED(scatter)(const tfc_fft_lines *lines, size_t count, size_t step, size_t im_offset, const POINT *x) {
-    for (size_t lane = 0; lane < lines->count; lane++) {
-        T *to = lines->to[lane];
-        for (size_t i = 0; i < count; i++) {
-            to[i * step + im_offset] = x[i].im[lane];
-            to[i * step] = x[i].re[lane];
+    enum { LANES = sizeof x->re / sizeof(T) };
+    T *to[LANES];
+    for (size_t lane = 0; lane < LANES; lane++)
+        to[lane] = lines->to[lane < lines->count ? lane : 0];
+    for (size_t i = 0; i < count; i++) {
+        const POINT point = x[i];
+        for (size_t lane = 0; lane < LANES; lane++) {
+            to[lane][i * step + im_offset] = point.im[lane];
+            to[lane][i * step] = point.re[lane];
         }
     }
 }

@@ -16,7 +16,7 @@ typedef struct mel_bin {
 typedef struct filterbank {
     size_t bands, coefficients;
     double lowest_hz, highest_hz;
-    double *cosines; /* [coefficients, bands] */
+    double *cosines; /* [bands, coefficients] */
 
     /* These depend on the sample rate. */
     size_t first_bin, end_bin;
@@ -76,29 +76,35 @@ static TF_Code mfcc_prepare(tfc_infer *c) {
     double bands = (double)f->bands;
     for (size_t i = 0; i < f->coefficients; i++)
         for (size_t j = 0; j < f->bands; j++)
-            f->cosines[i * f->bands + j] = sqrt(2 / bands) * cos((double)i * M_PI / bands * ((double)j + 0.5));
+            f->cosines[j * f->coefficients + i] = sqrt(2 / bands) * cos((double)i * M_PI / bands * ((double)j + 0.5));
 
     /* The rate usually comes out of DecodeWav. Asking for it would plan all of the above again on each run. */
     const tfc_tensor *rate = tfc_input_constant(c, 1);
     return rate ? map_bins(f, (size_t)bin_count, tfc_tensor_int(rate, 0), c->region, c->status) : TF_OK;
 }
 
-/* `sides` has a spare element before the bands and another after them. */
-static void frame_coefficients(const filterbank *f, const float *powers, double *sides, float *output) {
-    memset(sides, 0, (f->bands + 2) * sizeof *sides);
-    for (size_t i = f->first_bin; i < f->end_bin; i++) {
-        double magnitude = sqrt((double)powers[i]), falling = magnitude * f->bins[i].falling_weight;
-        sides[f->bins[i].rising_band] += falling;
-        sides[f->bins[i].rising_band + 1] += magnitude - falling;
+/* `bands` has a spare element at either end. */
+static void sum_bands(const filterbank *f, const float *powers, double *bands) {
+    memset(bands, 0, (f->bands + 2) * sizeof *bands);
+    for (size_t i = f->first_bin; i < f->end_bin;) {
+        size_t band = f->bins[i].rising_band;
+        double total = 0, falling = 0;
+        for (; i < f->end_bin && f->bins[i].rising_band == band; i++) {
+            double magnitude = sqrt((double)powers[i]);
+            total += magnitude;
+            falling += magnitude * f->bins[i].falling_weight;
+        }
+        bands[band] += falling;
+        bands[band + 1] += total - falling;
     }
-    double *bands = sides + 1;
-    for (size_t j = 0; j < f->bands; j++)
-        bands[j] = log(bands[j] < QUIETEST_BAND ? QUIETEST_BAND : bands[j]);
-    for (size_t i = 0; i < f->coefficients; i++) {
-        double sum = 0;
-        for (size_t j = 0; j < f->bands; j++)
-            sum += f->cosines[i * f->bands + j] * bands[j];
-        output[i] = (float)sum;
+}
+
+static void transform_bands(const filterbank *f, const double *bands, double *restrict coefficients) {
+    memset(coefficients, 0, f->coefficients * sizeof *coefficients);
+    for (size_t j = 0; j < f->bands; j++) {
+        double level = log(bands[j] < QUIETEST_BAND ? QUIETEST_BAND : bands[j]);
+        for (size_t i = 0; i < f->coefficients; i++)
+            coefficients[i] += f->cosines[j * f->coefficients + i] * level;
     }
 }
 
@@ -111,13 +117,16 @@ static TF_Code mfcc_run(const tfc_call *k) {
         tfc_clear_elements(TF_FLOAT, k->out[0]->data, k->out[0]->count);
         return TF_OK;
     }
-    double *sides = tfc_scratch(k, f.bands + 2, sizeof *sides);
-    if (!sides)
+    double *bands = tfc_scratch(k, f.bands + 2, sizeof *bands),
+           *coefficients = tfc_scratch(k, f.coefficients, sizeof *coefficients);
+    if (!bands || !coefficients)
         return TF_RESOURCE_EXHAUSTED;
-    const float *powers = k->in[0]->data;
-    float *output = k->out[0]->data;
-    for (size_t frame = 0; frame < k->in[0]->count / bin_count; frame++)
-        frame_coefficients(&f, powers + frame * bin_count, sides, output + frame * f.coefficients);
+    for (size_t frame = 0; frame < k->in[0]->count / bin_count; frame++) {
+        sum_bands(&f, tfc_tensor_at(k->in[0], frame * bin_count), bands);
+        transform_bands(&f, bands + 1, coefficients);
+        tfc_convert(f.coefficients, TF_DOUBLE, coefficients, TF_FLOAT,
+                    tfc_tensor_at(k->out[0], frame * f.coefficients));
+    }
     return TF_OK;
 }
 
