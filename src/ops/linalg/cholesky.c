@@ -1,6 +1,8 @@
 /* The Cholesky factor, its gradient, and least squares. */
 #include "ops/linalg/matrices.h"
 
+static const tfc_triangle lower = {.is_lower = true}, lower_adjoint = {.is_lower = true, .is_adjoint = true};
+
 /* In place, from the lower triangle. False if the matrix is not positive definite. */
 static bool factor(const tfc_matrix_job *job, tfc_wide_matrix a) {
     int info;
@@ -36,8 +38,8 @@ static TF_Code cholesky_grad(tfc_matrix_job *job) {
     for (int j = 0; j < s.rows; j++)
         for (int i = j; i < s.rows; i++)
             *tfc_matrix_at(s, j, i) = *tfc_matrix_at(s, i, j) /= 2;
-    tfc_solve_triangular(job, "L", "L", "C", l, s);
-    tfc_solve_triangular(job, "R", "L", "N", l, s);
+    tfc_solve_triangular(job, lower_adjoint, l, s);
+    tfc_solve_triangular(job, (tfc_triangle){.is_lower = true, .is_on_right = true}, l, s);
     return TF_OK;
 }
 
@@ -66,8 +68,8 @@ static TF_Code solve_normal_equations(tfc_matrix_job *job, double regularizer) {
         return tfc_invalid(job->k, "a matrix lacks full rank; raise l2_regularizer, or set fast to false");
     if (is_tall)
         tfc_matrix_multiply(job, a, "C", b, "N", x);
-    tfc_solve_triangular(job, "L", "L", "N", gram, is_tall ? x : b);
-    tfc_solve_triangular(job, "L", "L", "C", gram, is_tall ? x : b);
+    tfc_solve_triangular(job, lower, gram, is_tall ? x : b);
+    tfc_solve_triangular(job, lower_adjoint, gram, is_tall ? x : b);
     if (!is_tall)
         tfc_matrix_multiply(job, a, "C", b, "N", x);
     return TF_OK;

@@ -4,10 +4,9 @@
 #include "ops/common/blas.h"
 
 static const char *const names[] = {
-    "dgemm_",  "zgemm_",  "dtrsm_",  "ztrsm_",  "dgetrf_", "zgetrf_", "dgetrs_", "zgetrs_",
-    "dpotrf_", "zpotrf_", "dtbtrs_", "ztbtrs_", "dgttrf_", "zgttrf_", "dgttrs_", "zgttrs_",
-    "dlagtm_", "zlagtm_", "dgeqrf_", "zgeqrf_", "dorgqr_", "zungqr_", "dgelsy_", "zgelsy_",
-    "dgesdd_", "zgesdd_", "dsyevd_", "zheevd_", "dgeev_",  "zgeev_",  "zgees_",  NULL,
+    "dgemm_",  "zgemm_",  "dtrsm_",  "ztrsm_",  "dgetrf_", "zgetrf_", "dpotrf_", "zpotrf_", "dtbtrs_", "ztbtrs_",
+    "dgttrf_", "zgttrf_", "dgttrs_", "zgttrs_", "dlagtm_", "zlagtm_", "dgeqrf_", "zgeqrf_", "dorgqr_", "zungqr_",
+    "dgelsy_", "zgelsy_", "dgesdd_", "zgesdd_", "dsyevd_", "zheevd_", "dgeev_",  "zgeev_",  "zgees_",  NULL,
 };
 
 static tfc_lapack routines;

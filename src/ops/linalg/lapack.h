@@ -13,8 +13,6 @@ typedef struct tfc_lapack {
                     const int *n, const void *alpha, const void *a, const int *lda, void *b, const int *ldb, size_t,
                     size_t, size_t, size_t);
     void (*getrf[2])(const int *m, const int *n, void *a, const int *lda, int *pivots, int *info);
-    void (*getrs[2])(const char *op, const int *n, const int *columns, const void *a, const int *lda, const int *pivots,
-                     void *b, const int *ldb, int *info, size_t);
     void (*potrf[2])(const char *triangle, const int *n, void *a, const int *lda, int *info, size_t);
     void (*tbtrs[2])(const char *triangle, const char *op, const char *diagonal, const int *n, const int *bands,
                      const int *columns, const void *a, const int *lda, void *b, const int *ldb, int *info, size_t,

@@ -113,13 +113,23 @@ const tfc_op tfc_op_LogMatrixDeterminant = TFC_MATRIX_OP(determinant_shape, dete
 
 /* ---- Inverses and solutions ---- */
 
-/* The output holds the right-hand sides. */
+/* The output holds the right-hand sides. This is getrs, which in OpenBLAS wakes threads for the smallest matrices. */
 static TF_Code solve_in_place(tfc_matrix_job *job) {
     tfc_wide_matrix x = job->out[0];
     factors f;
     TFC_TRY(factor_invertible(job, factor, &f));
-    job->lapack->getrs[job->is_complex](tfc_attr_bool(job->k->attrs, "adjoint") ? "C" : "N", &x.rows, &x.columns,
-                                        f.lu.data, &f.lu.stride, f.pivots, x.data, &x.stride, &(int){0}, 1);
+    if (tfc_attr_bool(job->k->attrs, "adjoint")) {
+        tfc_solve_triangular(job, (tfc_triangle){.is_adjoint = true}, f.lu, x);
+        tfc_solve_triangular(job, (tfc_triangle){.is_lower = true, .is_adjoint = true, .has_unit_diagonal = true}, f.lu,
+                             x);
+        for (int row = x.rows - 1; row >= 0; row--)
+            swap_rows(x, row, f.pivots[row] - 1);
+    } else {
+        for (int row = 0; row < x.rows; row++)
+            swap_rows(x, row, f.pivots[row] - 1);
+        tfc_solve_triangular(job, (tfc_triangle){.is_lower = true, .has_unit_diagonal = true}, f.lu, x);
+        tfc_solve_triangular(job, (tfc_triangle){.is_lower = false}, f.lu, x);
+    }
     return TF_OK;
 }
 

@@ -101,10 +101,10 @@ void tfc_matrix_multiply(const tfc_matrix_job *job, tfc_wide_matrix a, const cha
                                        a.data, &a.stride, b.data, &b.stride, &zero, c.data, &c.stride, 1, 1);
 }
 
-void tfc_solve_triangular(const tfc_matrix_job *job, const char *side, const char *triangle, const char *op,
-                          tfc_wide_matrix a, tfc_wide_matrix b) {
-    job->lapack->trsm[job->is_complex](side, triangle, op, "N", &b.rows, &b.columns, &one, a.data, &a.stride, b.data,
-                                       &b.stride, 1, 1, 1, 1);
+void tfc_solve_triangular(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a, tfc_wide_matrix b) {
+    job->lapack->trsm[job->is_complex](how.is_on_right ? "R" : "L", how.is_lower ? "L" : "U",
+                                       how.is_adjoint ? "C" : "N", how.has_unit_diagonal ? "U" : "N", &b.rows,
+                                       &b.columns, &one, a.data, &a.stride, b.data, &b.stride, 1, 1, 1, 1);
 }
 
 /* ---- Memory ---- */

@@ -95,10 +95,14 @@ void tfc_mark_unsolved(const tfc_matrix_job *job);
 /* c = op(a) * op(b), where an op is "N" for nothing or "C" for the adjoint. */
 void tfc_matrix_multiply(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a, tfc_wide_matrix b,
                          const char *op_b, tfc_wide_matrix c);
-/* Overwrites b with the x of op(a) * x = b for the side "L", or of x * op(a) = b for "R". Reads only the triangle "L"
- * or "U" of a. */
-void tfc_solve_triangular(const tfc_matrix_job *job, const char *side, const char *triangle, const char *op,
-                          tfc_wide_matrix a, tfc_wide_matrix b);
+
+/* Which triangle of a matrix is read, and how it is used. */
+typedef struct tfc_triangle {
+    bool is_lower, is_adjoint, has_unit_diagonal, is_on_right;
+} tfc_triangle;
+
+/* Overwrites b with the x of a * x = b, or of x * a = b. */
+void tfc_solve_triangular(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a, tfc_wide_matrix b);
 
 /* ---- Memory, zeroed, for one matrix of the batch ---- */
 

@@ -3,12 +3,8 @@
 
 #include "ops/linalg/matrices.h"
 
-static const char *triangle_of(const tfc_matrix_job *job) {
-    return tfc_attr_bool(job->k->attrs, "lower") ? "L" : "U";
-}
-
-static const char *op_of(const tfc_matrix_job *job) {
-    return tfc_attr_bool(job->k->attrs, "adjoint") ? "C" : "N";
+static tfc_triangle triangle_of(const tfc_matrix_job *job) {
+    return (tfc_triangle){tfc_attr_bool(job->k->attrs, "lower"), tfc_attr_bool(job->k->attrs, "adjoint")};
 }
 
 static TF_Code triangular_shape(tfc_infer *c) {
@@ -19,7 +15,7 @@ static TF_Code triangular_shape(tfc_infer *c) {
 
 static TF_Code solve_triangular(tfc_matrix_job *job) {
     tfc_matrix_copy(job->out[0], job->in[1]);
-    tfc_solve_triangular(job, "L", triangle_of(job), op_of(job), job->in[0], job->out[0]);
+    tfc_solve_triangular(job, triangle_of(job), job->in[0], job->out[0]);
     return TF_OK;
 }
 
@@ -43,17 +39,17 @@ static TF_Code banded_shape(tfc_infer *c) {
 /* The input lines elements up by their row in the matrix, and LAPACK by their column. */
 static TF_Code solve_banded(tfc_matrix_job *job) {
     tfc_wide_matrix bands = job->in[0], x = job->out[0], shifted;
-    const char *triangle = triangle_of(job);
+    tfc_triangle how = triangle_of(job);
     int others = bands.rows - 1, info;
     TFC_TRY(tfc_new_matrix(job, bands.rows, bands.columns, &shifted));
     for (int band = 0; band < bands.rows; band++) {
-        int shift = *triangle == 'L' ? band : band - others;
+        int shift = how.is_lower ? band : band - others;
         for (int column = TFC_MAX(-shift, 0); column < bands.columns - TFC_MAX(shift, 0); column++)
             tfc_matrix_set(shifted, band, column, tfc_matrix_get(bands, band, column + shift));
     }
     tfc_matrix_copy(x, job->in[1]);
-    job->lapack->tbtrs[job->is_complex](triangle, op_of(job), "N", &x.rows, &others, &x.columns, shifted.data,
-                                        &shifted.stride, x.data, &x.stride, &info, 1, 1, 1);
+    job->lapack->tbtrs[job->is_complex](how.is_lower ? "L" : "U", how.is_adjoint ? "C" : "N", "N", &x.rows, &others,
+                                        &x.columns, shifted.data, &shifted.stride, x.data, &x.stride, &info, 1, 1, 1);
     return info == 0 ? TF_OK : tfc_invalid(job->k, "a matrix is singular");
 }
 

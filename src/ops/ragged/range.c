@@ -59,8 +59,10 @@ static void fill_integers(const tfc_call *k, size_t row, int64_t first, int64_t 
 
 static void fill_reals(const tfc_call *k, size_t row, int64_t first, int64_t end) {
     double value = real_at(k, STARTS, row), delta = real_at(k, DELTAS, row);
-    for (int64_t i = first; i < end; i++, value = rounded(k, value + delta))
+    for (int64_t i = first; i < end; i++) {
         tfc_tensor_set_real(k->out[1], (size_t)i, value);
+        value = rounded(k, value + delta);
+    }
 }
 
 static TF_Code range_run(const tfc_call *k) {

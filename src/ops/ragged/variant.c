@@ -25,7 +25,7 @@ static TF_Code encode_row(const tfc_call *k, const tfc_splits *splits, int level
     size_t row_size = tfc_dims_product(values->shape, 1, values->shape.rank);
     tfc_tensor **parts;
     TFC_TRY(tfc_new_bundle(k, row, type_name, (size_t)TFC_MAX(levels, 1), &parts));
-    if (levels == 0)
+    if (!splits)
         return tfc_tensor_from(values->dtype, tfc_row_shape(values->shape), tfc_tensor_at(values, row * row_size),
                                parts, k->status);
     int64_t first = splits[0].at[row], end = splits[0].at[row + 1];
