@@ -45,7 +45,7 @@ static tfc_attr_value get(TF_Operation *oper, const char *name, TF_AttrType type
 }
 
 static int64_t total_size(const tfc_attr_value *value) {
-    if (value->type != TF_ATTR_STRING && value->type != TF_ATTR_SHAPE)
+    if (value->count == 0 || (value->type != TF_ATTR_STRING && value->type != TF_ATTR_SHAPE))
         return -1;
     if (value->type == TF_ATTR_SHAPE && !value->is_list)
         return value->shapes[0].rank;

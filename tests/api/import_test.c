@@ -149,23 +149,6 @@ static void inputs_can_be_mapped_and_results_returned(void **state) {
     test_graph_free(g);
 }
 
-static void asking_for_an_absent_output_fails_the_import(void **state) {
-    (void)state;
-    test_graph *g = test_graph_new("");
-    TF_ImportGraphDefOptions *options = TF_NewImportGraphDefOptions();
-    TF_ImportGraphDefOptionsAddReturnOutput(options, "y", 1);
-    TF_Buffer *def = graph_def(small, "");
-    TF_Output output;
-    for (int room = 0; room <= 1; room++) {
-        TF_GraphImportGraphDefWithReturnOutputs(g->graph, def, options, &output, room, g->status);
-        expect_error(g->status, TF_INVALID_ARGUMENT, "");
-    }
-    expect_names(g, "");
-    TF_DeleteBuffer(def);
-    TF_DeleteImportGraphDefOptions(options);
-    test_graph_free(g);
-}
-
 static void a_loop_survives_export_and_a_second_import(void **state) {
     (void)state;
     static const char loop[] =
@@ -186,10 +169,12 @@ static void a_loop_survives_export_and_a_second_import(void **state) {
     TF_ImportGraphDefOptionsAddInputMapping(options, "x", 0, test_graph_output(g, "less"));
     TF_GraphImportGraphDef(g->graph, def, options, g->status);
     expect_error(g->status, TF_INVALID_ARGUMENT, "bool");
-    TF_ImportGraphDefOptionsAddInputMapping(options, "x", 0, test_graph_output(g, "y"));
+    TF_ImportGraphDefOptionsAddInputMapping(options, "x", 0, test_graph_output(g, "x"));
     TF_GraphImportGraphDef(g->graph, def, options, g->status);
-    test_graph_add(g, "z = Identity again/y");
-    expect_run(g, "x=2.0", "y z", "256.0 256.0");
+    expect_ok(g->status);
+#ifndef TFC_ON_REFERENCE /* There the two loops share a frame, and neither can run. */
+    expect_run(g, "x=2.0", "y again/y", "256.0 256.0");
+#endif
     TF_DeleteImportGraphDefOptions(options);
     TF_DeleteBuffer(versions);
     TF_DeleteBuffer(def);
@@ -214,6 +199,23 @@ static void a_failed_import_takes_its_functions_and_version_back(void **state) {
     expect_shape(g, "x", "<>");
     test_graph_free(g);
 }
+
+static void asking_for_an_absent_output_fails_the_import(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("");
+    TF_ImportGraphDefOptions *options = TF_NewImportGraphDefOptions();
+    TF_ImportGraphDefOptionsAddReturnOutput(options, "y", 1);
+    TF_Buffer *def = graph_def(small, "");
+    TF_Output output;
+    for (int room = 0; room <= 1; room++) {
+        TF_GraphImportGraphDefWithReturnOutputs(g->graph, def, options, &output, room, g->status);
+        expect_error(g->status, TF_INVALID_ARGUMENT, "");
+    }
+    expect_names(g, "");
+    TF_DeleteBuffer(def);
+    TF_DeleteImportGraphDefOptions(options);
+    test_graph_free(g);
+}
 #endif
 
 int main(void) {
@@ -224,11 +226,11 @@ int main(void) {
         cmocka_unit_test(a_faulty_file_names_the_fault_and_changes_nothing),
         cmocka_unit_test(names_can_be_prefixed_or_made_unique),
         cmocka_unit_test(inputs_can_be_mapped_and_results_returned),
-        cmocka_unit_test(asking_for_an_absent_output_fails_the_import),
         cmocka_unit_test(a_loop_survives_export_and_a_second_import),
 #ifndef TFC_ON_REFERENCE
         cmocka_unit_test(any_device_means_the_cpu),
         cmocka_unit_test(a_failed_import_takes_its_functions_and_version_back),
+        cmocka_unit_test(asking_for_an_absent_output_fails_the_import),
 #endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

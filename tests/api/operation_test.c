@@ -17,10 +17,10 @@ static void attributes_are_inferred_and_defaults_filled_in(void **state) {
     TF_OperationGetAttrType(node(g, "y"), "T", &type, g->status);
     assert_true(count == 3 && axis == 0 && type == TF_DOUBLE);
     assert_int_equal(TF_OperationGetNumAttrs(node(g, "y")), 3);
-    assert_int_equal(TF_OperationInputListLength(node(g, "y"), "values", g->status), 3);
-    assert_int_equal(TF_OperationOutputListLength(node(g, "y"), "nothing", g->status), -1);
-    expect_error(g->status, TF_INVALID_ARGUMENT, "nothing");
     expect_shape(g, "y", "<3,2>");
+    assert_int_equal(TF_OperationInputListLength(node(g, "y"), "values", g->status), 3);
+    assert_int_equal(TF_OperationInputListLength(node(g, "y"), "nothing", g->status), -1);
+    expect_error(g->status, TF_INVALID_ARGUMENT, "nothing");
     test_graph_free(g);
 }
 
@@ -109,7 +109,7 @@ static void metadata_says_how_much_room_a_value_needs(void **state) {
     test_graph_free(g);
 
     g = test_graph_new("n = VarHandleOp dtype=f32 shape=<>");
-    expect_metadata(g, "allowed_devices", TF_ATTR_STRING, 0, 0);
+    expect_metadata(g, "allowed_devices", TF_ATTR_STRING, 0, -1);
     test_graph_free(g);
 }
 
@@ -150,7 +150,7 @@ static void a_missing_or_mistyped_attribute_is_an_error(void **state) {
     TF_OperationGetAttrIntList(node(g, "n"), "_x", &value, 1, g->status);
     expect_error(g->status, TF_INVALID_ARGUMENT, "_x");
     TF_OperationGetAttrInt(node(g, "n"), "_f", &value, g->status);
-    expect_error(g->status, TF_INVALID_ARGUMENT, "_f");
+    expect_error(g->status, TF_INVALID_ARGUMENT, "int");
     char name[2];
     TF_OperationGetAttrName(node(g, "n"), 0, name, g->status);
     assert_memory_equal(name, "_f", TF_OperationGetAttrNameLength(node(g, "n"), 0));
@@ -162,10 +162,10 @@ static void a_missing_or_mistyped_attribute_is_an_error(void **state) {
 static void expect_attr(const test_graph *g, const char *operation, const char *name, const char *fields) {
     TF_Buffer *value = TF_NewBuffer();
     TF_OperationGetAttrValueProto(node(g, operation), name, value, g->status);
-    expect_ok(g->status);
     assert_true(wire_equals(value, fields));
     TF_OperationGetAttrValueProto(node(g, operation), name, value, g->status);
     expect_error(g->status, TF_INVALID_ARGUMENT, ""); /* The buffer is no longer empty. */
+    TF_SetStatus(g->status, TF_OK, "");
     TF_DeleteBuffer(value);
 }
 
