@@ -53,7 +53,8 @@ TF_Code tfc_queue_push(tfc_queue *queue, const tfc_tensor *const *tuple, TF_Stat
         }
     }
     if (queue->kind == TFC_PRIORITY_QUEUE)
-        sift_up(queue, end / queue->width);
+        sift_up(queue, queue->size);
+    queue->size++;
     return TF_OK;
 }
 
@@ -66,7 +67,7 @@ static void take_tuple(tfc_queue *queue, size_t place, tfc_tensor **tuple) {
 
 static void pop_first(tfc_queue *queue, tfc_tensor **tuple) {
     take_tuple(queue, queue->head++, tuple);
-    size_t left = tfc_queue_size(queue);
+    size_t left = --queue->size;
     if (left > queue->head)
         return;
     for (size_t place = 0; place < left; place++)
@@ -80,7 +81,7 @@ void tfc_queue_pop(tfc_queue *queue, tfc_tensor **tuple) {
         pop_first(queue, tuple);
         return;
     }
-    size_t last = tfc_queue_size(queue) - 1;
+    size_t last = --queue->size;
     swap_tuples(queue, queue->kind == TFC_SHUFFLE_QUEUE ? tfc_next_word(&queue->random) % (last + 1) : 0, last);
     take_tuple(queue, last, tuple);
     queue->tuples.count -= queue->width;

@@ -22,15 +22,11 @@ typedef struct tfc_queue {
     size_t capacity, min_after_dequeue;
 
     tfc_tensors tuples; /* Component after component. The first `head` tuples are gone. A priority queue's is a heap. */
-    size_t head;
+    size_t head, size;
     tfc_words random;
 } tfc_queue;
 
 extern const tfc_object_class tfc_queue_class;
-
-static inline size_t tfc_queue_size(const tfc_queue *queue) {
-    return queue->tuples.count / queue->width - queue->head;
-}
 
 TFC_NODISCARD TF_Code tfc_queue_push(tfc_queue *queue, const tfc_tensor *const *tuple, TF_Status *status);
 /* Hands over the next tuple, which must exist. */

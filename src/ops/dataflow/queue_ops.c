@@ -28,7 +28,7 @@ static TF_Code input_typed_queue(const tfc_call *k, const char *attr, tfc_queue 
 static TF_Code size_run(const tfc_call *k) {
     tfc_queue *queue;
     TFC_TRY(input_queue(k, &queue));
-    tfc_tensor_set_int(k->out[0], 0, (int64_t)tfc_queue_size(queue));
+    tfc_tensor_set_int(k->out[0], 0, (int64_t)queue->size);
     return TF_OK;
 }
 
@@ -66,9 +66,9 @@ static TF_Code begin_enqueue(const tfc_call *k, bool is_batch, tfc_queue **out) 
     }
     if (queue->is_closed)
         return tfc_fail(k->status, TF_CANCELLED, "queue '%s' is closed", queue->resource.name);
-    if ((is_batch ? (uint64_t)k->in[1]->shape.dims[0] : 1) > queue->capacity - tfc_queue_size(queue))
+    if ((is_batch ? (uint64_t)k->in[1]->shape.dims[0] : 1) > queue->capacity - queue->size)
         return tfc_fail(k->status, TF_DEADLINE_EXCEEDED, "queue '%s' holds %zu of at most %zu, and ops do not wait",
-                        queue->resource.name, tfc_queue_size(queue), queue->capacity);
+                        queue->resource.name, queue->size, queue->capacity);
     return TF_OK;
 }
 
@@ -115,7 +115,7 @@ const tfc_op tfc_op_QueueEnqueueMany = {.shape = enqueue_many_shape, .run = enqu
 const tfc_op tfc_op_QueueEnqueueManyV2 = {.shape = enqueue_many_shape, .run = enqueue_many_run};
 
 static TF_Code require_tuples(const tfc_call *k, const tfc_queue *queue, size_t count) {
-    size_t size = tfc_queue_size(queue), needed = count + (queue->is_closed ? 0 : queue->min_after_dequeue);
+    size_t size = queue->size, needed = count + (queue->is_closed ? 0 : queue->min_after_dequeue);
     if (count == 0 || size >= needed)
         return TF_OK;
     TF_Code code = queue->is_closed ? TF_OUT_OF_RANGE : TF_DEADLINE_EXCEEDED;
@@ -175,8 +175,8 @@ static TF_Code dequeue_many_run(const tfc_call *k) {
     if (!queue->has_shapes)
         return tfc_invalid(k, "queue '%s' declares no shapes, so it cannot give batches", queue->resource.name);
     size_t count = (size_t)wanted;
-    if (*(const bool *)k->data && queue->is_closed && tfc_queue_size(queue) > 0)
-        count = TFC_MIN(count, tfc_queue_size(queue));
+    if (*(const bool *)k->data && queue->is_closed && queue->size > 0)
+        count = TFC_MIN(count, queue->size);
     TFC_TRY(require_tuples(k, queue, count));
 
     tfc_tensors tuples = {0};
