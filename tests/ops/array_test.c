@@ -68,6 +68,28 @@ static void failed_checks_give_their_messages(void **state) {
     test_graph_free(g);
 }
 
+/* TensorFlow builds these nodes, so a model that has one in a branch that it never takes must load. */
+static void some_mistakes_show_only_in_a_run(void **state) {
+    (void)state;
+    static const char *const nodes[] = {
+        "y = Slice i8[3] [2] [2]",
+        "y = Transpose i8[2,3] [0,0]",
+        "y = Tile i8[2] [-1]",
+        "y = BroadcastTo i8[0] [1]",
+        "y = MirrorPad mode=REFLECT i8[2] [[2,0]]",
+        "y = GatherV2 batch_dims=1 i8[2,3] [[0]] 1",
+        "y = OneHot axis=2 [1] 2 1.0 0.0",
+        "y = MatrixBandPart i32[2] 0 0",
+        "y = MatrixSetDiagV3 i32[2,2] [1,2] 1",
+        "y = InplaceAdd i32[3,2] [0] [[1]]",
+    };
+    for (size_t i = 0; i < TFC_COUNT_OF(nodes); i++) {
+        test_graph *g = test_graph_new(nodes[i]);
+        expect_run_error(g, "", "y", TF_INVALID_ARGUMENT, "'y'");
+        test_graph_free(g);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stretches_are_views),
@@ -75,6 +97,7 @@ int main(void) {
         cmocka_unit_test(unusual_inputs),
         cmocka_unit_test(sizes_beyond_memory_fail),
         cmocka_unit_test(failed_checks_give_their_messages),
+        cmocka_unit_test(some_mistakes_show_only_in_a_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

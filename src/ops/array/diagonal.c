@@ -144,7 +144,7 @@ static TF_Code set_band_shape(tfc_infer *c) {
         return tfc_unchanged_shape(c);
     TFC_TRY(packed_shape(c, matrices, b, &packed));
     TFC_TRY(tfc_require_min_rank(c, 1, b.lowest == b.highest ? 1 : 2));
-    TFC_TRY(tfc_merge_shapes(c, packed, tfc_input_shape(c, 1), &packed));
+    TFC_TRY(tfc_when_run(c, tfc_merge_shapes(c, packed, tfc_input_shape(c, 1), &packed)));
     const tfc_shape batch = tfc_shape_slice(packed, 0, packed.rank - (b.lowest == b.highest ? 1 : 2));
     return tfc_concat_shapes(c, batch, TFC_SHAPE(tfc_shape_dim(matrices, -2), tfc_shape_dim(matrices, -1)),
                              &c->out[0].shape);
@@ -209,8 +209,8 @@ const tfc_op tfc_op_MatrixDiagV2 = {FROM_BAND_OP};
 const tfc_op tfc_op_MatrixDiagV3 = {FROM_BAND_OP};
 
 static TF_Code band_part_shape(tfc_infer *c) {
-    TFC_TRY(tfc_require_min_rank(c, 0, 2));
-    TFC_TRY(tfc_require_scalars(c, 1, 2));
+    TFC_TRY(tfc_when_run(c, tfc_require_min_rank(c, 0, 2)));
+    TFC_TRY(tfc_when_run(c, tfc_require_scalars(c, 1, 2)));
     return tfc_unchanged_shape(c);
 }
 

@@ -87,7 +87,7 @@ static TF_Code one_hot_shape(tfc_infer *c) {
         return TF_OK;
     const int64_t axis = one_hot_axis(c->attrs, indices);
     if (axis < 0 || axis > indices.rank)
-        return tfc_invalid(c, "axis %" PRId64 " is outside [-1, %d]", axis, indices.rank);
+        return tfc_when_run(c, tfc_invalid(c, "axis %" PRId64 " is outside [-1, %d]", axis, indices.rank));
     TFC_TRY(tfc_new_output_shape(c, 0, indices.rank + 1, &dims));
     for (int i = 0; i <= indices.rank; i++)
         dims[i] = i == axis ? depth : indices.dims[i - (i > axis)];

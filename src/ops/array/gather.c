@@ -20,8 +20,10 @@ static TF_Code gather_shape(tfc_infer *c) {
     bool known;
     TFC_TRY(tfc_require_min_rank(c, 0, 1));
     TFC_TRY(read_axes(c, &axes, &known));
-    if (known)
-        return tfc_gather_shape(params, indices, axes, c->region, &c->out[0].shape, c->status);
+    if (known) {
+        const TF_Code code = tfc_gather_shape(params, indices, axes, c->region, &c->out[0].shape, c->status);
+        return axes.batch_dims == 0 ? code : tfc_when_run(c, code);
+    }
     if (params.rank < 0 || indices.rank < 0)
         return TF_OK;
     if (axes.batch_dims < -indices.rank || axes.batch_dims > indices.rank)

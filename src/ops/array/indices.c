@@ -27,7 +27,7 @@ const tfc_op tfc_op_InvertPermutation = {
 
 static TF_Code unravel_shape(tfc_infer *c) {
     tfc_shape rank;
-    TFC_TRY(tfc_require_rank_in(c, 0, 0, 1));
+    TFC_TRY(tfc_when_run(c, tfc_require_rank_in(c, 0, 0, 1)));
     TFC_TRY(tfc_input_with_rank(c, 1, 1, &rank));
     return tfc_concat_shapes(c, rank, tfc_input_shape(c, 0), &c->out[0].shape);
 }

@@ -32,7 +32,8 @@ static int64_t mirror_gap(tfc_attrs attrs) {
 static TF_Code check_reflection(tfc_infer *c, int64_t dim, const int64_t padding[2]) {
     const int64_t most = TFC_MAX(padding[0], padding[1]);
     if (dim >= 0 && most > dim - mirror_gap(c->attrs))
-        return tfc_invalid(c, "a dimension of %" PRId64 " is too short to mirror %" PRId64 " elements", dim, most);
+        return tfc_when_run(
+            c, tfc_invalid(c, "a dimension of %" PRId64 " is too short to mirror %" PRId64 " elements", dim, most));
     return TF_OK;
 }
 
@@ -40,7 +41,7 @@ static TF_Code pad_shape(tfc_infer *c) {
     tfc_shape input;
     int64_t *paddings, *dims;
     if (c->input_count > 2)
-        TFC_TRY(tfc_require_rank(c, 2, 0));
+        TFC_TRY(tfc_when_run(c, tfc_require_rank(c, 2, 0)));
     TFC_TRY(read_paddings(c, &input, &paddings));
     if (input.rank < 0)
         return TF_OK;

@@ -61,9 +61,11 @@ static TF_Code reverse_sequence_shape(tfc_infer *c) {
     TFC_TRY(tfc_input_with_rank(c, 1, 1, &lengths));
     if (input.rank < 0)
         return TF_OK;
-    if (batch == time || TFC_MIN(batch, time) < 0 || TFC_MAX(batch, time) >= input.rank)
-        return tfc_invalid(c, "batch_dim %" PRId64 " and seq_dim %" PRId64 " must be two axes of the shape %s", batch,
-                           time, TFC_SHAPE_TEXT(input));
+    if (batch == time)
+        return tfc_when_run(c, tfc_invalid(c, "batch_dim and seq_dim must differ"));
+    if (TFC_MIN(batch, time) < 0 || TFC_MAX(batch, time) >= input.rank)
+        return tfc_invalid(c, "batch_dim %" PRId64 " and seq_dim %" PRId64 " must be axes of the shape %s", batch, time,
+                           TFC_SHAPE_TEXT(input));
     TFC_TRY(tfc_edit_output_shape(c, 0, input, &dims));
     return tfc_merge_dims(c, dims[batch], lengths.dims[0], &dims[batch]);
 }

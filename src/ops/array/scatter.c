@@ -11,7 +11,8 @@ static const tfc_combiner assign = TFC_COMBINE_ASSIGN, add = TFC_COMBINE_ADD, su
 static TF_Code check_shapes(tfc_infer *c, int indices_input) {
     const tfc_shape indices = tfc_input_shape(c, indices_input);
     if (indices.rank == 1 && indices.dims[0] > 0)
-        return tfc_invalid(c, "indices must be a list of tuples, but have shape %s", TFC_SHAPE_TEXT(indices));
+        return tfc_when_run(
+            c, tfc_invalid(c, "indices must be a list of tuples, but have shape %s", TFC_SHAPE_TEXT(indices)));
     return tfc_check_scatter_nd(c->out[0].shape, indices, tfc_input_shape(c, indices_input + 1), c->status);
 }
 
@@ -50,10 +51,14 @@ const tfc_op tfc_op_TensorScatterMin = {TENSOR_SCATTER_OP(minimum)};
 const tfc_op tfc_op_TensorScatterMax = {TENSOR_SCATTER_OP(maximum)};
 const tfc_op tfc_op_ScatterNdNonAliasingAdd = {TENSOR_SCATTER_OP(add), .grad = tfc_scatter_nd_add_grad};
 
-static TF_Code inplace_shape(tfc_infer *c) {
+static TF_Code check_rows(tfc_infer *c) {
     TFC_TRY(tfc_require_rank(c, 1, 1));
     TFC_TRY(tfc_require_min_rank(c, 2, 1));
-    TFC_TRY(tfc_check_scatter(tfc_input_shape(c, 0), tfc_input_shape(c, 1), tfc_input_shape(c, 2), c->status));
+    return tfc_check_scatter(tfc_input_shape(c, 0), tfc_input_shape(c, 1), tfc_input_shape(c, 2), c->status);
+}
+
+static TF_Code inplace_shape(tfc_infer *c) {
+    TFC_TRY(tfc_when_run(c, check_rows(c)));
     return tfc_unchanged_shape(c);
 }
 

@@ -54,10 +54,10 @@ static size_t (*const bisect[TFC_DTYPE_COUNT])(const void *, size_t, const void 
 
 static TF_Code bound_shape(tfc_infer *c) {
     tfc_shape sorted, values;
-    int64_t rows;
+    int64_t rows = TFC_UNKNOWN;
     TFC_TRY(tfc_input_with_rank(c, 0, 2, &sorted));
     TFC_TRY(tfc_input_with_rank(c, 1, 2, &values));
-    TFC_TRY(tfc_merge_dims(c, sorted.dims[0], values.dims[0], &rows));
+    TFC_TRY(tfc_when_run(c, tfc_merge_dims(c, sorted.dims[0], values.dims[0], &rows)));
     return tfc_set_output_shape(c, 0, TFC_SHAPE(rows, values.dims[1]));
 }
 

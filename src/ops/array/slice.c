@@ -23,8 +23,9 @@ static TF_Code slice_shape(tfc_infer *c) {
         const int64_t dim = input.dims[i], start = begin ? begin[i] : 0;
         dims[i] = tfc_shape_dim(size, i);
         if (start < 0 || (dim >= 0 && TFC_MAX(dims[i], 0) > dim - start))
-            return tfc_invalid(c, "a slice of size %" PRId64 " from %" PRId64 " is outside axis %d of the shape %s",
-                               dims[i], start, i, TFC_SHAPE_TEXT(input));
+            return tfc_when_run(
+                c, tfc_invalid(c, "a slice of size %" PRId64 " from %" PRId64 " is outside axis %d of the shape %s",
+                               dims[i], start, i, TFC_SHAPE_TEXT(input)));
         if (dims[i] < 0 && has_sizes && begin && dim >= 0)
             dims[i] = dim - start;
     }
@@ -70,11 +71,15 @@ static TF_Code slice_update_run(const tfc_call *k) {
 const tfc_op tfc_op_TensorStridedSliceUpdate = {
     .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = tfc_unchanged_shape, .run = slice_update_run};
 
-static TF_Code slice_gradient_shape(tfc_infer *c) {
+static TF_Code check_gradient(tfc_infer *c) {
     tfc_slice slice;
-    TFC_TRY(tfc_input_as_shape(c, 0, &c->out[0].shape));
     TFC_TRY(tfc_infer_slice(c, c->out[0].shape, &slice));
     return tfc_merge_shapes(c, slice.shape, tfc_input_shape(c, 4), &slice.shape);
+}
+
+static TF_Code slice_gradient_shape(tfc_infer *c) {
+    TFC_TRY(tfc_input_as_shape(c, 0, &c->out[0].shape));
+    return tfc_when_run(c, check_gradient(c));
 }
 
 static TF_Code slice_gradient_run(const tfc_call *k) {

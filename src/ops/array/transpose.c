@@ -13,7 +13,7 @@ static TF_Code read_permutation(tfc_infer *c, int rank, int64_t **permutation) {
         int axis;
         TFC_TRY(tfc_resolve_axis((*permutation)[i], rank, &axis, c->status));
         if (is_taken[axis])
-            return tfc_invalid(c, "perm names axis %d twice", axis);
+            TFC_TRY(tfc_when_run(c, tfc_invalid(c, "perm names axis %d twice", axis)));
         is_taken[axis] = true;
         (*permutation)[i] = axis;
     }
