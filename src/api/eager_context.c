@@ -97,7 +97,7 @@ void TFE_ContextRemoveFunction(TFE_Context *ctx, const char *name, TF_Status *st
 }
 
 unsigned char TFE_ContextHasFunction(TFE_Context *ctx, const char *name) {
-    return ctx && name && tfc_library_find_function(tfc_eager_library(ctx->eager), name);
+    return ctx && name && tfc_library_has_function(tfc_eager_library(ctx->eager), name);
 }
 
 void TFE_ContextExportRunMetadata(TFE_Context *ctx, TF_Buffer *buf, TF_Status *status) {

@@ -154,6 +154,31 @@ static TF_Code decode_function(tfc_decoder *d, tfc_bytes bytes, tfc_function_def
     return code;
 }
 
+static TF_Code decode_function_later(tfc_bytes bytes, tfc_region *region, uint64_t *filled, tfc_function_def *out,
+                                     TF_Status *status) {
+    tfc_decoder d = {region, .filled = *filled, .status = status};
+    TF_Code code = decode_function(&d, bytes, out);
+    tfc_region_free(&d.scratch);
+    if (code == TF_OK)
+        *filled = d.filled;
+    return code;
+}
+
+/* The first field of that number, or nothing. */
+static tfc_bytes find_field(tfc_bytes message, uint32_t number) {
+    for (tfc_wire_field field; tfc_wire_next(&message, &field);)
+        if (field.number == number)
+            return field.payload;
+    return (tfc_bytes){0};
+}
+
+static TF_Code defer_function(tfc_decoder *d, tfc_bytes bytes, tfc_encoded_function *function) {
+    enum { SIGNATURE = 1, NAME = 1 };
+    tfc_bytes name = find_field(find_field(bytes, SIGNATURE), NAME);
+    *function = (tfc_encoded_function){tfc_region_copy(d->region, name.data, name.size), bytes, decode_function_later};
+    return function->name ? TF_OK : tfc_out_of_memory(d->status);
+}
+
 static TF_Code decode_gradient(tfc_decoder *d, tfc_bytes bytes, tfc_name_pair *gradient) {
     const Tfc__GradientDef *proto;
     TFC_TRY(unpack_next(d, &tfc__gradient_def__descriptor, bytes, &proto));
@@ -174,6 +199,7 @@ typedef struct graph_parts {
     tfc_graph_def def;
     tfc_node_def *nodes;
     tfc_function_def *functions;
+    tfc_encoded_function *encoded_functions; /* Or else these. */
     tfc_name_pair *gradients;
 } graph_parts;
 
@@ -190,6 +216,8 @@ static TF_Code walk_library(tfc_decoder *d, tfc_bytes in, graph_parts *parts) {
             continue;
         if (field.number == LIBRARY_FUNCTION && parts->functions)
             TFC_TRY(decode_function(d, field.payload, &parts->functions[parts->def.function_count]));
+        if (field.number == LIBRARY_FUNCTION && parts->encoded_functions)
+            TFC_TRY(defer_function(d, field.payload, &parts->encoded_functions[parts->def.function_count]));
         if (field.number == LIBRARY_GRADIENT && parts->gradients)
             TFC_TRY(decode_gradient(d, field.payload, &parts->gradients[parts->def.gradient_count]));
         parts->def.function_count += field.number == LIBRARY_FUNCTION;
@@ -215,17 +243,23 @@ static TF_Code walk_graph(tfc_decoder *d, tfc_bytes in, graph_parts *parts) {
     return TF_OK;
 }
 
-static TF_Code decode_graph(tfc_decoder *d, tfc_bytes bytes, tfc_graph_def *out) {
+static TF_Code decode_graph(tfc_decoder *d, tfc_bytes bytes, bool defers_functions, tfc_graph_def *out) {
     if (bytes.size > TFC_MAX_MESSAGE_SIZE)
         return tfc_fail(d->status, TF_INVALID_ARGUMENT, "Invalid GraphDef: it exceeds protobuf's limit of 2 GiB");
     graph_parts counted = {0};
     TFC_TRY(walk_graph(d, bytes, &counted));
     graph_parts parts = {.nodes = tfc_region_new(d->region, tfc_node_def, (size_t)counted.def.node_count),
-                         .functions = tfc_region_new(d->region, tfc_function_def, (size_t)counted.def.function_count),
                          .gradients = tfc_region_new(d->region, tfc_name_pair, (size_t)counted.def.gradient_count)};
-    if (!parts.nodes || !parts.functions || !parts.gradients)
+    if (defers_functions)
+        parts.encoded_functions = tfc_region_new(d->region, tfc_encoded_function, (size_t)counted.def.function_count);
+    else
+        parts.functions = tfc_region_new(d->region, tfc_function_def, (size_t)counted.def.function_count);
+    if (!parts.nodes || (!parts.functions && !parts.encoded_functions) || !parts.gradients)
         return tfc_out_of_memory(d->status);
-    parts.def = (tfc_graph_def){.nodes = parts.nodes, .functions = parts.functions, .gradients = parts.gradients};
+    parts.def = (tfc_graph_def){.nodes = parts.nodes,
+                                .functions = parts.functions,
+                                .encoded_functions = parts.encoded_functions,
+                                .gradients = parts.gradients};
     if (walk_graph(d, bytes, &parts) != TF_OK)
         return d->status->code == TF_INVALID_ARGUMENT ? tfc_add_context(d->status, "Invalid GraphDef")
                                                       : d->status->code;
@@ -233,12 +267,13 @@ static TF_Code decode_graph(tfc_decoder *d, tfc_bytes bytes, tfc_graph_def *out)
     return TF_OK;
 }
 
-TF_Code tfc_decode_graph_def(tfc_bytes bytes, tfc_region *region, tfc_graph_def *out, TF_Status *status) {
+static TF_Code decode_or_explain(tfc_bytes bytes, bool defers_functions, tfc_region *region, tfc_graph_def *out,
+                                 TF_Status *status) {
     if (tfc_is_saved_model_proto(bytes))
         return tfc_fail(status, TF_INVALID_ARGUMENT,
                         "Invalid GraphDef: this is a saved_model.pb. Give its folder to TF_LoadSessionFromSavedModel");
     tfc_decoder d = {region, .status = status};
-    TF_Code code = decode_graph(&d, bytes, out);
+    TF_Code code = decode_graph(&d, bytes, defers_functions, out);
     tfc_region_free(&d.scratch);
     if (code != TF_INVALID_ARGUMENT)
         return code;
@@ -248,9 +283,14 @@ TF_Code tfc_decode_graph_def(tfc_bytes bytes, tfc_region *region, tfc_graph_def 
     return advice ? tfc_fail(status, code, "Invalid GraphDef: %s", advice) : code;
 }
 
+TF_Code tfc_decode_graph_def(tfc_bytes bytes, tfc_region *region, tfc_graph_def *out, TF_Status *status) {
+    return decode_or_explain(bytes, false, region, out, status);
+}
+
+TF_Code tfc_decode_graph_def_lazily(tfc_bytes bytes, tfc_region *region, tfc_graph_def *out, TF_Status *status) {
+    return decode_or_explain(bytes, true, region, out, status);
+}
+
 TF_Code tfc_decode_function_def(tfc_bytes bytes, tfc_region *region, tfc_function_def *out, TF_Status *status) {
-    tfc_decoder d = {region, .status = status};
-    TF_Code code = decode_function(&d, bytes, out);
-    tfc_region_free(&d.scratch);
-    return code;
+    return decode_function_later(bytes, region, &(uint64_t){0}, out, status);
 }

@@ -145,9 +145,8 @@ static TF_Code collect_results(expander *e, tfc_expansion *out) {
 
 TF_Code tfc_function_expand(tfc_graph *graph, const tfc_func_ref *callee, const char *prefix, int arg_count,
                             const tfc_output *args, tfc_expansion *out, TF_Status *status) {
-    expander e = {{graph, true, status}, tfc_library_find_function(graph->library, callee->name), .status = status};
-    if (!e.function)
-        return tfc_fail(status, TF_NOT_FOUND, "there is no function named '%s'", callee->name);
+    expander e = {{graph, true, status}, .status = status};
+    TFC_TRY(tfc_library_find_function(graph->library, callee->name, &e.function, status));
     TF_Code code = bind_arguments(&e, callee, arg_count, args);
     if (code == TF_OK)
         code = add_body(&e, prefix);

@@ -25,6 +25,14 @@ typedef struct tfc_function_def {
     const tfc_name_pair *control_results; /* A control output, and the node that must run for it. */
 } tfc_function_def;
 
+/* A function that stays encoded until something calls it. Most of those in a SavedModel are never called. */
+typedef struct tfc_encoded_function {
+    const char *name;
+    tfc_bytes bytes; /* Unlike all else, these are still the file's. */
+    /* *filled counts towards TFC_MAX_FILLED_BYTES. */
+    TF_Code (*decode)(tfc_bytes bytes, tfc_region *region, uint64_t *filled, tfc_function_def *out, TF_Status *status);
+} tfc_encoded_function;
+
 typedef struct tfc_versions {
     int producer, min_consumer;
     int bad_consumer_count;
@@ -35,6 +43,7 @@ typedef struct tfc_graph_def {
     int node_count, function_count, gradient_count;
     const tfc_node_def *nodes;
     const tfc_function_def *functions;
-    const tfc_name_pair *gradients; /* A function, and the function that is its gradient. */
+    const tfc_encoded_function *encoded_functions; /* If set, in place of `functions`. */
+    const tfc_name_pair *gradients;                /* A function, and the function that is its gradient. */
     tfc_versions versions;
 } tfc_graph_def;

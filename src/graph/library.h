@@ -13,8 +13,10 @@ void tfc_library_release(tfc_library *library);
 /* The signature of a function or an op, internal ones included. TF_NOT_FOUND if there is none. */
 TFC_NODISCARD TF_Code tfc_library_find_signature(tfc_library *library, const char *type, const tfc_op_def **out,
                                                  TF_Status *status);
-/* NULL if absent. */
-const tfc_function_def *tfc_library_find_function(tfc_library *library, const char *name);
+bool tfc_library_has_function(tfc_library *library, const char *name);
+/* TF_NOT_FOUND if there is none. */
+TFC_NODISCARD TF_Code tfc_library_find_function(tfc_library *library, const char *name, const tfc_function_def **out,
+                                                TF_Status *status);
 
 /* Copies the function in. Adding an equal one again does nothing; another of the same name, or with an op's name, is
  * TF_INVALID_ARGUMENT. */

@@ -109,7 +109,7 @@ static const struct {
 /* NULL for a node that stays. */
 static lowerer lowerer_of(const tfc_node *node) {
     if (!node->op)
-        return tfc_library_find_function(node->graph->library, node->def->name) ? tfc_lower_call : NULL;
+        return tfc_library_has_function(node->graph->library, node->def->name) ? tfc_lower_call : NULL;
     if (node->op == &tfc_op_Const)
         return node->controls ? lower_const : NULL;
     if (tfc_has_flag(node, TFC_OP_NAMES_RESOURCE) && node->output_count == 1)

@@ -7,11 +7,11 @@ typedef struct census {
     tfc_graph *graph;
     const tfc_request *request;
     tfc_region region;
-    bool *is_reached; /* By node id. */
-    tfc_map fed;      /* By the address of the output's fact. */
-    tfc_map met;      /* From an op's name to its tfc_op_count, and from a function's to the function. */
-    TFC_VECTOR(const tfc_node *) nodes;             /* Still to be looked at. */
-    TFC_VECTOR(const tfc_function_def *) functions; /* Likewise. */
+    bool *is_reached;                   /* By node id. */
+    tfc_map fed;                        /* By the address of the output's fact. */
+    tfc_map met;                        /* From an op's name to its tfc_op_count, and from a function's to anything. */
+    TFC_VECTOR(const tfc_node *) nodes; /* Still to be looked at. */
+    TFC_VECTOR(const char *) functions; /* Likewise. */
     TFC_VECTOR(tfc_op_count *) counts;
 } census;
 
@@ -33,11 +33,9 @@ static bool reach_output(census *c, tfc_output output) {
 }
 
 static bool count_type(census *c, const char *type) {
-    const tfc_function_def *function = tfc_library_find_function(c->graph->library, type);
     tfc_op_count *count = tfc_map_get(&c->met, tfc_bytes_of(type));
-    if (function)
-        return count ||
-               (tfc_map_put(&c->met, tfc_bytes_of(type), (void *)function) && tfc_vector_push(&c->functions, function));
+    if (tfc_library_has_function(c->graph->library, type))
+        return count || (tfc_map_put(&c->met, tfc_bytes_of(type), c) && tfc_vector_push(&c->functions, type));
     if (!count) {
         count = tfc_region_copy(&c->region, &(tfc_op_count){type}, sizeof *count);
         if (!count || !tfc_map_put(&c->met, tfc_bytes_of(type), count) || !tfc_vector_push(&c->counts, count))
@@ -77,7 +75,7 @@ static bool reach_request(census *c) {
     return ok;
 }
 
-static bool take_census(census *c) {
+static TF_Code take_census(census *c, TF_Status *status) {
     bool ok = reach_request(c);
     while (ok && c->nodes.count > 0) {
         const tfc_node *node = c->nodes.items[--c->nodes.count];
@@ -86,11 +84,13 @@ static bool take_census(census *c) {
             ok = reach_output(c, edge->from);
     }
     while (ok && c->functions.count > 0) {
-        const tfc_function_def *function = c->functions.items[--c->functions.count];
+        const tfc_function_def *function;
+        TFC_TRY(
+            tfc_library_find_function(c->graph->library, c->functions.items[--c->functions.count], &function, status));
         for (int i = 0; ok && i < function->node_count; i++)
             ok = count_type(c, function->nodes[i].op) && count_callees(c, function->nodes[i].attrs);
     }
-    return ok;
+    return ok ? TF_OK : tfc_out_of_memory(status);
 }
 
 static int compare_types(const void *a, const void *b) {
@@ -100,10 +100,11 @@ static int compare_types(const void *a, const void *b) {
 TF_Code tfc_request_count_ops(tfc_graph *graph, const tfc_request *request, tfc_op_counts *counts, TF_Status *status) {
     census c = {graph, request};
     pthread_mutex_lock(&graph->lock);
-    bool ok = take_census(&c);
+    TF_Code code = take_census(&c, status);
     pthread_mutex_unlock(&graph->lock);
-    for (size_t i = 0; ok && i < c.counts.count; i++)
-        ok = tfc_vector_push(counts, *c.counts.items[i]);
+    for (size_t i = 0; code == TF_OK && i < c.counts.count; i++)
+        if (!tfc_vector_push(counts, *c.counts.items[i]))
+            code = tfc_out_of_memory(status);
     if (counts->count > 0)
         qsort(counts->items, counts->count, sizeof *counts->items, compare_types);
     tfc_vector_free(&c.nodes);
@@ -112,5 +113,5 @@ TF_Code tfc_request_count_ops(tfc_graph *graph, const tfc_request *request, tfc_
     tfc_map_free(&c.fed);
     tfc_map_free(&c.met);
     tfc_region_free(&c.region);
-    return ok ? TF_OK : tfc_out_of_memory(status);
+    return code;
 }

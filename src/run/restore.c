@@ -11,7 +11,7 @@
 TF_Code tfc_import_model_graph(tfc_graph *graph, tfc_bytes graph_def, TF_Status *status) {
     tfc_region region = {0};
     tfc_graph_def source;
-    TF_Code code = tfc_decode_graph_def(graph_def, &region, &source, status);
+    TF_Code code = tfc_decode_graph_def_lazily(graph_def, &region, &source, status);
     pthread_mutex_lock(&graph->lock);
     if (code == TF_OK && graph->names.count > 0)
         code = tfc_fail(status, TF_INVALID_ARGUMENT, "a model can be loaded only into an empty graph");

@@ -81,6 +81,23 @@ static void state_lasts_but_belongs_to_the_session(void **state) {
     test_graph_free(g);
 }
 
+static void a_loaded_graph_keeps_the_functions_that_nothing_has_called(void **state) {
+    (void)state;
+    test_graph *g = load(TEST_DATA "/counter"), *copy = test_graph_new("");
+    TF_Buffer *exported = TF_NewBuffer();
+    TF_ImportGraphDefOptions *options = TF_NewImportGraphDefOptions();
+    TF_GraphToGraphDef(g->graph, exported, g->status);
+    TF_GraphImportGraphDef(copy->graph, exported, options, copy->status);
+    expect_ok(copy->status);
+    assert_int_equal(TF_GraphNumFunctions(copy->graph), 8);
+    expect_run(copy, "read_path=\"" TEST_DATA "/vocabulary/assets/words.txt\"", "PartitionedCall",
+               "str[]{\"zero\\none\\ntwo\\n\"}");
+    TF_DeleteImportGraphDefOptions(options);
+    TF_DeleteBuffer(exported);
+    test_graph_free(copy);
+    test_graph_free(g);
+}
+
 static void early_exports_are_read_as_text(void **state) {
     (void)state;
     static const char text[] =
@@ -131,6 +148,7 @@ int main(void) {
         scratch_test(a_loaded_model_needs_no_files),
         cmocka_unit_test(tags_are_a_set),
         cmocka_unit_test(state_lasts_but_belongs_to_the_session),
+        cmocka_unit_test(a_loaded_graph_keeps_the_functions_that_nothing_has_called),
         scratch_test(early_exports_are_read_as_text),
         scratch_test(each_usual_mistake_is_explained),
     };

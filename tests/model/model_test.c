@@ -199,24 +199,28 @@ static void missing_ops_are_listed_before_any_run(void **state) {
     tfc_model_close(model);
 }
 
-static void any_allocation_may_fail(void **state) {
-    (void)state;
-    tfc_value input = {NULL, test_tensor("str{\"two\"}")};
+static void fail_each_allocation(const char *path, const char *signature, const char *value, const char *want) {
+    tfc_value input = {NULL, test_tensor(value)};
     for (size_t nth = 1, spare = 0; spare == 0; nth++) {
         tfc_value output = {0};
         tfc_fail_allocation(nth);
-        tfc_model *model =
-            tfc_model_open(TEST_DATA "/vocabulary", &(tfc_model_options){.threads = 1, .confined = true}, status);
+        tfc_model *model = tfc_model_open(path, &(tfc_model_options){.threads = 1, .confined = true}, status);
         if (model)
-            tfc_model_run(model, NULL, &input, 1, &output, 1, status);
+            tfc_model_run(model, signature, &input, 1, &output, 1, status);
         spare = tfc_fail_allocation(0);
         if (output.tensor || spare > 0)
-            expect_result(output.tensor, "i64{102}");
+            expect_result(output.tensor, want);
         else
             expect_error(status, TF_RESOURCE_EXHAUSTED, "");
         tfc_model_close(model);
     }
     TF_DeleteTensor(input.tensor);
+}
+
+static void any_allocation_may_fail(void **state) {
+    (void)state;
+    fail_each_allocation(TEST_DATA "/vocabulary", NULL, "str{\"two\"}", "i64{102}");
+    fail_each_allocation(TEST_DATA "/counter", "add", "1.0", "f32[]{11}");
 }
 
 int main(void) {
