@@ -13,12 +13,23 @@ typedef struct sorter {
     TFC_VECTOR(tfc_node *) order;
 } sorter;
 
+/* Control inputs come first, so that one critical section ends before the next begins. For the results they come last:
+ * a loop's exits must be placed early, or its variables could not be changed in place. */
+static const tfc_edge *next_edge(const tfc_node *node, const tfc_edge *edge) {
+    if (node == node->graph->results)
+        return tfc_node_next_edge(node, edge);
+    if (edge && edge->input != TFC_CONTROL)
+        return edge->input + 1 < node->input_count ? edge + 1 : NULL;
+    const tfc_edge *control = edge ? edge->next_control : node->controls;
+    return control || node->input_count == 0 ? control : node->inputs;
+}
+
 static TF_Code place_with_inputs(sorter *s, tfc_node *root, TF_Status *status) {
     root->mark = OPEN;
     s->path.items[s->path.count++] = (visit){root};
     while (s->path.count > 0) {
         visit *top = &s->path.items[s->path.count - 1];
-        top->edge = tfc_node_next_edge(top->node, top->edge);
+        top->edge = next_edge(top->node, top->edge);
         if (!top->edge) {
             top->node->mark = PLACED;
             s->order.items[s->order.count++] = top->node;

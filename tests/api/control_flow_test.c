@@ -109,6 +109,17 @@ static void a_call_of_an_absent_function_fails_when_it_is_needed(void **state) {
     test_graph_free(g);
 }
 
+static void critical_sections_take_turns(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(X "m = MutexV2; first = MutexLock m; a = Neg x ^first;"
+                                     "end_a = ConsumeMutexLock first ^a; after_a = Identity a ^end_a");
+    g->last_stateful = NULL;
+    test_graph_add(g, "second = MutexLock m; b = Square x ^second; end_b = ConsumeMutexLock second ^b;"
+                      "after_b = Identity b ^end_b; y = Sub after_a after_b");
+    expect_run(g, "x=3.0", "y", "-12.0");
+    test_graph_free(g);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_side_that_a_switch_takes_runs),
@@ -120,6 +131,7 @@ int main(void) {
         cmocka_unit_test(loops_nest_and_may_not_run_at_all),
         cmocka_unit_test(for_counts_either_way),
         cmocka_unit_test(a_call_of_an_absent_function_fails_when_it_is_needed),
+        cmocka_unit_test(critical_sections_take_turns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
