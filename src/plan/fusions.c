@@ -5,6 +5,7 @@ const tfc_pass tfc_fusions[] = {
     tfc_apply_identities,
     tfc_fuse_activations,
     tfc_fuse_normalizations,
+    tfc_hoist_products,
     tfc_fuse_producers,
     tfc_chain_convolutions,
     tfc_fuse_softmax_scales,

@@ -10,6 +10,8 @@ TF_Code tfc_apply_identities(tfc_rewrite *r);
 TF_Code tfc_fuse_activations(tfc_rewrite *r);
 /* Makes one op of a layer normalisation or a softmax. */
 TF_Code tfc_fuse_normalizations(tfc_rewrite *r);
+/* Multiplies a whole sequence by the weights that a loop would apply to each of its steps. */
+TF_Code tfc_hoist_products(tfc_rewrite *r);
 /* Folds padding, transposition, scales, biases, residuals and activations into products and convolutions. */
 TF_Code tfc_fuse_producers(tfc_rewrite *r);
 /* Runs consecutive convolutions of large images in bands that stay in the cache. */
