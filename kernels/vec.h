@@ -246,6 +246,16 @@ VEC_INLINE vf32 vf32_accumulate(vf32 sum, vf32 a, vf32 b) {
 #endif
 }
 
+/* The same with *a in every lane, which on AVX-512 takes no register. */
+VEC_INLINE vf32 vf32_accumulate_scalar(vf32 sum, const float *a, vf32 b) {
+#if defined(TFC_VEC_AVX512)
+    __asm__ volatile("vfmadd231ps %1%{1to16%}, %2, %0" : "+v"(sum) : "m"(*a), "v"(b));
+    return sum;
+#else
+    return vf32_accumulate(sum, vf32_splat(*a), b);
+#endif
+}
+
 /* Returns offset, but hides how it came about. A compiler that sees a progression precomputes and spills its terms. */
 VEC_INLINE size_t vec_opaque(size_t offset) {
     __asm__("" : "+r"(offset));

@@ -1,7 +1,7 @@
 /* Winograd's transforms, on the points 0, A, -A, B, -B and infinity. */
 #include "kernels/winograd.h"
 
-#include "kernels/vec.h"
+#include "kernels/winograd_group.h"
 
 enum { FILTER = TFC_WINOGRAD_FILTER, TILE = TFC_WINOGRAD_TILE, PATCH = TFC_WINOGRAD_PATCH };
 
@@ -64,7 +64,7 @@ VEC_INLINE void input_vector(const float *const *pixels, size_t channel, size_t 
         for (size_t i = 0; i < PATCH; i++)
             half[i][j] = out[i];
     }
-    size_t at = channel;
+    size_t at = 0;
     VEC_UNROLL
     for (size_t i = 0; i < PATCH; i++) {
         transform_input(half[i], out);
@@ -74,12 +74,13 @@ VEC_INLINE void input_vector(const float *const *pixels, size_t channel, size_t 
     }
 }
 
-static void input(const float *const pixels[TFC_WINOGRAD_POINTS], size_t channels, float *points, size_t stride) {
+static void input(const float *const pixels[TFC_WINOGRAD_POINTS], size_t channels, float *points, size_t stride,
+                  size_t vector_stride) {
     size_t channel = 0;
     for (; channel + VF32_LANES <= channels; channel += VF32_LANES)
-        input_vector(pixels, channel, VF32_LANES, points, stride);
+        input_vector(pixels, channel, VF32_LANES, points + channel / VF32_LANES * vector_stride, stride);
     if (channel < channels)
-        input_vector(pixels, channel, channels % VF32_LANES, points, stride);
+        input_vector(pixels, channel, channels % VF32_LANES, points + channel / VF32_LANES * vector_stride, stride);
 }
 
 VEC_INLINE void store_filter_points(const vf32 g[FILTER], float *points, size_t stride) {
@@ -152,4 +153,12 @@ static void output(const float *points, size_t stride, const tfc_winograd_tile *
         output_vector(points, stride, &tile, channel, tile.channels - channel, tile.rows, tile.columns);
 }
 
-const tfc_winograd_kernels ISA(tfc_winograd) = {.input = input, .filter = filter, .output = output};
+const tfc_winograd_kernels ISA(tfc_winograd) = {
+    .input = input,
+    .filter = filter,
+    .output = output,
+#if WINOGRAD_HAS_GROUPS
+    .pack = ISA(tfc_winograd_pack),
+    .multiply = ISA(tfc_winograd_multiply),
+#endif
+};

@@ -91,7 +91,7 @@ static void check_transforms(const tfc_isa *isa, size_t channels, size_t rows, s
     const float *pixels[POINTS];
     for (size_t i = 0; i < POINTS; i++)
         pixels[i] = x.data + i * channels;
-    isa->winograd->input(pixels, channels, points.data, stride);
+    isa->winograd->input(pixels, channels, points.data, stride, isa->gemm->lanes);
     for (size_t row = 0; row < PATCH; row++)
         isa->winograd->filter(row, taps.data, stride, stride, factors.data + row * PATCH * stride, stride);
     for (size_t i = 0; i < points.count; i++)

@@ -1,13 +1,11 @@
-/* 3x3 convolutions by Winograd's method, a block of tiles at a time.
+/* 3x3 convolutions by Winograd's method, as matrix products on a block of tiles at a time.
  *
  * A transformed filter is four times as large, and would be slower to fetch than it is to make. So it is made afresh
  * for each block, in slices that stay in the cache, while the products fetch the next slice of the original. */
-#include "ops/nn/convolution.h"
+#include "ops/nn/winograd_tiles.h"
 
 enum {
-    FILTER = TFC_WINOGRAD_FILTER,
-    TAPS = FILTER * FILTER,
-    TILE = TFC_WINOGRAD_TILE,
+    TAPS = TFC_WINOGRAD_FILTER * TFC_WINOGRAD_FILTER,
     PATCH = TFC_WINOGRAD_PATCH,
     POINTS = TFC_WINOGRAD_POINTS,
     LINE_FLOATS = 16,
@@ -18,19 +16,18 @@ enum {
 };
 
 typedef struct job {
-    const tfc_conv *conv;
-    tfc_conv_data data;
-    size_t tile_rows, tile_columns, tiles;
-    size_t blocks, shares; /* An item of work is a share of the output channels of one block. */
-    size_t depth;          /* The input channels, in whole vectors. */
+    tfc_tiled_conv tiled;
+    tfc_tile_split split;
+    size_t tiles;
+    size_t depth;                                   /* The input channels, in whole vectors. */
     size_t input_stride, filter_stride, sum_stride; /* From one point to the next. */
-    const float *zeros;
     float *workspace;
 } job;
 
-/* Tiles [first, first + count) and the output channels of one panel, with a worker's memory. */
+/* Consecutive tiles and the output channels of one panel, with a worker's memory. */
 typedef struct block {
-    size_t first, count;
+    tfc_corner corner;
+    size_t count;
     size_t column, columns, width; /* The last is in whole vectors. */
     float *inputs, *filters, *sums;
 } block;
@@ -40,24 +37,8 @@ static size_t staggered(size_t floats) {
     return (tfc_pieces(floats, LINE_FLOATS) | 1) * LINE_FLOATS;
 }
 
-static size_t tile_count(const tfc_window *w) {
-    return w->batch * tfc_pieces(w->axes[TFC_HEIGHT].output, TILE) * tfc_pieces(w->axes[TFC_WIDTH].output, TILE);
-}
-
 static bool suits(const tfc_conv *conv) {
-    const tfc_window *w = &conv->window;
-    for (int i = TFC_HEIGHT; i <= TFC_WIDTH; i++)
-        if (w->axes[i].size != FILTER || w->axes[i].stride != 1 || w->axes[i].dilation != 1)
-            return false;
-    if (conv->direction != TFC_TO_OUTPUT || conv->groups != 1 || conv->spec.rank != 2)
-        return false;
-    /* Costs for a vector of channels, in multiply-adds. */
-    enum { PRODUCTS = POINTS * 5 / 4, INPUT_TRANSFORM = 300, OUTPUT_TRANSFORM = 220, FILTER_TRANSFORM = 140 };
-    const size_t lanes = conv->isa->gemm->lanes, outputs = tfc_pieces(conv->group_outputs, lanes);
-    const double weights = (double)(w->channels * outputs), tiles = (double)tile_count(w);
-    const double transforms = (double)(INPUT_TRANSFORM * tfc_pieces(w->channels, lanes) + OUTPUT_TRANSFORM * outputs);
-    const double cost = tiles * (PRODUCTS * weights + transforms) + FILTER_TRANSFORM * weights;
-    return cost < 0.85 * (double)tfc_output_pixels(w) * TAPS * weights;
+    return tfc_winograd_pays(conv, tfc_tile_count(&conv->window), POINTS * 5 / 4, POINTS * 4);
 }
 
 /* Each tap is a packed matrix. */
@@ -79,38 +60,18 @@ static void pack(const void *context, void *packed) {
     }
 }
 
-/* The first output pixel of a tile. */
-typedef struct corner {
-    size_t image, row, column;
-} corner;
-
-static corner corner_of(const job *j, size_t tile) {
-    const size_t row = tile / j->tile_columns;
-    return (corner){row / j->tile_rows, row % j->tile_rows * TILE, tile % j->tile_columns * TILE};
-}
-
 static void transform_inputs(const job *j, const block *b) {
-    const tfc_window *w = &j->conv->window;
-    const tfc_window_axis *height = &w->axes[TFC_HEIGHT], *width = &w->axes[TFC_WIDTH];
-    for (size_t i = 0; i < b->count; i++) {
-        const corner at = corner_of(j, b->first + i);
-        const float *pixels[POINTS];
-        for (size_t dy = 0; dy < PATCH; dy++) {
-            const size_t y = at.row + dy - height->padding; /* This and x wrap in the padding. */
-            const size_t inside = y < height->input ? width->input : 0;
-            const size_t row = (at.image * height->input + y) * width->input;
-            for (size_t dx = 0, x = at.column - width->padding; dx < PATCH; dx++, x++)
-                pixels[dy * PATCH + dx] = x < inside ? j->data.x + (row + x) * w->channels : j->zeros;
-        }
-        j->conv->isa->winograd->input(pixels, w->channels, b->inputs + i * j->depth, j->input_stride);
-    }
+    const tfc_conv *conv = j->tiled.conv;
+    tfc_corner at = b->corner;
+    for (size_t i = 0; i < b->count; i++, at = tfc_next_corner(&conv->window, at))
+        tfc_transform_patch(&j->tiled, at, b->inputs + i * j->depth, j->input_stride, conv->isa->gemm->lanes);
 }
 
 /* Adds the products of input channels [first, first + count) to the sums. */
 static void multiply_slice(const job *j, const block *b, size_t first, size_t count) {
-    const tfc_conv *conv = j->conv;
+    const tfc_conv *conv = j->tiled.conv;
     const size_t stride = tap_stride(conv), floats = count * b->width;
-    const float *taps = j->data.weights + b->column * conv->group_inputs + first * b->width;
+    const float *taps = j->tiled.data.weights + b->column * conv->group_inputs + first * b->width;
     tfc_gemm g = {
         .m = b->count,
         .n = b->width,
@@ -135,29 +96,10 @@ static void multiply_slice(const job *j, const block *b, size_t first, size_t co
 }
 
 static void transform_outputs(const job *j, const block *b) {
-    const tfc_conv *conv = j->conv;
-    const size_t height = conv->window.axes[TFC_HEIGHT].output, width = conv->window.axes[TFC_WIDTH].output;
-    tfc_winograd_tile tile = {
-        .bias = conv->epilogue.bias ? conv->epilogue.bias + b->column : NULL,
-        .channels = b->columns,
-        .row_stride = width * conv->group_outputs,
-        .column_stride = conv->group_outputs,
-        .clamp = conv->epilogue.clamp,
-    };
-    for (size_t i = 0; i < b->count; i++) {
-        const corner at = corner_of(j, b->first + i);
-        const size_t offset =
-            (at.image * height + at.row) * tile.row_stride + at.column * tile.column_stride + b->column;
-        tile.y = j->data.y + offset;
-        tile.addend = j->data.addend ? j->data.addend + offset : NULL;
-        tile.rows = tfc_lesser(TILE, height - at.row);
-        tile.columns = tfc_lesser(TILE, width - at.column);
-        conv->isa->winograd->output(b->sums + i * b->width, j->sum_stride, &tile);
-        for (size_t y = 0; y < tile.rows && tfc_has_activation(&conv->epilogue); y++)
-            for (size_t x = 0; x < tile.columns; x++)
-                tfc_finish_block(conv->isa, &conv->epilogue, tile.y + y * tile.row_stride + x * tile.column_stride,
-                                 b->columns);
-    }
+    tfc_corner at = b->corner;
+    for (size_t i = 0; i < b->count; i++, at = tfc_next_corner(&j->tiled.conv->window, at))
+        tfc_store_tile(&j->tiled, at, b->column, b->columns, b->sums + i * b->width, j->sum_stride);
+    tfc_finish_tiles(&j->tiled, b->corner, b->count, b->column, b->columns);
 }
 
 static size_t worker_floats(const job *j) {
@@ -166,19 +108,20 @@ static size_t worker_floats(const job *j) {
 
 static void convolve_items(void *context, size_t begin, size_t end, int worker) {
     const job *j = context;
-    const tfc_gemm_kernels *kernels = j->conv->isa->gemm;
-    const size_t inputs = j->conv->group_inputs, outputs = j->conv->group_outputs;
+    const tfc_gemm_kernels *kernels = j->tiled.conv->isa->gemm;
+    const size_t inputs = j->tiled.conv->group_inputs, outputs = j->tiled.conv->group_outputs;
     const size_t panels = tfc_pieces(outputs, kernels->panel_width);
     block b = {.inputs = j->workspace + (size_t)worker * worker_floats(j)};
     b.sums = b.inputs + POINTS * j->input_stride;
     b.filters = b.sums + POINTS * j->sum_stride;
     for (size_t item = begin; item < end; item++) {
-        const size_t index = item / j->shares, share = item % j->shares;
-        b.first = j->tiles * index / j->blocks;
-        b.count = j->tiles * (index + 1) / j->blocks - b.first;
+        const size_t index = item / j->split.shares, share = item % j->split.shares;
+        const size_t first_tile = j->tiles * index / j->split.blocks;
+        b.corner = tfc_corner_of(&j->tiled.conv->window, first_tile);
+        b.count = j->tiles * (index + 1) / j->split.blocks - first_tile;
         if (item == begin || share == 0)
             transform_inputs(j, &b);
-        for (size_t panel = panels * share / j->shares; panel < panels * (share + 1) / j->shares; panel++) {
+        for (size_t panel = panels * share / j->split.shares; panel < panels * (share + 1) / j->split.shares; panel++) {
             b.column = panel * kernels->panel_width;
             b.columns = tfc_lesser(kernels->panel_width, outputs - b.column);
             b.width = tfc_packed_size(kernels, 1, b.columns);
@@ -191,15 +134,13 @@ static void convolve_items(void *context, size_t begin, size_t end, int worker) 
 }
 
 static void divide_work(job *j, size_t threads) {
-    const tfc_gemm_kernels *kernels = j->conv->isa->gemm;
-    const size_t outputs = j->conv->group_outputs, panels = tfc_pieces(outputs, kernels->panel_width);
+    const tfc_gemm_kernels *kernels = j->tiled.conv->isa->gemm;
+    const size_t outputs = j->tiled.conv->group_outputs, panels = tfc_pieces(outputs, kernels->panel_width);
     const size_t width = tfc_packed_size(kernels, 1, tfc_lesser(outputs, kernels->panel_width));
     const size_t fitting = BLOCK_FLOATS / (POINTS * (j->depth + width));
-    j->blocks = tfc_pieces(j->tiles, tfc_greater(LEAST_BLOCK_TILES, tfc_lesser(MOST_BLOCK_TILES, fitting)));
-    j->shares = j->blocks < threads ? tfc_lesser(panels, threads / j->blocks) : 1;
-    if (j->shares == 1)
-        j->blocks = tfc_lesser(tfc_round_up(j->blocks, threads), tfc_greater(j->blocks, j->tiles / kernels->tile_rows));
-    const size_t block_tiles = tfc_pieces(j->tiles, j->blocks);
+    const size_t least = tfc_pieces(j->tiles, tfc_greater(LEAST_BLOCK_TILES, tfc_lesser(MOST_BLOCK_TILES, fitting)));
+    j->split = tfc_split_tiles(least, j->tiles / kernels->tile_rows, panels, threads);
+    const size_t block_tiles = tfc_pieces(j->tiles, j->split.blocks);
     j->input_stride = staggered(block_tiles * j->depth);
     j->sum_stride = staggered(block_tiles * width);
     j->filter_stride = staggered(SLICE_FLOATS);
@@ -208,21 +149,13 @@ static void divide_work(job *j, size_t threads) {
 static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
     const tfc_window *w = &conv->window;
     const size_t threads = (size_t)tfc_pool_width(k->pool);
-    job j = {
-        .conv = conv,
-        .data = *data,
-        .tile_rows = tfc_pieces(w->axes[TFC_HEIGHT].output, TILE),
-        .tile_columns = tfc_pieces(w->axes[TFC_WIDTH].output, TILE),
-        .tiles = tile_count(w),
-        .depth = tfc_packed_size(k->isa->gemm, 1, w->channels),
-    };
+    job j = {.tiles = tfc_tile_count(w), .depth = tfc_packed_size(k->isa->gemm, 1, w->channels)};
+    TFC_TRY(tfc_start_tiles(k, conv, data, &j.tiled));
     divide_work(&j, threads);
-    float *zeros = tfc_scratch(k, w->channels, sizeof *zeros);
     j.workspace = tfc_scratch(k, threads, worker_floats(&j) * sizeof(float));
-    if (!zeros || !j.workspace)
+    if (!j.workspace)
         return TF_RESOURCE_EXHAUSTED;
-    j.zeros = memset(zeros, 0, w->channels * sizeof *zeros);
-    const size_t items = j.blocks * j.shares;
+    const size_t items = j.split.blocks * j.split.shares;
     const size_t cycles = j.tiles * POINTS * w->channels * conv->group_outputs / (2 * k->isa->gemm->lanes * items);
     tfc_parallel_for(k->pool, items, cycles, convolve_items, &j);
     return TF_OK;

@@ -65,14 +65,12 @@ static bool has_empty_tensor(const tfc_infer *c) {
 }
 
 static const tfc_conv_method *choose_method(const tfc_infer *c, const tfc_conv *conv) {
-    static const tfc_conv_method *const methods[] = {&tfc_conv_depthwise, &tfc_conv_winograd, &tfc_conv_direct,
-                                                     &tfc_conv_transposed};
+    static const tfc_conv_method *const methods[] = {&tfc_conv_depthwise, &tfc_conv_winograd_groups, &tfc_conv_winograd,
+                                                     &tfc_conv_direct, &tfc_conv_transposed};
     if (c->in[1].dtype != TF_FLOAT || c->runtime->float_blas || has_empty_tensor(c))
         return NULL;
-    /* Winograd's method rounds differently, so it counts as a rewrite, and is kept from filters under training. */
-    const bool may_transform = c->runtime->optimize && tfc_input_constant(c, 1);
     for (size_t i = 0; i < TFC_COUNT_OF(methods); i++)
-        if ((methods[i] != &tfc_conv_winograd || may_transform) && methods[i]->suits(conv))
+        if (methods[i]->suits(conv))
             return methods[i];
     return NULL;
 }
@@ -99,6 +97,7 @@ TF_Code tfc_prepare_conv(tfc_infer *c, tfc_conv *conv) {
     c->flops = 2.0 * (double)tfc_output_pixels(w) * (double)(tfc_window_taps(w) * w->channels * conv->group_outputs);
     const size_t channels = conv->direction == TFC_TO_INPUT ? w->channels : tfc_conv_outputs(conv);
     TFC_TRY(tfc_read_epilogue(c, channels, &conv->epilogue));
+    conv->may_transform = c->runtime->optimize && tfc_input_constant(c, 1);
     conv->method = conv->epilogue.channels == channels ? choose_method(c, conv) : NULL;
     if (!conv->method)
         return TF_OK;

@@ -15,6 +15,8 @@ typedef struct tfc_conv {
     tfc_window window;
     size_t groups, group_inputs, group_outputs;
     tfc_epilogue epilogue;
+    bool
+        may_transform; /* Winograd's method rounds differently, so it counts as a rewrite, and is only for constants. */
     const struct tfc_conv_method *method; /* NULL for tfc_convolve_patches. */
     const void *weights;                  /* The packed filter, if it is a constant. */
 } tfc_conv;
@@ -43,7 +45,8 @@ typedef struct tfc_conv_method {
     TF_Code (*run)(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data);
 } tfc_conv_method;
 
-extern const tfc_conv_method tfc_conv_depthwise, tfc_conv_winograd, tfc_conv_direct, tfc_conv_transposed;
+extern const tfc_conv_method tfc_conv_depthwise, tfc_conv_winograd_groups, tfc_conv_winograd, tfc_conv_direct,
+    tfc_conv_transposed;
 
 /* Finishes a convolution whose geometry is set: chooses its method, and packs input 1 if that is a constant filter. */
 TFC_NODISCARD TF_Code tfc_prepare_conv(tfc_infer *c, tfc_conv *conv);

@@ -1,0 +1,142 @@
+/* What is folded into products and convolutions, and what must stay outside them. */
+#include "plans.h"
+
+#define X "x = Placeholder dtype=f32; "
+#define IMAGE "x=f32[2,6,7,5]"
+#define CONV "Conv2D strides=[1,1,1,1] padding=SAME x f32[3,2,5,19]"
+#define VALID "strides=[1,1,1,1] padding=VALID "
+
+static void check(const char *statements, const char *feeds, const char *fetches, const char *ops) {
+    test_graph *g = test_graph_new(statements);
+    const bool is_right = plan_is(g, feeds, fetches, ops);
+    test_graph_free(g);
+    if (!is_right)
+        fail_msg("in %s", statements);
+}
+
+static void folds_batch_norm_in_either_form(void **state) {
+    (void)state;
+    check(X "c = " CONV
+            "; a = BiasAdd c f32[19]; b = Sub a f32[1,1,1,19]; d = RealDiv b f32[19]{1~2}; e = Mul f32[19] d;"
+            "f = Sub 0.5 e; y = Relu6 f",
+          IMAGE, "y", "_Conv");
+    const char *fused = X "c = " CONV "; y = FusedBatchNormV3 is_training=false c f32[19] f32[19] f32[19] f32[19]{1~2}";
+    check(fused, IMAGE, "y", "_Conv");
+    check(fused, IMAGE, "y c", "_Conv FusedBatchNormV3");
+    check(X "c = " CONV "; y = FusedBatchNormV3 c f32[19] f32[19] f32[0] f32[0]", IMAGE, "y", "_Conv FusedBatchNormV3");
+}
+
+static void gives_every_method_its_epilogue(void **state) {
+    (void)state;
+#define EPILOGUE                                                                                                       \
+    "; a = Mul c f32[35]; b = AddV2 a f32[35]; r = Placeholder dtype=f32; d = AddV2 r b; e = Maximum d -3.0; y = Elu " \
+    "e"
+    check(X "c = Conv2D " VALID "x f32[1,1,5,35]" EPILOGUE, IMAGE " r=f32[2,6,7,35]", "y", "_Conv");
+    check(X "c = Conv2D " VALID "x f32[2,2,2,35]" EPILOGUE, "x=f32[1,4,4,10] r=f32[1,3,3,35]", "y", "_Conv");
+    check(X "c = Conv2D " VALID "x f32[3,3,40,35]" EPILOGUE, "x=f32[1,13,14,40] r=f32[1,11,12,35]", "y", "_Conv");
+    check(X "c = Conv2D " VALID "x f32[3,3,40,35]" EPILOGUE, "x=f32[2,25,22,40] r=f32[2,23,20,35]", "y", "_Conv");
+    check(X "c = Conv2D strides=[1,1,1,1] dilations=[1,80,80,1] padding=SAME x f32[3,3,5,35]" EPILOGUE,
+          IMAGE " r=f32[2,6,7,35]", "y", "_Conv");
+    check(X "c = Conv2DBackpropInput strides=[1,2,3,1] padding=SAME [2,12,20,35] f32[3,2,35,5] x" EPILOGUE,
+          IMAGE " r=f32[2,12,20,35]", "y", "_TransposedConv");
+    check(X "c = MatMul x f32[9,35]" EPILOGUE, "x=f32[70,9] r=f32[70,35]", "y", "_Product");
+    check(X "w = Placeholder dtype=f32; c = MatMul x w" EPILOGUE, "x=f32[3,9] w=f32[9,35] r=f32[3,35]", "y",
+          "_Product");
+    check(X "c = Einsum equation=\"bid,bjd->ijb\" (x f32[35,2,4]); y = Tanh c", "x=f32[35,3,4]", "y", "_Product");
+    check(X "c = DepthwiseConv2dNative " VALID "x f32[3,3,5,7]; a = Mul c f32[35]; b = AddV2 a f32[35]; y = Tanh b",
+          IMAGE, "y", "_DepthwiseConv");
+}
+
+static void follows_reshapes(void **state) {
+    (void)state;
+    check(X "m = MatMul x f32[5,12]; r = Reshape m [2,3,3,4]; a = AddV2 r f32[3,4]; b = Mul a f32[4]; y = Relu b",
+          "x=f32[6,5]", "y", "_Product Reshape");
+    check(X "m = MatMul x f32[5,12]; r = Reshape m [8,9]; y = Mul r f32[9]", "x=f32[6,5]", "y", "MatMul Reshape Mul");
+}
+
+static void keeps_what_is_seen_from_outside(void **state) {
+    (void)state;
+    const char *dense = X "m = MatMul x f32[5,4]; b = BiasAdd m f32[4]; y = Relu b; z = Softmax b";
+    check(dense, "x=f32[3,5]", "y", "_Product");
+    check(dense, "x=f32[3,5]", "y b", "_Product Relu");
+    check(dense, "x=f32[3,5]", "y z", "_Product Relu Softmax");
+    check(dense, "b=f32[3,4]", "y", "Relu");
+}
+
+static void keeps_what_is_not_an_epilogue(void **state) {
+    (void)state;
+    check(X "m = MatMul x f32[5,4]; y = Mul m f32[3,1]", "x=f32[3,5]", "y", "MatMul Mul");
+    check(X "m = MatMul x f32[5,1]; y = AddV2 m f32[4]", "x=f32[3,5]", "y", "MatMul AddV2");
+    check(X "m = MatMul x f32[5,2]; y = Mul m f32{inf,1}", "x=f32[3,5]", "y", "MatMul Mul");
+    check(X "m = MatMul x f32[5,4]; y = RealDiv f32[4] m", "x=f32[3,5]{1~2}", "y", "MatMul RealDiv");
+    check(X "m = MatMul x f32[5,4]; r = Relu m; y = Mul r f32[4]", "x=f32[3,5]", "y", "_Product Mul");
+    check(X "m = MatMul x f32[5,5]; a = AddV2 m x; y = Mul a f32[5]", "x=f32[3,5]", "y", "_Product Mul");
+    check("x = Placeholder dtype=f64; m = MatMul x f64[5,4]; y = Relu m", "x=f64[3,5]", "y", "MatMul Relu");
+}
+
+static void absorbs_transposes(void **state) {
+    (void)state;
+    const char *attention = X "k = Placeholder dtype=f32; a = Transpose x [0,2,1,3]; b = Transpose k [0,2,3,1];"
+                              "m = BatchMatMulV2 a b; y = Transpose m [0,2,1,3]";
+    check(attention, "x=f32[2,5,3,4] k=f32[2,6,3,4]", "y", "_Product");
+    check(attention, "x=f32[2,5,3,4] k=f32[2,6,3,4]", "y m", "_Product Transpose");
+    check(attention, "x=f32[2,5,3,4] k=f32[1,6,3,4]", "y", "Transpose Transpose BatchMatMulV2 Transpose");
+}
+
+static void absorbs_zero_padding(void **state) {
+    (void)state;
+#define PADS " x [[0,0],[1,0],[2,3],[0,0]]"
+    check(X "p = Pad" PADS "; y = DepthwiseConv2dNative " VALID "p f32[3,3,5,1]", IMAGE, "y", "_DepthwiseConv");
+    check(X "p = PadV2" PADS " 1.0; y = Conv2D " VALID "p f32[3,3,5,2]", IMAGE, "y", "PadV2 _Conv");
+    check(X "p = Pad" PADS "; y = Conv2D strides=[1,2,2,1] padding=SAME p f32[3,3,5,2]", IMAGE, "y", "Pad _Conv");
+    check(X "p = Pad x [[0,0],[0,0],[0,0],[0,1]]; y = Conv2D " VALID "p f32[1,1,6,2]", IMAGE, "y", "Pad _Conv");
+}
+
+static void recovers_dilation(void **state) {
+    (void)state;
+    const char *planar = X "s = SpaceToBatchND x [2,3] [[2,2],[3,5]]; c = Conv2D " VALID "s f32[3,3,5,4];"
+                           "b = BatchToSpaceND c [2,3] [[0,0],[0,2]]; y = Relu b";
+    check(planar, IMAGE, "y", "_Conv");
+    check(planar, IMAGE, "y c", "SpaceToBatchND _Conv BatchToSpaceND Relu");
+    check(X "s = SpaceToBatchND x [2] [[4,1]]; e = ExpandDims s 1; c = Conv2D " VALID "e f32[1,3,5,4];"
+            "q = Squeeze squeeze_dims=[1] c; y = BatchToSpaceND q [2] [[0,1]]",
+          "x=f32[2,9,5]", "y", "Reshape _Conv Reshape");
+    check(X "s = SpaceToBatchND x [2,1] [[0,0],[0,0]]; c = Conv2D " VALID "s f32[2,2,5,4];"
+            "y = BatchToSpaceND c [2,1] [[1,0],[0,0]]",
+          IMAGE, "y", "SpaceToBatchND _Conv BatchToSpaceND");
+}
+
+static void moves_a_gate_to_the_filter(void **state) {
+    (void)state;
+    const char *gated = X "g = Placeholder dtype=f32; m = Mul x g; y = Conv2D " VALID "m f32[1,1,5,3]";
+    check(gated, IMAGE " g=f32[1,1,1,5]", "y", "Reshape Mul _Conv");
+    check(gated, IMAGE " g=f32[2,1,1,5]", "y", "Mul _Conv");
+    check(gated, IMAGE " g=f32[1,1,1,5]", "y m", "Mul _Conv");
+}
+
+static void chains_large_images(void **state) {
+    (void)state;
+    const char *block =
+        X "r = Placeholder dtype=f32; a = Conv2D strides=[1,1,1,1] padding=SAME x f32[3,3,3,40]; b = Relu6 a;"
+          "c = DepthwiseConv2dNative strides=[1,2,2,1] padding=SAME b f32[5,5,40,1]; d = Tanh c;"
+          "e = Conv2D " VALID "d f32[1,1,40,6]; y = AddV2 e r";
+    check(block, "x=f32[3,401,37,3] r=f32[3,201,19,6]", "y", "_ConvChain");
+    check(block, "x=f32[3,401,37,3] r=f32[3,201,19,6]", "y d", "_ConvChain _Conv");
+    check(block, "x=f32[1,9,9,3] r=f32[1,5,5,6]", "y", "_Conv _DepthwiseConv _Conv");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(folds_batch_norm_in_either_form),
+        cmocka_unit_test(gives_every_method_its_epilogue),
+        cmocka_unit_test(follows_reshapes),
+        cmocka_unit_test(keeps_what_is_seen_from_outside),
+        cmocka_unit_test(keeps_what_is_not_an_epilogue),
+        cmocka_unit_test(absorbs_transposes),
+        cmocka_unit_test(absorbs_zero_padding),
+        cmocka_unit_test(recovers_dilation),
+        cmocka_unit_test(moves_a_gate_to_the_filter),
+        cmocka_unit_test(chains_large_images),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
