@@ -121,11 +121,49 @@ static void transforms_make_a_convolution(void **state) {
     }
 }
 
+/* One tile of a group, for at most a vector of outputs. */
+static void check_group(const tfc_isa *isa, size_t inputs, size_t outputs) {
+    enum { TAPS = 9, TILE = TFC_WINOGRAD_TILE, PATCH = TFC_WINOGRAD_PATCH, POINTS = TFC_WINOGRAD_POINTS };
+    const size_t lanes = isa->gemm->lanes, stride = TFC_WINOGRAD_GROUP * lanes;
+    const floats x = random_floats(POINTS * inputs, 1), filter = random_floats(TAPS * inputs * outputs, 2);
+    const floats scale = random_floats(outputs, 3), taps = random_floats(TAPS * inputs * lanes, 4);
+    const floats points = random_floats(tfc_packed_size(isa->gemm, POINTS * TFC_WINOGRAD_GROUP, inputs), 5);
+    const floats sums = random_floats(POINTS * stride, 6), y = random_floats(TILE * TILE * outputs, 7);
+    const float *pixels[POINTS];
+    for (size_t i = 0; i < POINTS; i++)
+        pixels[i] = x.data + i * inputs;
+    const size_t tile = inputs % TFC_WINOGRAD_GROUP;
+    isa->winograd->input(pixels, inputs, points.data + tile * lanes, stride, POINTS * stride);
+    isa->winograd->pack(filter.data, inputs, outputs, scale.data, taps.data);
+    isa->winograd->multiply(&(tfc_winograd_group){taps.data, points.data, inputs, sums.data});
+    isa->winograd->output(
+        sums.data + tile * lanes, stride,
+        &(tfc_winograd_tile){y.data, NULL, NULL, TILE, TILE, outputs, TILE * outputs, outputs, bounds});
+    for (size_t i = 0; i < y.count; i++) {
+        const size_t corner = i / outputs / TILE * PATCH + i / outputs % TILE;
+        double sum = 0;
+        for (size_t k = 0; k < TAPS * inputs; k++)
+            sum += (double)pixels[corner + k / inputs / 3 * PATCH + k / inputs % 3][k % inputs] *
+                   filter.data[k * outputs + i % outputs];
+        expect_close(isa, y.data[i], clamped(sum * scale.data[i % outputs]));
+    }
+    FREE_FLOATS(x, filter, scale, taps, points, sums, y);
+}
+
+static void multiplies_groups(void **state) {
+    (void)state;
+    const tfc_isa *isa;
+    for (size_t i = 0; (isa = test_isa(i)); i++)
+        for (size_t inputs = 1; isa->winograd->multiply && inputs <= isa->gemm->lanes + 2; inputs++)
+            check_group(isa, inputs, 1 + inputs * 5 % isa->gemm->lanes);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reduces_runs),
         cmocka_unit_test(convolves_rows),
         cmocka_unit_test(transforms_make_a_convolution),
+        cmocka_unit_test(multiplies_groups),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

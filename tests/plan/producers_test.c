@@ -22,7 +22,7 @@ static void folds_batch_norm_in_either_form(void **state) {
           IMAGE, "y", "_Conv");
     const char *fused = X "c = " CONV "; y = FusedBatchNormV3 is_training=false c f32[19] f32[19] f32[19] f32[19]{1~2}";
     check(fused, IMAGE, "y", "_Conv");
-    check(fused, IMAGE, "y c", "_Conv FusedBatchNormV3");
+    check(fused, IMAGE, "y c", "_Conv _Chain");
     check(X "c = " CONV "; y = FusedBatchNormV3 c f32[19] f32[19] f32[0] f32[0]", IMAGE, "y", "_Conv FusedBatchNormV3");
 }
 
@@ -125,6 +125,27 @@ static void chains_large_images(void **state) {
     check(block, "x=f32[1,9,9,3] r=f32[1,5,5,6]", "y", "_Conv _DepthwiseConv _Conv");
 }
 
+static void check_recurrence(const char *step, const char *ops) {
+#define STATE "n = Placeholder dtype=i32; h = Placeholder dtype=f32; l = Placeholder dtype=variant; "
+    test_graph *g = test_graph_new("");
+    test_graph_define(g, "more", "n h l", STATE "r = Greater n 0", "r");
+    test_graph_define(g, "step", "n h l", step, "m y l");
+    test_graph_add(g, X "l = TensorListFromTensor x [2,3]; w = While cond=@more body=@step (4 f32[2,3] l)");
+    expect_plan(g, "x=f32[4,2,3]", "w:1", ops);
+    test_graph_free(g);
+}
+
+static void lifts_a_projection_out_of_its_loop(void **state) {
+    (void)state;
+#define STEP                                                                                                           \
+    STATE "m = Sub n 1; i = TensorListGetItem element_dtype=f32 l m [2,3]; p = MatMul transpose_b=true i f32[3,3]; "
+    check_recurrence(STEP "y = Atan2 p h", "BatchMatMulV2 TensorListFromTensor _Loop { Greater ToBool _Branch Identity "
+                                           "Identity Identity Sub TensorListGetItem Atan2 }");
+    check_recurrence(STEP "a = Atan2 p h; y = Atan2 a i",
+                     "TensorListFromTensor _Loop { Greater ToBool _Branch Identity Identity Sub "
+                     "TensorListGetItem MatMul Atan2 Atan2 }");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(folds_batch_norm_in_either_form),
@@ -137,6 +158,7 @@ int main(void) {
         cmocka_unit_test(recovers_dilation),
         cmocka_unit_test(moves_a_gate_to_the_filter),
         cmocka_unit_test(chains_large_images),
+        cmocka_unit_test(lifts_a_projection_out_of_its_loop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

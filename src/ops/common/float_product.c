@@ -2,6 +2,7 @@
 #include "ops/common/float_product.h"
 
 enum {
+    SHARES_PER_THREAD = 4,
     MAX_BLOCK_ROWS = 256,
     MIN_BLOCK_TILES = 8,  /* Fewer would not hide the fetching of B. */
     L1_FLOATS = 8192,     /* What the rows of a block may take when B is cheap to read again. */
@@ -166,21 +167,29 @@ static void multiply_items(void *context, size_t begin, size_t end, int worker) 
     }
 }
 
-/* Each thread reads all of one operand and a part of the other, so it is the larger one that is split. */
+/* Split by rows, each thread reads all of B. Split by columns, it reads all of A, and the next op will want rows of C.
+ */
 static void choose_split(job *j, size_t threads, size_t matrices) {
     const tfc_gemm_kernels *kernels = j->isa->gemm;
-    const size_t m = j->p->m, n = j->p->n;
+    const size_t m = j->p->m, n = j->p->n, b_floats = j->p->depth * n;
     j->units = 1;
-    if (threads == 1 || matrices >= 4 * threads)
+    if (threads == 1 || matrices >= SHARES_PER_THREAD * threads)
         return;
     const size_t panels = tfc_pieces(n, kernels->panel_width), tiles = tfc_pieces(m, kernels->tile_rows);
-    const bool b_is_larger = (j->extras->is_packed ? n : 4 * n) > m;
-    const bool panels_share_evenly = panels % threads == 0 || panels >= 4 * threads;
-    j->split = (b_is_larger && panels_share_evenly) || panels > tiles ? BY_COLUMNS : BY_ROWS;
-    j->unit = j->split == BY_COLUMNS ? kernels->panel_width : kernels->tile_rows;
-    if (j->split == BY_ROWS && b_is_larger)
-        j->unit *= tfc_pieces(tiles, threads);
-    j->units = tfc_pieces(j->split == BY_COLUMNS ? n : m, j->unit);
+    const bool b_costs_more = b_floats * (j->extras->is_packed ? 1 : 4) > m * (j->p->depth + n);
+    const bool panels_share_evenly = panels % threads == 0 || panels >= SHARES_PER_THREAD * threads;
+    if ((b_costs_more && panels_share_evenly) || panels > tiles) {
+        j->split = BY_COLUMNS;
+        j->unit = kernels->panel_width;
+        j->units = panels;
+        return;
+    }
+    const size_t least_tiles =
+        j->extras->is_packed && b_floats <= CHEAP_FLOATS ? MIN_BLOCK_TILES / 2 : 2 * MIN_BLOCK_TILES;
+    const size_t shares = threads * tfc_lesser(SHARES_PER_THREAD, tfc_greater(1, tiles / (threads * least_tiles)));
+    j->split = BY_ROWS;
+    j->unit = tfc_pieces(m, shares);
+    j->units = tfc_pieces(m, j->unit);
 }
 
 static size_t choose_block_rows(const tfc_gemm_kernels *kernels, const tfc_product *p) {
