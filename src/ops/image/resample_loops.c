@@ -3,33 +3,23 @@
 
 #define SPECIALIZED static inline __attribute__((always_inline))
 
-SPECIALIZED float sample_at(const void *row, bool has_bytes, size_t index) {
-    return has_bytes ? (float)((const uint8_t *)row)[index] : ((const float *)row)[index];
-}
-
-SPECIALIZED void lerp_columns(size_t count, const tfc_tap *pairs, size_t channels, const void *row, bool has_bytes,
+SPECIALIZED void lerp_columns(size_t count, const tfc_tap *pairs, size_t channels, const float *row,
                               float *restrict out) {
     for (size_t i = 0; i < count; i++, pairs += 2, out += channels) {
-        const size_t left = pairs[0].source * channels, right = pairs[1].source * channels;
+        const float *left = row + pairs[0].source * channels, *right = row + pairs[1].source * channels;
         const float weight = pairs[1].weight;
-        for (size_t j = 0; j < channels; j++) {
-            float start = sample_at(row, has_bytes, left + j);
-            out[j] = start + (sample_at(row, has_bytes, right + j) - start) * weight;
-        }
+        for (size_t j = 0; j < channels; j++)
+            out[j] = left[j] + (right[j] - left[j]) * weight;
     }
 }
 
 void tfc_lerp_columns(size_t count, const tfc_tap *pairs, size_t channels, const float *row, float *restrict out) {
     if (channels == 1)
-        lerp_columns(count, pairs, 1, row, false, out);
+        lerp_columns(count, pairs, 1, row, out);
     else if (channels == 3)
-        lerp_columns(count, pairs, 3, row, false, out);
+        lerp_columns(count, pairs, 3, row, out);
     else
-        lerp_columns(count, pairs, channels, row, false, out);
-}
-
-void tfc_lerp_rgb_columns(size_t count, const tfc_tap *pairs, const uint8_t *row, float *restrict out) {
-    lerp_columns(count, pairs, 3, row, true, out);
+        lerp_columns(count, pairs, channels, row, out);
 }
 
 void tfc_lerp_rows(size_t n, const float *top, const float *bottom, float weight, float *restrict out) {

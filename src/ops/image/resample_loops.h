@@ -6,8 +6,6 @@
 /* Interpolates `count` pixels, each between a pair of taps. It rounds as a + (b - a) * weight, so flat areas stay flat.
  */
 void tfc_lerp_columns(size_t count, const tfc_tap *pairs, size_t channels, const float *row, float *restrict out);
-/* The same straight from three bytes a pixel, which spares converting those that a reduction skips. */
-void tfc_lerp_rgb_columns(size_t count, const tfc_tap *pairs, const uint8_t *row, float *restrict out);
 void tfc_lerp_rows(size_t n, const float *top, const float *bottom, float weight, float *restrict out);
 
 void tfc_add_weighted_row(size_t n, const float *row, float weight, float *restrict sums);

@@ -56,16 +56,6 @@ static void nearest_rows(void *context, size_t begin, size_t end, int worker) {
     }
 }
 
-static void resize_across(const job *j, size_t row, float *spare, float *out) {
-    const tfc_images *source = &j->source;
-    const tfc_tap *pairs = j->taps->columns.items;
-    if (source->dtype == TF_UINT8 && source->channels == 3 && source->width > 3 * j->resized.width)
-        tfc_lerp_rgb_columns(j->resized.width, pairs, tfc_pixel_at(source, row, 0), out);
-    else
-        tfc_lerp_columns(j->resized.width, pairs, source->channels,
-                         tfc_float_pixels(source, row, 0, source->width, spare), out);
-}
-
 /* The two source rows of a pair are neighbours, so an even and an odd one are kept, already resized across. */
 static void bilinear_rows(void *context, size_t begin, size_t end, int worker) {
     const job *j = context;
@@ -80,7 +70,8 @@ static void bilinear_rows(void *context, size_t begin, size_t end, int worker) {
             if (kept[source % 2] == source)
                 continue;
             kept[source % 2] = source;
-            resize_across(j, source, spare + 2 * row_count, across[i]);
+            const float *pixels = tfc_float_pixels(&j->source, source, 0, j->source.width, spare + 2 * row_count);
+            tfc_lerp_columns(j->resized.width, j->taps->columns.items, j->resized.channels, pixels, across[i]);
         }
         tfc_lerp_rows(row_count, across[0], across[1], pair[1].weight, tfc_pixel_at(&j->resized, row, 0));
     }
