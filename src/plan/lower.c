@@ -83,6 +83,7 @@ static const struct {
 } lowerers[] = {
     {"StatefulPartitionedCall", tfc_lower_call},
     {"PartitionedCall", tfc_lower_call},
+    {"BatchFunction", tfc_lower_call},
     {"If", tfc_lower_if},
     {"StatelessIf", tfc_lower_if},
     {"Case", tfc_lower_case},

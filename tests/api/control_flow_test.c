@@ -68,6 +68,14 @@ static void functions_are_called_by_name_or_by_op(void **state) {
     test_graph_free(g);
 }
 
+static void a_batch_function_is_a_call(void **state) {
+    (void)state;
+    test_graph *g = with_functions(X "y = BatchFunction f=@square Tout=[f32] num_batch_threads=1 max_batch_size=4 "
+                                     "batch_timeout_micros=1 (x) ()");
+    expect_run(g, "x=f32{1,2}", "y", "f32{1,4}");
+    test_graph_free(g);
+}
+
 static void if_takes_any_value_as_its_condition(void **state) {
     (void)state;
     test_graph *g = with_functions(X N "y = If then_branch=@negate else_branch=@seven Tout=[f32] n (x)");
@@ -126,6 +134,7 @@ int main(void) {
         cmocka_unit_test(a_constant_is_dead_when_its_pivot_is),
         cmocka_unit_test(a_frame_may_change_its_shapes),
         cmocka_unit_test(functions_are_called_by_name_or_by_op),
+        cmocka_unit_test(a_batch_function_is_a_call),
         cmocka_unit_test(if_takes_any_value_as_its_condition),
         cmocka_unit_test(case_takes_its_last_branch_when_out_of_range),
         cmocka_unit_test(loops_nest_and_may_not_run_at_all),

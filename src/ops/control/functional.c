@@ -26,6 +26,8 @@ const tfc_op tfc_op_StatelessWhile = {.flags = TFC_OP_NEEDS_PLAN, .shape = while
 const tfc_op tfc_op_For = {.flags = TFC_OP_NEEDS_PLAN};
 const tfc_op tfc_op_PartitionedCall = {.flags = TFC_OP_NEEDS_PLAN};
 const tfc_op tfc_op_StatefulPartitionedCall = {.flags = TFC_OP_NEEDS_PLAN};
+/* A server would gather several callers' inputs into one call. Here each run is its own batch. */
+const tfc_op tfc_op_BatchFunction = {.flags = TFC_OP_NEEDS_PLAN};
 
 /* Whether For goes on: its inputs are the index, the limit and the step. */
 static TF_Code in_range_run(const tfc_call *k) {
