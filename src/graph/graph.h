@@ -45,6 +45,7 @@ struct tfc_node {
     size_t id; /* Its place in graph->nodes. */
 
     tfc_edge *last_control;
+    bool is_conditional; /* In a user's graph: it is, or follows, a Switch or an Enter, and may run never or often. */
     /* For the planner. */
     struct tfc_graph *body; /* Of a loop. It ends with the graph that holds the node. */
     tfc_liveness liveness;

@@ -195,7 +195,7 @@ static TF_Code update_colocation(importer *im, const tfc_node_def *def, tfc_attr
 
 /* Two imports of one loop must not share its frame. */
 static TF_Code update_frame(importer *im, const tfc_node_def *def, tfc_attrs *attrs) {
-    if (!im->prefix || (strcmp(def->op, "Enter") != 0 && strcmp(def->op, "RefEnter") != 0))
+    if (!im->prefix || !tfc_is_flow_op(def->op, "Enter"))
         return TF_OK;
     const char *frame = tfc_join_names(&im->wiring.region, im->prefix, tfc_attr_string(*attrs, "frame_name").data);
     tfc_bytes *string = tfc_region_new(&im->wiring.region, tfc_bytes, 1);
@@ -242,7 +242,10 @@ static TF_Code add_node(importer *im, tfc_pending *pending) {
         return tfc_fail(im->status, TF_UNIMPLEMENTED, "node '%s': %s was removed in graph version %d, and this is %d",
                         node->name, def->op, node->def->removed_in, im->source->versions.producer);
     TFC_TRY(add_controls(im, pending));
-    TFC_TRY(tfc_node_publish(node, im->status));
+    TFC_TRY(tfc_node_register(node, im->status));
+    /* Shape functions check all that kernels need, and a branch that is never taken need not pass. */
+    TF_Code code = tfc_infer_static_shapes(node, im->status);
+    TFC_TRY(node->is_conditional ? tfc_forgive(code, im->status) : code);
     if (shapes && apply_declared_shapes(im, node, *shapes) != TF_OK)
         return tfc_add_context(im->status, "node '%s' (%s): attribute '%s'", node->name, def->op, shapes_attr);
     return TF_OK;

@@ -10,10 +10,10 @@
  * A list of INT is a shape or a uint8 tensor, and text also names a function. */
 #include "graph/signature_parser.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/float_mode.h"
+#include "base/number.h"
 
 /* After the first error the parser sees only the end of the line, and so winds down by itself. */
 typedef struct parser {
@@ -47,12 +47,8 @@ static void *allocate(parser *p, size_t count, size_t size) {
     return memory;
 }
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
 static bool is_word_char(char c) {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
 }
 
 static void skip_spaces(parser *p) {
@@ -119,20 +115,13 @@ static int64_t parse_int(parser *p) {
     return value;
 }
 
-/* Not strtod, which follows the host's locale. */
 static float parse_float(parser *p) {
-    double sign = accept(p, "-") ? -1 : 1;
-    if (accept(p, "inf"))
-        return (float)sign * INFINITY;
-    double digits = (double)parse_int(p), exponent = 0;
-    if (*p->at == '.')
-        for (p->at++; is_digit(*p->at); p->at++, exponent--)
-            digits = digits * 10 + (*p->at - '0');
-    if (*p->at == 'e') {
-        p->at++;
-        exponent += (double)parse_int(p);
-    }
-    return (float)(sign * digits * pow(10, exponent));
+    tfc_bytes text = {p->at, strcspn(p->at, ",;]}")};
+    float value = 0;
+    p->at += text.size;
+    if (!tfc_parse_float(text, &value))
+        stop(p, TF_INTERNAL);
+    return value;
 }
 
 static tfc_bytes parse_text(parser *p) {

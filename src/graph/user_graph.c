@@ -52,12 +52,25 @@ TF_Code tfc_infer_static_shapes(tfc_node *node, TF_Status *status) {
     return TF_OK;
 }
 
-TF_Code tfc_node_publish(tfc_node *node, TF_Status *status) {
+static bool is_conditional(const tfc_node *node) {
+    for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));)
+        if (edge->from.node && edge->from.node->is_conditional)
+            return true;
+    return tfc_is_flow_op(node->def->name, "Switch") || tfc_is_flow_op(node->def->name, "Enter");
+}
+
+TF_Code tfc_node_register(tfc_node *node, TF_Status *status) {
     tfc_bytes name = tfc_bytes_of(node->name);
     if (tfc_graph_find_node(node->graph, name))
         return tfc_fail(status, TF_INVALID_ARGUMENT, "the graph already has a node named '%s'", node->name);
     if (!tfc_map_put(&node->graph->names, name, node))
         return tfc_out_of_memory(status);
+    node->is_conditional = is_conditional(node);
+    return TF_OK;
+}
+
+TF_Code tfc_node_publish(tfc_node *node, TF_Status *status) {
+    TFC_TRY(tfc_node_register(node, status));
     return tfc_infer_static_shapes(node, status);
 }
 

@@ -20,10 +20,17 @@ TFC_NODISCARD TF_Code tfc_check_public_type(const char *type, TF_Status *status)
 TFC_NODISCARD TF_Code tfc_graph_check_output(const tfc_graph *graph, tfc_output output, TF_Status *status);
 TFC_NODISCARD TF_Code tfc_graph_check_node(const tfc_graph *graph, const tfc_node *node, TF_Status *status);
 
+/* Whether `type` is that control-flow op, or its twin for references. */
+static inline bool tfc_is_flow_op(const char *type, const char *op) {
+    return strcmp(strncmp(type, "Ref", 3) == 0 ? type + 3 : type, op) == 0;
+}
+
 /* Adds a control input to the newest node, unless it has that one. */
 TFC_NODISCARD TF_Code tfc_node_follow(tfc_node *node, tfc_node *from, TF_Status *status);
+/* Makes a connected node findable by its name. */
+TFC_NODISCARD TF_Code tfc_node_register(tfc_node *node, TF_Status *status);
 TFC_NODISCARD TF_Code tfc_infer_static_shapes(tfc_node *node, TF_Status *status);
-/* Enters a new node's name, and infers its static shapes. After a failure, roll back. */
+/* Both. After a failure, roll back. */
 TFC_NODISCARD TF_Code tfc_node_publish(tfc_node *node, TF_Status *status);
 /* Adds and publishes a node. After a failure, roll back. */
 TFC_NODISCARD TF_Code tfc_graph_add_user_node(tfc_graph *graph, const tfc_node_spec *spec, tfc_node **out,

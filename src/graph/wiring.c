@@ -60,14 +60,9 @@ void tfc_wiring_free(tfc_wiring *wiring) {
     tfc_region_free(&wiring->region);
 }
 
-static bool is_either_kind(const tfc_pending *pending, const char *op) {
-    const char *type = pending->def->op;
-    return strcmp(strncmp(type, "Ref", 3) == 0 ? type + 3 : type, op) == 0;
-}
-
 static bool is_back_edge(const tfc_reference *input) {
-    return input->index != TFC_CONTROL && is_either_kind(input->consumer, "Merge") &&
-           is_either_kind(input->producer, "NextIteration");
+    return input->index != TFC_CONTROL && tfc_is_flow_op(input->consumer->def->op, "Merge") &&
+           tfc_is_flow_op(input->producer->def->op, "NextIteration");
 }
 
 static TF_Code await_inputs(const tfc_wiring *wiring, tfc_pending *pending) {

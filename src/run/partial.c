@@ -14,7 +14,7 @@ typedef struct tensor_state {
 typedef struct node_state {
     tfc_node *copy;
     tensor_state *outputs;
-    bool is_conditional, is_done;
+    bool is_done;
     size_t last_visit;
 } node_state;
 
@@ -54,17 +54,11 @@ void tfc_partial_runs_free(tfc_partial_runs *runs) {
 
 /* ---- Starting ---- */
 
-static bool opens_branch_or_loop(const tfc_node *node) {
-    return tfc_node_is(node, "Switch") || tfc_node_is(node, "RefSwitch") || tfc_node_is(node, "Enter") ||
-           tfc_node_is(node, "RefEnter");
-}
-
 static TF_Code copy_edges(partial_run *run, const tfc_node *node, TF_Status *status) {
     node_state *state = &run->nodes[node->id];
-    state->is_conditional = opens_branch_or_loop(node);
+    state->copy->is_conditional = node->is_conditional;
     for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));) {
         const node_state *source = &run->nodes[edge->from.node->id];
-        state->is_conditional |= source->is_conditional;
         if (edge->input == TFC_CONTROL)
             TFC_TRY(tfc_node_add_control(state->copy, source->copy, status));
         else
@@ -217,10 +211,10 @@ static TF_Code reach(partial_run *run, instalment *step, tfc_output output, TF_S
     return tfc_vector_push(&step->stack, node->copy) ? TF_OK : tfc_out_of_memory(status);
 }
 
-static bool must_run_once(const partial_run *run, const tfc_node *node) {
+static bool must_run_once(const tfc_node *node) {
     bool changes_variable = node->def->input_count > 0 && node->def->inputs[0].is_ref;
     bool only_names = node->op && (node->op->flags & TFC_OP_NAMES_RESOURCE);
-    return (node->def->is_stateful || changes_variable) && !only_names && !run->nodes[node->id].is_conditional;
+    return (node->def->is_stateful || changes_variable) && !only_names && !node->is_conditional;
 }
 
 /* Finds the stateful nodes that the instalment will run, and asks for their results. */
@@ -233,7 +227,7 @@ static TF_Code trace(partial_run *run, instalment *step, TF_Status *status) {
         tfc_node *node = step->stack.items[--step->stack.count];
         for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));)
             TFC_TRY(reach(run, step, edge->from, status));
-        if (!must_run_once(run, node))
+        if (!must_run_once(node))
             continue;
         for (int i = 0; i < node->output_count; i++)
             if (!state_of(run, (tfc_output){node, i})->is_feed &&

@@ -216,6 +216,18 @@ static void asking_for_an_absent_output_fails_the_import(void **state) {
     TF_DeleteImportGraphDefOptions(options);
     test_graph_free(g);
 }
+
+static void a_branch_that_cannot_run_fails_only_when_taken(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("");
+    import_text(g,
+                "x = Placeholder dtype=f32 shape=<2>; p = Placeholder dtype=bool; s = Switch T=f32 x p;"
+                "bad = MatMul T=f32 s:1 s:1; y = Merge T=f32 N=2 s bad",
+                "", NULL);
+    expect_run(g, "x=f32{1,2} p=false", "y", "f32{1,2}");
+    expect_run_error(g, "x=f32{1,2} p=true", "y", TF_INVALID_ARGUMENT, "bad");
+    test_graph_free(g);
+}
 #endif
 
 int main(void) {
@@ -231,6 +243,7 @@ int main(void) {
         cmocka_unit_test(any_device_means_the_cpu),
         cmocka_unit_test(a_failed_import_takes_its_functions_and_version_back),
         cmocka_unit_test(asking_for_an_absent_output_fails_the_import),
+        cmocka_unit_test(a_branch_that_cannot_run_fails_only_when_taken),
 #endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
