@@ -1,8 +1,11 @@
-/* tfc check: whether the model loads, and each signature has its ops and can be planned. */
+/* tfc check: whether the model loads, and each signature has its ops and its variables. */
 #include <stdlib.h>
 
-#include "command.h"
 #include "print.h"
+#include "tensors.h"
+#include "values.h"
+
+enum { TIMEOUT_MS = 60000 }; /* Made-up inputs may never end a loop. */
 
 typedef struct findings {
     bool json;
@@ -26,6 +29,20 @@ static void ignore_step(void *context, const tfc_step_info *step) {
     (void)step;
 }
 
+/* Finds the variables and tables that nothing has filled, which only a run shows. Its other errors are not the model's:
+ * the inputs are made up. */
+static void try_run(tfc_model *model, const tfc_signature *signature) {
+    for (int i = 0; i < signature->input_count; i++)
+        if (!dtype_kind(signature->inputs[i].dtype))
+            return;
+    run_values values = gather_values(model, &(arguments){.signature = signature->key}, true);
+    tfc_model_run(model, signature->key, values.inputs, values.input_count, values.outputs, values.output_count,
+                  status);
+    free_values(&values);
+    if (TF_GetCode(status) != TF_FAILED_PRECONDITION)
+        TF_SetStatus(status, TF_OK, "");
+}
+
 /* As the JSON member "error", or as the rest of a line. */
 static void print_error(const char *message, bool json) {
     if (json && *message) {
@@ -36,7 +53,8 @@ static void print_error(const char *message, bool json) {
     }
 }
 
-static bool check_signature(tfc_model *model, const char *key, bool is_loaded, bool json) {
+static bool check_signature(tfc_model *model, const tfc_signature *signature, bool is_loaded, bool json) {
+    const char *key = signature->key;
     if (json) {
         fputs("{\"key\": ", stdout);
         print_json(stdout, key);
@@ -47,6 +65,8 @@ static bool check_signature(tfc_model *model, const char *key, bool is_loaded, b
     if (is_loaded)
         tfc_model_explain(model, key, ignore_step, NULL, status);
     bool is_planned = is_loaded && TF_GetCode(status) == TF_OK;
+    if (is_planned)
+        try_run(model, signature);
     char *plan_error = format_text("%s", is_loaded ? TF_Message(status) : "");
     findings f = {json};
     fputs(json ? ", \"missing_ops\": [" : ": ", stdout);
@@ -65,7 +85,9 @@ static bool check_signature(tfc_model *model, const char *key, bool is_loaded, b
 }
 
 int check_command(const arguments *args) {
-    tfc_model *model = tfc_model_open(args->subject, &args->options, status);
+    tfc_model_options options = args->options;
+    options.timeout_ms = TIMEOUT_MS;
+    tfc_model *model = tfc_model_open(args->subject, &options, status);
     bool is_loaded = model != NULL;
     char *load_error = format_text("%s", TF_Message(status));
     if (!is_loaded)
@@ -78,7 +100,7 @@ int check_command(const arguments *args) {
     fputs(args->json ? "{\"signatures\": [" : count == 0 ? "The model has no signatures.\n" : "", stdout);
     for (int i = 0; i < count; i++) {
         fputs(args->json ? comma((size_t)i) : "", stdout);
-        ok = check_signature(model, signatures[i].key, is_loaded, args->json) && ok;
+        ok = check_signature(model, &signatures[i], is_loaded, args->json) && ok;
     }
     fputs(args->json ? "]" : is_loaded ? "" : "The model cannot be loaded: ", stdout);
     print_error(load_error, args->json);

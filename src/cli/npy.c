@@ -187,10 +187,11 @@ static void write_strings(FILE *file, const TF_Tensor *tensor, char kind, size_t
 
 static void write_header(FILE *file, const TF_Tensor *tensor, char kind, size_t length) {
     char dict[MAX_RANK * sizeof "9223372036854775807, " + 2 * (size_t)HEADER_ALIGNMENT];
-    int size = snprintf(dict, sizeof dict, "{'descr': '<%c%zu', 'fortran_order': False, 'shape': (", kind, length);
+    int size = snprintf(dict, sizeof dict, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
+                        kind == 'S' || (kind != 'U' && length == 1) ? '|' : '<', kind, length);
     for (int i = 0; i < TF_NumDims(tensor); i++)
-        size += snprintf(dict + size, sizeof dict - (size_t)size, "%" PRId64 ", ", TF_Dim(tensor, i));
-    size += snprintf(dict + size, sizeof dict - (size_t)size, ")}");
+        size += snprintf(dict + size, sizeof dict - (size_t)size, "%s%" PRId64, comma((size_t)i), TF_Dim(tensor, i));
+    size += snprintf(dict + size, sizeof dict - (size_t)size, "%s), }", TF_NumDims(tensor) == 1 ? "," : "");
     int before = PREFIX_SIZE + (int)sizeof(uint16_t);
     int padded = (before + size + HEADER_ALIGNMENT) / HEADER_ALIGNMENT * HEADER_ALIGNMENT - before;
     fprintf(file, "%s%c%c%c%c%-*s\n", magic, 1, 0, padded & 0xff, padded >> 8, padded - 1, dict);

@@ -114,7 +114,8 @@ static TF_Tensor *apply(const char *type, TF_Tensor *first, TF_Tensor *second, c
 
 /* Cast takes no quantized type, so those pass through the integer with the same bits. */
 static TF_DataType storage_of(TF_DataType dtype) {
-    return strchr("iu", dtype_kind(dtype)) ? dtype_of_kind(dtype_kind(dtype), TF_DataTypeSize(dtype)) : dtype;
+    char kind = dtype_kind(dtype);
+    return kind == 'i' || kind == 'u' ? dtype_of_kind(kind, TF_DataTypeSize(dtype)) : dtype;
 }
 
 static TF_Tensor *reinterpret(TF_Tensor *tensor, TF_DataType dtype) {
@@ -122,9 +123,11 @@ static TF_Tensor *reinterpret(TF_Tensor *tensor, TF_DataType dtype) {
 }
 
 TF_Tensor *cast_tensor(TF_Tensor *tensor, TF_DataType dtype) {
-    TF_Tensor *result = reinterpret(tensor, storage_of(TF_TensorType(tensor)));
-    replace_tensor(&result, apply("Cast", result, NULL, "DstT", storage_of(dtype)));
-    replace_tensor(&result, reinterpret(result, dtype));
+    TF_DataType from = TF_TensorType(tensor);
+    TF_Tensor *result = storage_of(from) == from ? NULL : reinterpret(tensor, storage_of(from));
+    replace_tensor(&result, apply("Cast", result ? result : tensor, NULL, "DstT", storage_of(dtype)));
+    if (storage_of(dtype) != dtype)
+        replace_tensor(&result, reinterpret(result, dtype));
     return result;
 }
 

@@ -1,5 +1,6 @@
 /* GraphDef and FunctionDef to their plain forms. Nodes are parsed one at a time, so that the generated structs, which
  * are several times the size of the file, never exist all at once. */
+#include "format/checkpoint/table.h"
 #include "format/codec.h"
 #include "format/graph_def.h"
 #include "format/mistaken_file.h"
@@ -278,6 +279,8 @@ static TF_Code decode_or_explain(tfc_bytes bytes, bool defers_functions, tfc_reg
     if (code != TF_INVALID_ARGUMENT)
         return code;
     const char *advice = tfc_explain_mistaken_file(bytes);
+    if (!advice && tfc_ends_as_table(bytes))
+        advice = "this is a checkpoint, which has weights but no graph. Export the model as a SavedModel";
     if (!advice && tfc_looks_like_text(bytes))
         advice = "this is text, not binary. tfc_model_open and the tfc command read .pbtxt files";
     return advice ? tfc_fail(status, code, "Invalid GraphDef: %s", advice) : code;

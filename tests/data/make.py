@@ -1,4 +1,4 @@
-"""Writes the models and checkpoints of this folder with TensorFlow 2.19, so that the tests read what it really writes."""
+"""Writes this folder's files with TensorFlow 2.19 and NumPy, so that the tests read what those really write."""
 
 import shutil
 import tempfile
@@ -75,9 +75,30 @@ class Counter(tf.Module):
         return {"contents": tf.io.read_file(path)}
 
 
+def arrays(folder):
+    """The same matrix and the same words in each of NumPy's layouts."""
+    folder.mkdir()
+    matrix = np.float32([[1, 2, 3], [4, 5, 6]])
+    words = np.array([["naïve", ""], ["語", "=1+1"]])
+    layouts = {
+        "plain": (matrix, 1),
+        "fortran_big_endian": (np.asfortranarray(matrix.astype(">f8")), 2),
+        "half": (matrix.astype(np.float16), 3),
+        "complex": (matrix.astype(">c8") * np.complex64(1j), 1),
+        "text": (words, 1),
+        "text_fortran_big_endian": (np.asfortranarray(words.astype(">U9")), 1),
+        "bytes": (np.char.encode(words, "utf-8"), 1),
+        "objects": (words.astype(object), 1),
+    }
+    for name, (array, version) in layouts.items():
+        with (folder / f"{name}.npy").open("wb") as file:
+            np.lib.format.write_array(file, array, (version, 0))
+
+
 def main():
-    for name in ("checkpoints", "vocabulary", "counter"):
+    for name in ("checkpoints", "vocabulary", "counter", "arrays"):
         shutil.rmtree(HERE / name, ignore_errors=True)
+    arrays(HERE / "arrays")
     checkpoints(HERE / "checkpoints")
     with tempfile.TemporaryDirectory() as temporary:
         words = Path(temporary) / "words.txt"

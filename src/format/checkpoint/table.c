@@ -111,17 +111,19 @@ static TF_Code decode_block(decoder *d, tfc_bytes handle, tfc_table *table) {
     return TF_OK;
 }
 
+bool tfc_ends_as_table(tfc_bytes file) {
+    return file.size >= FOOTER_SIZE && memcmp(file.data + file.size - MAGIC_SIZE, &MAGIC, MAGIC_SIZE) == 0;
+}
+
 TF_Code tfc_table_decode(tfc_bytes file, tfc_region *region, tfc_table *table, TF_Status *status) {
     decoder d = {file, region, (uint64_t)file.size * MAX_EXPANSION, status};
-    if (file.size < FOOTER_SIZE)
-        return damaged(&d, "it is too short to be a checkpoint");
-    tfc_bytes handles = {file.data + file.size - FOOTER_SIZE, FOOTER_SIZE - MAGIC_SIZE};
-    tfc_bytes tail = {handles.data + handles.size, MAGIC_SIZE};
-    uint64_t magic;
-    uint64_t unused; /* The handle of a block that checkpoints leave empty. */
-    if (!tfc_wire_fixed(&tail, MAGIC_SIZE, &magic) || magic != MAGIC || !tfc_wire_varint(&handles, &unused) ||
-        !tfc_wire_varint(&handles, &unused))
+    if (!tfc_ends_as_table(file))
         return damaged(&d, "it is cut short, or is not a checkpoint");
+    tfc_bytes handles = {file.data + file.size - FOOTER_SIZE, FOOTER_SIZE - MAGIC_SIZE};
+    uint64_t unused; /* The offset and size of a block that checkpoints leave empty. */
+    for (int i = 0; i < 2; i++)
+        if (!tfc_wire_varint(&handles, &unused))
+            return damaged(&d, "its footer is malformed");
 
     tfc_table index = {0};
     TF_Code code = decode_block(&d, handles, &index);

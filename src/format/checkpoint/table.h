@@ -13,6 +13,7 @@ typedef struct tfc_table_row {
 /* Borrows its keys and values. */
 typedef TFC_VECTOR(tfc_table_row) tfc_table;
 
+bool tfc_ends_as_table(tfc_bytes file);
 /* Fills an empty table from a whole file, verifying its checksums. Rows point into `file` and `region`,
  * and a NUL follows each key. */
 TFC_NODISCARD TF_Code tfc_table_decode(tfc_bytes file, tfc_region *region, tfc_table *table, TF_Status *status);
