@@ -1,0 +1,27 @@
+/* What the timers share. */
+#pragma once
+
+#include "support/graphs.h"
+
+/* On CLOCK_MONOTONIC. */
+double seconds_now(void);
+/* The median time of one call. Short calls are timed in batches, so that the clock does not count. */
+double median_microseconds(void (*work)(void *), void *context, double seconds);
+
+/* Ends the program on an error. */
+void require(const TF_Status *status);
+/* A ConfigProto for that many threads within an op. Ops start on the caller, which is libtensorflow's fastest way. */
+enum { CONFIG_SIZE = 13 };
+void write_config(int threads, unsigned char *config);
+TF_SessionOptions *new_options(int threads, TF_Status *status);
+
+/* One fetch, or one target if `fetch.index` is negative. */
+typedef struct timed_run {
+    TF_Session *session;
+    tensor_set feeds;
+    TF_Output fetch;
+    TF_Status *status;
+    TF_Tensor *result; /* Of the last run. */
+} timed_run;
+
+void run_once(void *run);
