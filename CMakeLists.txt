@@ -3,6 +3,9 @@ project(tfc VERSION 0.1.0 DESCRIPTION "TensorFlow's C API for CPU and embedded i
 
 option(TFC_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TFC_WERROR "Treat warnings as errors" OFF)
+set(TFC_OPS "" CACHE STRING "Build only these ops: a list, or a file from `tfc needs MODEL...`")
+set(TFC_OPENBLAS LOAD CACHE STRING "LOAD it on first use, LINK it, or leave it OFF")
+set_property(CACHE TFC_OPENBLAS PROPERTY STRINGS LOAD LINK OFF)
 set(TFC_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 set(TFC_REFERENCE_LIBRARY "" CACHE FILEPATH "Build only the API tests and the op runner, on this libtensorflow")
 

@@ -1,5 +1,7 @@
-# Collects every `const tfc_op tfc_op_NAME` under OPS_DIR into one sorted table, written to OUTPUT.
-file(GLOB_RECURSE sources ${OPS_DIR}/*.c)
+# Collects each `const tfc_op tfc_op_NAME` into one sorted table, written to OUTPUT. The file SELECTION sets `sources`
+# and, for a trimmed build, `kept`.
+cmake_minimum_required(VERSION 3.21)
+include(${SELECTION})
 set(names "")
 foreach(source IN LISTS sources)
     file(STRINGS ${source} lines REGEX "^const tfc_op tfc_op_")
@@ -7,6 +9,10 @@ foreach(source IN LISTS sources)
     list(APPEND names ${definitions})
 endforeach()
 list(TRANSFORM names REPLACE "^const tfc_op tfc_op_" "")
+if(kept)
+    list(JOIN kept "|" pattern)
+    list(FILTER names INCLUDE REGEX "^(${pattern})$")
+endif()
 list(SORT names)
 list(LENGTH names count)
 

@@ -26,6 +26,8 @@
 #include "kernels/vec/avx512.h"
 #elif defined(TFC_VEC_AVX2)
 #include "kernels/vec/avx2.h"
+#elif defined(TFC_VEC_NEON)
+#include "kernels/vec/neon.h"
 #else
 #include "kernels/vec/portable.h"
 #endif

@@ -1,24 +1,34 @@
 file(GLOB_RECURSE op_sources CONFIGURE_DEPENDS ops/*.c)
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS base/*.c tensor/*.c graph/*.c format/*.c plan/*.c run/*.c api/*.c)
 
+include(${PROJECT_SOURCE_DIR}/cmake/OptionalLibraries.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/SelectOps.cmake)
+tfc_select_ops(kept_ops)
+set(selection ${CMAKE_CURRENT_BINARY_DIR}/selection.cmake)
+file(CONFIGURE OUTPUT ${selection} CONTENT "set(sources [[@op_sources@]])\nset(kept @kept_ops@)\n" @ONLY)
+
 add_custom_command(
     OUTPUT op_table.c
-    COMMAND ${CMAKE_COMMAND} -DOPS_DIR=${CMAKE_CURRENT_SOURCE_DIR}/ops -DOUTPUT=op_table.c
+    COMMAND ${CMAKE_COMMAND} -DSELECTION=${selection} -DOUTPUT=op_table.c
             -P ${PROJECT_SOURCE_DIR}/cmake/GenerateOpTable.cmake
-    DEPENDS ${op_sources} ${PROJECT_SOURCE_DIR}/cmake/GenerateOpTable.cmake)
+    DEPENDS ${selection} ${op_sources} ${PROJECT_SOURCE_DIR}/cmake/GenerateOpTable.cmake
+    VERBATIM)
 
 set(signatures ${CMAKE_CURRENT_SOURCE_DIR}/graph/signatures.txt)
 set(phrases ${CMAKE_CURRENT_SOURCE_DIR}/graph/signature_phrases.txt)
 add_custom_command(
     OUTPUT signature_lines.c
-    COMMAND ${CMAKE_COMMAND} -DSIGNATURES=${signatures} -DPHRASES=${phrases} -DOUTPUT=signature_lines.c
-            -P ${PROJECT_SOURCE_DIR}/cmake/EmbedSignatures.cmake
-    DEPENDS ${signatures} ${phrases} ${PROJECT_SOURCE_DIR}/cmake/EmbedSignatures.cmake)
+    COMMAND ${CMAKE_COMMAND} -DSIGNATURES=${signatures} -DPHRASES=${phrases} -DSELECTION=${selection}
+            -DOUTPUT=signature_lines.c -P ${PROJECT_SOURCE_DIR}/cmake/EmbedSignatures.cmake
+    DEPENDS ${selection} ${signatures} ${phrases} ${PROJECT_SOURCE_DIR}/cmake/EmbedSignatures.cmake
+    VERBATIM)
 
 # Everything but the export list, so that unit tests can reach inside.
 add_library(tfc_core STATIC ${engine_sources} ${op_sources} op_table.c signature_lines.c)
 target_include_directories(tfc_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(tfc_core PUBLIC tfc_options tfc_kernels tfc_proto Threads::Threads ${CMAKE_DL_LIBS} m)
+target_compile_definitions(tfc_core PUBLIC ${optional_definitions})
+set(system_links ${optional_links} Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(tfc_core PUBLIC tfc_options tfc_kernels tfc_proto ${system_links})
 
 # Inner loops live in kernels/ and in files named *_loops.c. Ops that inference seldom waits for are built for size.
 foreach(source IN LISTS engine_sources op_sources)

@@ -1,9 +1,15 @@
 # Tests are found by their file names, as README.md describes, so a new one needs no line here.
 
-find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+    message(STATUS "libtfc: cmocka (libcmocka-dev) was not found, so the tests are left out")
+    return()
+endif()
 
 add_library(test_options INTERFACE)
 target_include_directories(test_options INTERFACE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(test_options SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
 target_compile_definitions(test_options INTERFACE
     TFC_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TFC_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_compile_options(test_options INTERFACE $<$<CONFIG:Release>:-O1>)
@@ -64,8 +70,8 @@ foreach(program IN LISTS programs)
     tfc_add_test(${name} ${folder}_${stem})
 endforeach()
 
-# FOLDER/NAME_test.sh is given the build folder.
-if(NOT TFC_REFERENCE_LIBRARY)
+# FOLDER/NAME_test.sh is given the build folder. The scripts use this machine's own compiler and tools.
+if(NOT TFC_REFERENCE_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
     file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.sh)
     foreach(script IN LISTS scripts)
         string(REGEX REPLACE "_test\\.sh$" "" name ${script})
@@ -80,10 +86,8 @@ target_link_libraries(op_runner PRIVATE support_support ${public_library})
 # ops/cases/NAME.txt is the test ops/NAME, on the CPU's widest kernels, and ops/NAME/ISA on each narrower set.
 set(narrower_isas "")
 if(NOT TFC_REFERENCE_LIBRARY)
-    list(APPEND narrower_isas portable)
-    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-        list(APPEND narrower_isas avx2)
-    endif()
+    set(narrower_isas ${TFC_ISAS})
+    list(POP_BACK narrower_isas)
 endif()
 file(GLOB case_files CONFIGURE_DEPENDS ops/cases/*.txt)
 foreach(case_file IN LISTS case_files)

@@ -16,3 +16,11 @@ typedef struct tfc_dynamic_library {
 
 /* Fills in `functions`, or fails with TF_UNIMPLEMENTED. Cheap after the first success. */
 TFC_NODISCARD TF_Code tfc_dynamic_library_load(tfc_dynamic_library *library, TF_Status *status);
+
+/* For a list of the functions that a file calls: a member of its table, and the name to resolve, macros expanded. */
+#define TFC_FUNCTION_MEMBER(name) __typeof__(name) *(name);
+#define TFC_FUNCTION_NAME(name) TFC_FUNCTION_TEXT(name),
+#define TFC_FUNCTION_TEXT(name) #name
+
+/* Stands in for the loading of a library whose headers the build did not have. */
+#define tfc_built_without(status, library) tfc_fail(status, TF_UNIMPLEMENTED, "libtfc was built without " library)

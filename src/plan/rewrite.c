@@ -4,6 +4,7 @@
 
 #include "base/sort.h"
 #include "graph/evaluate.h"
+#include "graph/op_table.h"
 #include "plan/edit.h"
 
 TF_Code tfc_rewrite_each(tfc_rewrite *r, tfc_rule rule) {
@@ -13,7 +14,11 @@ TF_Code tfc_rewrite_each(tfc_rewrite *r, tfc_rule rule) {
             continue;
         r->name = node->name;
         r->first_new = r->graph->nodes.count;
-        TFC_TRY(rule(r, node));
+        TF_Code code = rule(r, node);
+        if (code != TF_NOT_FOUND)
+            TFC_TRY(code);
+        else /* From tfc_add_op, in a trimmed build. */
+            tfc_status_clear(r->status);
     }
     return TF_OK;
 }
@@ -47,6 +52,8 @@ bool tfc_is_filled_with(const tfc_tensor *tensor, double value) {
 TF_Code tfc_add_op(tfc_rewrite *r, const char *type, int input_count, const tfc_output *inputs, tfc_attrs attrs,
                    tfc_node **out) {
     tfc_node_spec spec = {.type = type, .name = r->name, .attrs = attrs, .input_count = input_count, .inputs = inputs};
+    if (!tfc_op_find(type))
+        return tfc_fail(r->status, TF_NOT_FOUND, "this build lacks the op %s", type);
     r->changed = true;
     TFC_TRY(tfc_graph_add_node(r->graph, &spec, out, r->status));
     tfc_update_order(*out);

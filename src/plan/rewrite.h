@@ -45,7 +45,7 @@ bool tfc_is_filled_with(const tfc_tensor *tensor, double value);
 /* ---- Building. A node that ends up unused is harmless. ---- */
 
 /* Adds a node as tfc_graph_add_node does, and infers its outputs. A fused op is an internal one: see tfc_op.signature.
- */
+ * If the build lacks the op it fails with TF_NOT_FOUND, on which tfc_rewrite_each goes on to the next node. */
 TFC_NODISCARD TF_Code tfc_add_op(tfc_rewrite *r, const char *type, int input_count, const tfc_output *inputs,
                                  tfc_attrs attrs, tfc_node **out);
 /* Takes over the reference to `value`, even on failure. */

@@ -17,7 +17,7 @@ extern const tfc_isa tfc_isa_wide;
 
 /* The index-th set that runs here, the portable one first; NULL after the last. */
 static inline const tfc_isa *test_isa(size_t index) {
-    static const char *const names[] = {"portable", "avx2", "avx512"};
+    static const char *const names[] = {"portable", "avx2", "avx512", "neon"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         const tfc_isa *isa = tfc_isa_find(names[i]);
         if (isa && index-- == 0)

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "base/pool.h"
@@ -28,10 +29,23 @@ static void take_lock(void) {
     pthread_mutex_lock(&lock);
 }
 
-static TF_Code load(tfc_dynamic_library *routines, TF_Status *status) {
+static TF_Code resolve(tfc_blas_routines *routines, TF_Status *status) {
+#if defined(TFC_LINK_OPENBLAS)
+    (void)status;
+    memcpy(routines->functions, routines->addresses, routines->size);
+    return TF_OK;
+#elif defined(TFC_WITHOUT_OPENBLAS)
+    (void)routines;
+    return tfc_built_without(status, "OpenBLAS, which holds the factorisations");
+#else
+    return tfc_dynamic_library_load(routines, status);
+#endif
+}
+
+static TF_Code load(tfc_blas_routines *routines, TF_Status *status) {
     if (!is_loaded)
         TFC_TRY(check_address_space(status));
-    TFC_TRY(tfc_dynamic_library_load(routines, status));
+    TFC_TRY(resolve(routines, status));
     /* Registered after OpenBLAS's own handler, which stops its threads, this one runs before it. */
     if (!is_loaded && pthread_atfork(take_lock, tfc_blas_leave, tfc_blas_leave) != 0)
         return tfc_out_of_memory(status);
@@ -39,7 +53,7 @@ static TF_Code load(tfc_dynamic_library *routines, TF_Status *status) {
     return TF_OK;
 }
 
-TF_Code tfc_blas_enter(tfc_dynamic_library *routines, TF_Status *status) {
+TF_Code tfc_blas_enter(tfc_blas_routines *routines, TF_Status *status) {
     take_lock();
     const TF_Code code = load(routines, status);
     if (code != TF_OK)

@@ -23,11 +23,8 @@ static struct {
     complex_gemm *cgemm, *zgemm;
 } blas;
 
-static tfc_dynamic_library gemm_routines = {
-    TFC_OPENBLAS,
-    .names = (const char *const[]){"cblas_sgemm", "cblas_dgemm", "cblas_cgemm", "cblas_zgemm", NULL},
-    .functions = &blas,
-};
+#define ROUTINES(F) F(cblas_sgemm) F(cblas_dgemm) F(cblas_cgemm) F(cblas_zgemm)
+TFC_BLAS_ROUTINES(gemm_routines, ROUTINES, blas);
 
 typedef struct blas_layout {
     int form, stride;

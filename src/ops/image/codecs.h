@@ -5,10 +5,6 @@
 #include "base/text.h"
 #include "ops/image/image.h"
 
-/* For a codec's list of the functions that it calls: a member of its table, and the name to resolve. */
-#define TFC_FUNCTION_MEMBER(name) __typeof__(name) *(name);
-#define TFC_FUNCTION_NAME(name) #name,
-
 /* What a decoder is asked for, and what it gives. */
 typedef struct tfc_decoding {
     tfc_bytes file;

@@ -3,16 +3,17 @@
 
 #include "ops/common/blas.h"
 
-static const char *const names[] = {
-    "dgemm_",  "zgemm_",  "dtrsm_",  "ztrsm_",  "dgetrf_", "zgetrf_", "dpotrf_", "zpotrf_", "dtbtrs_", "ztbtrs_",
-    "dgttrf_", "zgttrf_", "dgttrs_", "zgttrs_", "dlagtm_", "zlagtm_", "dgeqrf_", "zgeqrf_", "dorgqr_", "zungqr_",
-    "dgelsy_", "zgelsy_", "dgesdd_", "zgesdd_", "dsyevd_", "zheevd_", "dgeev_",  "zgeev_",  "zgees_",  NULL,
-};
+// clang-format off
+#define ROUTINES(F) \
+    F(dgemm_) F(zgemm_) F(dtrsm_) F(ztrsm_) F(dgetrf_) F(zgetrf_) F(dpotrf_) F(zpotrf_) F(dtbtrs_) F(ztbtrs_) \
+    F(dgttrf_) F(zgttrf_) F(dgttrs_) F(zgttrs_) F(dlagtm_) F(zlagtm_) F(dgeqrf_) F(zgeqrf_) F(dorgqr_) F(zungqr_) \
+    F(dgelsy_) F(zgelsy_) F(dgesdd_) F(zgesdd_) F(dsyevd_) F(zheevd_) F(dgeev_) F(zgeev_) F(zgees_)
+// clang-format on
 
 static tfc_lapack routines;
-static tfc_dynamic_library library = {TFC_OPENBLAS, names, &routines};
+TFC_BLAS_ROUTINES(library, ROUTINES, routines);
 
-_Static_assert(sizeof routines == sizeof names - sizeof *names, "each routine has a name");
+_Static_assert(sizeof routines == sizeof(const char *[]){ROUTINES(TFC_FUNCTION_NAME)}, "each routine has a name");
 
 TF_Code tfc_lapack_enter(const tfc_lapack **out, TF_Status *status) {
     *out = &routines;

@@ -3,16 +3,9 @@
 #include "ops/common/strings.h"
 #include "ops/string/icu.h"
 
-/* No mapping, nor the replacement of a malformed byte, makes UTF-8 more than this many times as long. */
-enum { MAX_GROWTH = 3 };
-
 typedef struct case_mapper {
     bool to_upper, is_unicode;
-    /* Set up for the first string that needs them. */
-    const tfc_icu *icu;
-    UCaseMap *map;
-    char *buffer;
-    size_t capacity;
+    tfc_case_map *map; /* Opened for the first string that needs it. */
 } case_mapper;
 
 static bool is_ascii(tfc_bytes text) {
@@ -30,28 +23,11 @@ static void map_ascii(bool to_upper, tfc_bytes in, tfc_text *out) {
             out->data[i] ^= 'a' ^ 'A';
 }
 
-static TF_Code make_ready(const tfc_call *k, case_mapper *m, size_t size) {
-    if (size > INT32_MAX / MAX_GROWTH)
-        return tfc_invalid(k, "a string of %zu bytes is too long for case mapping", size);
-    if (!m->map) {
-        TFC_TRY(tfc_load_icu(&m->icu, k->status));
-        m->map = m->icu->open_case_map("", 0, &(UErrorCode){U_ZERO_ERROR}); /* The root locale, not the host's. */
-    }
-    if (m->capacity < MAX_GROWTH * size) {
-        m->capacity = TFC_MAX(MAX_GROWTH * size, TFC_MIN(2 * m->capacity, INT32_MAX));
-        m->buffer = tfc_scratch(k, m->capacity, 1);
-    }
-    return m->map && m->buffer ? TF_OK : tfc_out_of_memory(k->status);
-}
-
 static TF_Code map_unicode(const tfc_call *k, case_mapper *m, tfc_bytes in, tfc_text *out) {
-    TFC_TRY(make_ready(k, m, in.size));
-    UErrorCode error = U_ZERO_ERROR;
-    int32_t size = (m->to_upper ? m->icu->to_upper : m->icu->to_lower)(m->map, m->buffer, (int32_t)m->capacity, in.data,
-                                                                       (int32_t)in.size, &error);
-    if (U_FAILURE(error))
-        return tfc_fail(k->status, TF_INTERNAL, "ICU could not map case: %s", m->icu->error_name(error));
-    tfc_bytes mapped = {m->buffer, (size_t)size};
+    if (!m->map)
+        TFC_TRY(tfc_case_map_open(k, m->to_upper, &m->map));
+    tfc_bytes mapped;
+    TFC_TRY(tfc_case_map_apply(k, m->map, in, &mapped));
     for (size_t offset = 0; offset < mapped.size;) {
         int32_t code_point = tfc_utf8_next(mapped, &offset);
         tfc_utf8_append(out, code_point == TFC_MALFORMED ? TFC_REPLACEMENT_CHARACTER : code_point);
@@ -75,10 +51,7 @@ static TF_Code case_run(const tfc_call *k) {
     tfc_bytes encoding = tfc_attr_string(k->attrs, "encoding");
     if (!m.is_unicode && encoding.size > 0)
         return tfc_invalid(k, "encoding must be '' for ASCII or 'utf-8', not '%.*s'", TFC_BYTES_ARGS(encoding));
-    TF_Code code = tfc_map_strings(k, map_case, &m);
-    if (m.map)
-        m.icu->close_case_map(m.map);
-    return code;
+    return tfc_map_strings(k, map_case, &m);
 }
 
 const tfc_op tfc_op_StringLower = {TFC_OP_PURE, tfc_unchanged_shape, .run = case_run, .data = &(const bool){false}};

@@ -1,25 +1,19 @@
-/* ICU, for case mapping, scripts and encodings other than UTF-8. It is loaded on first use. */
+/* Case mapping, scripts and encodings other than UTF-8, on ICU. It is loaded on first use. */
 #pragma once
 
-#include <unicode/ucasemap.h>
-#include <unicode/ucnv.h>
-#include <unicode/uscript.h>
+#include "graph/op.h"
 
-#include "base/status.h"
+/* Both last as long as the call's scratch memory. */
+typedef struct tfc_case_map tfc_case_map;
+typedef struct tfc_converter tfc_converter;
 
-typedef struct tfc_icu {
-    __typeof__(u_errorName) *error_name;
-    __typeof__(ucasemap_open) *open_case_map;
-    __typeof__(ucasemap_close) *close_case_map;
-    __typeof__(ucasemap_utf8ToLower) *to_lower;
-    __typeof__(ucasemap_utf8ToUpper) *to_upper;
-    __typeof__(ucnv_open) *open_converter;
-    __typeof__(ucnv_close) *close_converter;
-    __typeof__(ucnv_reset) *reset_converter;
-    __typeof__(ucnv_setToUCallBack) *on_malformed;
-    __typeof__(UCNV_TO_U_CALLBACK_SUBSTITUTE) *substitute;
-    __typeof__(ucnv_getNextUChar) *next_character;
-    __typeof__(uscript_getScript) *script;
-} tfc_icu;
+TFC_NODISCARD TF_Code tfc_case_map_open(const tfc_call *k, bool to_upper, tfc_case_map **out);
+/* The result lasts until the next call. Malformed bytes pass through. */
+TFC_NODISCARD TF_Code tfc_case_map_apply(const tfc_call *k, tfc_case_map *map, tfc_bytes in, tfc_bytes *out);
 
-TFC_NODISCARD TF_Code tfc_load_icu(const tfc_icu **out, TF_Status *status);
+TFC_NODISCARD TF_Code tfc_converter_open(const tfc_call *k, const char *encoding, tfc_converter **out);
+/* As tfc_utf8_next. An offset of 0 starts a new text. */
+int32_t tfc_converter_next(tfc_converter *converter, tfc_bytes text, size_t *offset);
+
+/* Gives -1 for what is no code point. */
+TFC_NODISCARD TF_Code tfc_find_scripts(size_t count, const int32_t *code_points, int32_t *scripts, TF_Status *status);

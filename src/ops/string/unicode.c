@@ -27,24 +27,10 @@ typedef void (*encoder)(tfc_text *out, int32_t code_point);
 
 typedef struct decoder {
     error_policy policy;
-    const tfc_icu *icu;
-    UConverter *converter; /* NULL for UTF-8. */
-    bool met_malformed;
+    tfc_converter *converter; /* NULL for UTF-8. */
     encoder emit;
     tfc_text *offsets; /* Optional. Gets, as an int64, the byte at which each character starts. */
 } decoder;
-
-static void note_malformed(const void *context, UConverterToUnicodeArgs *arguments, const char *bytes, int32_t size,
-                           UConverterCallbackReason reason, UErrorCode *error) {
-    decoder *d = (decoder *)context;
-    d->met_malformed |= reason == UCNV_UNASSIGNED || reason == UCNV_ILLEGAL || reason == UCNV_IRREGULAR;
-    d->icu->substitute(NULL, arguments, bytes, size, reason, error);
-}
-
-static void close_decoder(void *object) {
-    decoder *d = object;
-    d->icu->close_converter(d->converter);
-}
 
 static TF_Code open_decoder(const tfc_call *k, encoder emit, decoder **out) {
     decoder *d = *out = tfc_region_new(k->scratch, decoder, 1);
@@ -55,33 +41,14 @@ static TF_Code open_decoder(const tfc_call *k, encoder emit, decoder **out) {
     const char *name = tfc_attr_string(k->attrs, "input_encoding").data;
     if (strcasecmp(name, "utf-8") == 0 || strcasecmp(name, "utf8") == 0)
         return TF_OK;
-    TFC_TRY(tfc_load_icu(&d->icu, k->status));
-    UErrorCode error = U_ZERO_ERROR;
-    d->converter = d->icu->open_converter(name, &error);
-    if (!d->converter)
-        return tfc_invalid(k, "there is no decoder for the encoding '%s' (%s)", name, d->icu->error_name(error));
-    d->icu->on_malformed(d->converter, note_malformed, d, NULL, NULL, &error);
-    return tfc_region_defer(k->scratch, close_decoder, d) ? TF_OK : tfc_out_of_memory(k->status);
-}
-
-static int32_t next_character(decoder *d, tfc_bytes text, size_t *offset) {
-    if (!d->converter)
-        return tfc_utf8_next(text, offset);
-    const char *next = text.data + *offset;
-    UErrorCode error = U_ZERO_ERROR;
-    d->met_malformed = false;
-    int32_t code_point = d->icu->next_character(d->converter, &next, text.data + text.size, &error);
-    *offset = U_FAILURE(error) ? text.size : (size_t)(next - text.data);
-    return d->met_malformed ? TFC_MALFORMED : code_point;
+    return tfc_converter_open(k, name, &d->converter);
 }
 
 static TF_Code decode(const tfc_call *k, void *context, tfc_bytes in, tfc_text *out) {
     decoder *d = context;
-    if (d->converter)
-        d->icu->reset_converter(d->converter);
     for (size_t offset = 0; offset < in.size;) {
         int64_t start = (int64_t)offset;
-        int32_t code_point = next_character(d, in, &offset);
+        int32_t code_point = d->converter ? tfc_converter_next(d->converter, in, &offset) : tfc_utf8_next(in, &offset);
         if (code_point == TFC_MALFORMED && d->policy.is_strict)
             return tfc_invalid(k, "a string is malformed for its encoding at byte %" PRId64, start);
         bool is_unwanted = code_point == TFC_MALFORMED || (d->policy.replaces_controls && code_point < ' ');
@@ -202,13 +169,7 @@ static TF_Code encode_run(const tfc_call *k) {
 const tfc_op tfc_op_UnicodeEncode = {TFC_OP_PURE, encode_shape, .run = encode_run};
 
 static TF_Code script_run(const tfc_call *k) {
-    const int32_t *code_points = k->in[0]->data;
-    int32_t *scripts = k->out[0]->data;
-    const tfc_icu *icu;
-    TFC_TRY(tfc_load_icu(&icu, k->status));
-    for (size_t i = 0; i < k->in[0]->count; i++)
-        scripts[i] = icu->script(code_points[i], &(UErrorCode){U_ZERO_ERROR}); /* -1 for what is no code point. */
-    return TF_OK;
+    return tfc_find_scripts(k->in[0]->count, k->in[0]->data, k->out[0]->data, k->status);
 }
 
 const tfc_op tfc_op_UnicodeScript = {TFC_OP_PURE, tfc_unchanged_shape, .run = script_run};

@@ -1,0 +1,57 @@
+/* Stand-ins for the files that cmake/OptionalLibraries.cmake leaves out, where other ops call them. */
+#include "ops/image/codecs.h"
+#include "ops/string/icu.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+#ifdef TFC_WITHOUT_JPEG
+TF_Code tfc_decode_jpeg(tfc_decoding *d) {
+    return tfc_built_without(d->status, "libjpeg-turbo");
+}
+
+TF_Code tfc_measure_jpeg(tfc_bytes file, int64_t dims[3], TF_Status *status) {
+    return tfc_built_without(status, "libjpeg-turbo");
+}
+
+TF_Code tfc_encode_jpeg(const tfc_images *image, int quality, tfc_attrs attrs, tfc_text *file, TF_Status *status) {
+    return tfc_built_without(status, "libjpeg-turbo");
+}
+#endif
+
+#ifdef TFC_WITHOUT_PNG
+TF_Code tfc_decode_png(tfc_decoding *d) {
+    return tfc_built_without(d->status, "libpng");
+}
+
+TF_Code tfc_encode_png(const tfc_images *image, int compression, tfc_text *file, TF_Status *status) {
+    return tfc_built_without(status, "libpng");
+}
+#endif
+
+#ifdef TFC_WITHOUT_GIF
+TF_Code tfc_decode_gif(tfc_decoding *d) {
+    return tfc_built_without(d->status, "giflib");
+}
+#endif
+
+#ifdef TFC_WITHOUT_ICU
+TF_Code tfc_case_map_open(const tfc_call *k, bool to_upper, tfc_case_map **out) {
+    return tfc_built_without(k->status, "ICU");
+}
+
+TF_Code tfc_case_map_apply(const tfc_call *k, tfc_case_map *map, tfc_bytes in, tfc_bytes *out) {
+    return tfc_built_without(k->status, "ICU");
+}
+
+TF_Code tfc_converter_open(const tfc_call *k, const char *encoding, tfc_converter **out) {
+    return tfc_built_without(k->status, "ICU");
+}
+
+int32_t tfc_converter_next(tfc_converter *converter, tfc_bytes text, size_t *offset) {
+    __builtin_unreachable(); /* None can be opened. */
+}
+
+TF_Code tfc_find_scripts(size_t count, const int32_t *code_points, int32_t *scripts, TF_Status *status) {
+    return tfc_built_without(status, "ICU");
+}
+#endif
