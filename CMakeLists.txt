@@ -14,19 +14,22 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 find_package(Threads REQUIRED)
+include(GNUInstallDirs)
 include(cmake/CompileOptions.cmake)
 
 if(NOT TFC_REFERENCE_LIBRARY)
     add_subdirectory(kernels)
     add_subdirectory(proto)
     add_subdirectory(src)
+    include(cmake/Install.cmake)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT TFC_REFERENCE_LIBRARY)
     add_subdirectory(examples)
+    include(cmake/Packages.cmake)
 endif()
 
-if(TFC_BUILD_TESTS)
+if(TFC_BUILD_TESTS AND TFC_OPS STREQUAL "")
     enable_testing()
     add_subdirectory(tests)
     if(NOT TFC_REFERENCE_LIBRARY)

@@ -3,7 +3,9 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
 
 add_library(tfc_options INTERFACE)
 target_compile_definitions(tfc_options INTERFACE _GNU_SOURCE _FILE_OFFSET_BITS=64)
@@ -12,6 +14,11 @@ target_compile_options(tfc_options INTERFACE
     -Wno-missing-field-initializers $<$<BOOL:${TFC_WERROR}>:-Werror>
     # A fused multiply-add rounds differently, so one is used only where the code asks for it.
     -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections)
+
+# A parent project that names no build type would otherwise get kernels that are unusably slow.
+if(NOT CMAKE_C_FLAGS MATCHES "(^| )-O")
+    target_compile_options(tfc_options INTERFACE $<$<CONFIG:>:-O2>)
+endif()
 
 if(TFC_SANITIZE)
     target_compile_options(tfc_options INTERFACE

@@ -2,6 +2,9 @@ file(GLOB_RECURSE op_sources CONFIGURE_DEPENDS ops/*.c)
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS base/*.c tensor/*.c graph/*.c format/*.c plan/*.c run/*.c api/*.c)
 
 include(${PROJECT_SOURCE_DIR}/cmake/OptionalLibraries.cmake)
+string(REGEX MATCHALL "TFC_WITHOUT_[A-Z0-9]+" absent "${optional_definitions}")
+set(tfc_absent_libraries "${absent}" PARENT_SCOPE)
+
 include(${PROJECT_SOURCE_DIR}/cmake/SelectOps.cmake)
 tfc_select_ops(kept_ops)
 set(selection ${CMAKE_CURRENT_BINARY_DIR}/selection.cmake)
@@ -42,31 +45,9 @@ foreach(source IN LISTS engine_sources op_sources)
     set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${level}>)
 endforeach()
 
-file(CONFIGURE OUTPUT empty.c CONTENT "typedef int tfc_empty;\n")
-add_library(tfc SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
-add_library(tfc::tfc ALIAS tfc)
-target_include_directories(tfc PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(tfc PRIVATE -Wl,--whole-archive tfc_core -Wl,--no-whole-archive)
-target_link_options(tfc PRIVATE
-    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:--gc-sections LINKER:-Bsymbolic-functions)
-if(NOT TFC_SANITIZE)
-    target_link_options(tfc PRIVATE LINKER:--no-undefined)
+if(kept_ops)
+    set_source_files_properties(graph/signatures.c PROPERTIES COMPILE_DEFINITIONS TFC_TRIMMED)
 endif()
-set_target_properties(tfc PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-    LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map
-    VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR})
 
-
-# compat/ has TensorFlow's file names, so that LD_LIBRARY_PATH or -L moves a program over. The loader sees that they are
-# all one file, and maps it once.
-foreach(name libtensorflow.so libtensorflow.so.2 libtensorflow_framework.so libtensorflow_framework.so.2)
-    add_custom_command(TARGET tfc POST_BUILD
-        COMMAND ${CMAKE_COMMAND} -E create_symlink ../$<TARGET_SONAME_FILE_NAME:tfc> ${PROJECT_BINARY_DIR}/compat/${name})
-endforeach()
-# A program linked with -L compat asks for the library by its own name.
-add_custom_command(TARGET tfc POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink
-    ../$<TARGET_SONAME_FILE_NAME:tfc> ${PROJECT_BINARY_DIR}/compat/$<TARGET_SONAME_FILE_NAME:tfc>)
-configure_file(${PROJECT_SOURCE_DIR}/cmake/tensorflow.pc.in ${PROJECT_BINARY_DIR}/compat/pkgconfig/tensorflow.pc @ONLY)
+include(${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake)
 add_subdirectory(cli)

@@ -81,6 +81,7 @@ endif()
 
 file(GLOB runner_sources CONFIGURE_DEPENDS ops/runner/*.c)
 add_executable(op_runner ${runner_sources})
+target_compile_definitions(op_runner PRIVATE LACKS_LIBRARIES=$<BOOL:${tfc_absent_libraries}>)
 target_link_libraries(op_runner PRIVATE support_support ${public_library})
 
 # ops/cases/NAME.txt is the test ops/NAME, on the CPU's widest kernels, and ops/NAME/ISA on each narrower set.

@@ -110,7 +110,8 @@ typedef void (*tfc_op_callback)(void *context, const tfc_op_info *op);
 
 /* The ops that this build can run, by name. */
 TF_CAPI_EXPORT void tfc_list_ops(tfc_op_callback callback, void *context, TF_Status *status);
-/* The ops that a signature needs, by name, whether or not this build has them. */
+/* The ops that a signature needs, by name, whether or not this build has them. The key "*" stands for the whole
+ * graph, which is what a trimmed build needs to load it. */
 TF_CAPI_EXPORT void tfc_model_list_ops(tfc_model *model, const char *signature, tfc_op_callback callback, void *context,
                                        TF_Status *status);
 

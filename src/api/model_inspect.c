@@ -39,15 +39,21 @@ static TF_Code request_of(const tfc_model *model, const tfc_signature *signature
     return TF_OK;
 }
 
+/* Every node as a target. A model's graph no longer changes. */
+static tfc_request whole_graph(const tfc_graph *graph) {
+    return (tfc_request){.target_count = (int)graph->nodes.count, .targets = graph->nodes.items};
+}
+
 void tfc_model_list_ops(tfc_model *model, const char *signature, tfc_op_callback callback, void *context,
                         TF_Status *status) {
-    const tfc_signature *found = tfc_model_signature(model, signature, status);
-    if (!found || !has_callback(callback != NULL, status))
+    bool is_whole = model && signature && strcmp(signature, "*") == 0;
+    const tfc_signature *found = is_whole ? NULL : tfc_model_signature(model, signature, status);
+    if (!(found || is_whole) || !has_callback(callback != NULL, status))
         return;
     tfc_region region = {0};
-    tfc_request request;
+    tfc_request request = whole_graph(tfc_session_graph(model->session));
     tfc_op_counts counts = {0};
-    TF_Code code = request_of(model, found, &region, &request, status);
+    TF_Code code = found ? request_of(model, found, &region, &request, status) : TF_OK;
     if (code == TF_OK)
         code = tfc_request_count_ops(tfc_session_graph(model->session), &request, &counts, status);
     for (size_t i = 0; code == TF_OK && i < counts.count; i++)

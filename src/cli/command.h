@@ -25,6 +25,7 @@ int check_command(const arguments *args);
 int run_command(const arguments *args);
 int bench_command(const arguments *args);
 int ops_command(const arguments *args);
+int needs_command(const arguments *args);
 
 /* Writes "tfc: MESSAGE" to stderr, escaped for the terminal. */
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));

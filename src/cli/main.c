@@ -25,6 +25,7 @@ static const char help[] =
     "      --steps                list every step, in order\n"
     "      --trace FILE           write one run as a trace for Perfetto\n"
     "  ops [PATTERN]            the supported ops whose names contain PATTERN, in either case\n"
+    "  needs MODEL...           the ops that the models use, for a trimmed build\n"
     "\n"
     "An INPUT is KEY=VALUE, or VALUE alone if the model has one input. A VALUE is FILE.npy, a literal\n"
     "such as [[1,2.5]] or [\"a\",\"b\"], or for a string input plain text or @FILE.\n"
@@ -76,7 +77,7 @@ typedef struct command {
 static const command commands[] = {
     {"show", show_command, "DsGUJ", true, false}, {"check", check_command, "sGUJ", true, false},
     {"run", run_command, "fosGtUJ", true, true},  {"bench", bench_command, "fPSARsGtUJ", true, true},
-    {"ops", ops_command, "J", false, false},
+    {"ops", ops_command, "J", false, false},      {"needs", needs_command, "G", true, true},
 };
 
 static double parse_amount(const char *option, double most, bool whole) {

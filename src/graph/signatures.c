@@ -62,7 +62,11 @@ TF_Code tfc_signature_load(const char *name, tfc_region *region, const tfc_op_de
     const tfc_op *op = tfc_op_find(name);
     if (op && op->signature)
         return tfc_parse_signature(op->signature, region, out, status);
+#ifdef TFC_TRIMMED
+    return tfc_fail(status, TF_NOT_FOUND, "this trimmed build of libtfc has no op '%s': add it to TFC_OPS", name);
+#else
     return tfc_fail(status, TF_NOT_FOUND, "there is no op or function named '%s'", name);
+#endif
 }
 
 TF_Code tfc_signature_load_all(tfc_region *region, const tfc_op_def ***out, size_t *count, TF_Status *status) {

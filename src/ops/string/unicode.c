@@ -141,6 +141,12 @@ static TF_Code encode_shape(tfc_infer *c) {
     return tfc_set_output_shape(c, 0, TFC_SHAPE(rows));
 }
 
+/* Neither a surrogate nor one of Unicode's noncharacters. */
+static bool is_assignable(int32_t c) {
+    return c >= 0 && c <= TFC_MAX_CODE_POINT && !(c >= 0xd800 && c <= 0xdfff) && !(c >= 0xfdd0 && c <= 0xfdef) &&
+           (c & 0xfffe) != 0xfffe;
+}
+
 static TF_Code encode_run(const tfc_call *k) {
     const int32_t *code_points = k->in[0]->data;
     encoder emit = output_encoder(k);
@@ -153,7 +159,7 @@ static TF_Code encode_run(const tfc_call *k) {
     for (size_t row = 0; row < splits.rows; row++) {
         for (int64_t i = splits.at[row]; i < splits.at[row + 1]; i++) {
             int32_t code_point = code_points[i];
-            bool is_character = U_IS_UNICODE_CHAR(code_point);
+            bool is_character = is_assignable(code_point);
             if (!is_character && policy.is_strict)
                 return tfc_invalid(k, "%" PRId32 " is not a Unicode character", code_point);
             if (!is_character && !policy.ignores)

@@ -46,12 +46,14 @@ static void work(const case_file *file, const options *o, progress *p) {
         if (!o->record && !strstr(c->statements, o->filter))
             continue;
         alarm(o->no_fork ? 0 : SECONDS_PER_CASE);
-        if (!o->record && c->result && strncmp(c->result, "skip=", strlen("skip=")) == 0)
-            p->skipped++;
-        else if (o->record ? record_whole(file, c) : check_case(file, c))
-            p->passed++;
-        else
-            p->failed++;
+        verdict result = CASE_SKIPPED;
+        if (o->record)
+            result = record_whole(file, c) ? CASE_PASSED : CASE_FAILED;
+        else if (!c->result || strncmp(c->result, "skip=", strlen("skip=")) != 0)
+            result = check_case(file, c);
+        p->passed += result == CASE_PASSED;
+        p->skipped += result == CASE_SKIPPED;
+        p->failed += result == CASE_FAILED;
     }
 }
 

@@ -17,8 +17,8 @@ static const char *code_name(const TF_Status *status) {
     return names[TF_GetCode(status)];
 }
 
-void name_case(const char *verdict, const case_file *file, const op_case *c) {
-    fprintf(stderr, "%s %s:%d: %.200s\n    ", verdict, file->path, c->line, c->statements);
+void name_case(const char *word, const case_file *file, const op_case *c) {
+    fprintf(stderr, "%s %s:%d: %.200s\n    ", word, file->path, c->line, c->statements);
 }
 
 /* Whether `known` has all that `vague` has. */
@@ -90,21 +90,28 @@ static bool is_excepted(const term *record, run_mode mode) {
     return term_find(record, "skip") != NULL;
 }
 
-bool check_case(const case_file *file, const op_case *c) {
+/* Only a build that lacks an optional library has this excuse. */
+static bool needs_absent_library(const outcome *o) {
+    const char *message = TF_Message(o->status);
+    return LACKS_LIBRARIES && (strstr(message, "built without") || strstr(message, "has no kernel for: "));
+}
+
+verdict check_case(const case_file *file, const op_case *c) {
     if (!c->result || strcmp(c->result, "unrecorded") == 0) {
         name_case("FAIL", file, c);
         fputs("no result is recorded: run scripts/record-ops\n", stderr);
-        return false;
+        return CASE_FAILED;
     }
     term program = parse_statements(c->statements), record = parse_terms(c->result);
-    bool passed = true;
-    for (int mode = 0; mode < MODE_COUNT && passed; mode++) {
+    verdict result = CASE_PASSED;
+    for (int mode = 0; mode < MODE_COUNT && result == CASE_PASSED; mode++) {
         if (is_excepted(&record, mode))
             continue;
         outcome *o = execute(&program, mode);
         char *reason = mismatch(o, &record, c->how, mode);
-        passed = !reason;
-        if (reason) {
+        if (reason)
+            result = needs_absent_library(o) ? CASE_SKIPPED : CASE_FAILED;
+        if (result == CASE_FAILED) {
             name_case("FAIL", file, c);
             fprintf(stderr, "%s: %s\n", mode_names[mode], reason);
         }
@@ -113,7 +120,7 @@ bool check_case(const case_file *file, const op_case *c) {
     }
     term_free(&program);
     term_free(&record);
-    return passed;
+    return result;
 }
 
 static char *describe(outcome *const outcomes[MODE_COUNT], comparison how) {

@@ -3,9 +3,11 @@
 
 #include "cases.h"
 
-/* Both say on stderr what is wrong, and then return false. */
+typedef enum { CASE_FAILED, CASE_PASSED, CASE_SKIPPED } verdict;
+
+/* Both say on stderr what is wrong. */
 bool record_case(const case_file *file, const op_case *c, FILE *out);
-bool check_case(const case_file *file, const op_case *c);
+verdict check_case(const case_file *file, const op_case *c);
 
 /* Starts a line on stderr that says which case is meant. */
-void name_case(const char *verdict, const case_file *file, const op_case *c);
+void name_case(const char *word, const case_file *file, const op_case *c);
