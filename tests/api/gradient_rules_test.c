@@ -260,8 +260,7 @@ static const char *const cases[] = {
     "LeakyRelu alpha=0.3 f64[6]",
     "Softmax f64[2,2,3]",
     "LogSoftmax f64[2,3]",
-    "labels = Const dtype=f32 value=f32[2,2]{0.3,0.7,1,0}; e = SoftmaxCrossEntropyWithLogits f32[2,2] labels; Identity "
-    "e",
+    "p = Const dtype=f32 value=f32[2,2]{0.3,0.7,1,0}; e = SoftmaxCrossEntropyWithLogits f32[2,2] p; Identity e",
     "BiasAdd f64[2,2,3] f64[3]",
     "BiasAdd data_format=NCHW f64[1,3,2,2] f64[3]",
     "Conv2D strides=[1,2,1,1] padding=SAME f64[1,4,3,2] f64[2,3,2,2]",

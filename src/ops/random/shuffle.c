@@ -11,7 +11,7 @@ static TF_Code shuffle_shape(tfc_infer *c) {
 
 static TF_Code shuffle_run(const tfc_call *k) {
     const tfc_tensor *input = k->in[0];
-    size_t rows = input->count > 1 ? (size_t)input->shape.dims[0] : 1;
+    size_t rows = input->count > 1 ? (size_t)input->shape.dims[0] : 1, row_size = input->count / rows;
     if (rows > UINT32_MAX)
         return tfc_invalid(k, "%zu rows are too many to shuffle", rows);
     tfc_words words = {0};
@@ -27,7 +27,7 @@ static TF_Code shuffle_run(const tfc_call *k) {
         order[other] = order[i];
         order[i] = chosen;
     }
-    return tfc_gather_rows(k, input->dtype, k->out[0]->data, input->data, order, rows, input->count / rows);
+    return tfc_gather_rows(k, input->dtype, k->out[0]->data, input->data, order, rows, row_size);
 }
 
 const tfc_op tfc_op_RandomShuffle = TFC_RANDOM_OP(TFC_FROM_NODE, shuffle_shape, shuffle_run, 0);
