@@ -1,6 +1,7 @@
-/* A job is cut into ranges, which the caller and the workers claim one by one. The caller waits only for ranges that
- * were claimed, so a worker that is late, asleep or lost to a fork delays nothing. A caller that finds the pool busy
- * runs its own ranges alone. */
+/* A job is cut into ranges. Each thread claims those of its own lane one by one, so that it meets the same part of the
+ * data job after job, and then helps with the others. The caller waits only for ranges that were claimed, so a worker
+ * that is late, asleep or lost to a fork delays nothing. A caller that finds the pool busy runs its own ranges alone.
+ */
 #include "base/pool.h"
 
 #include <pthread.h>
@@ -30,20 +31,26 @@ typedef struct job {
     size_t count, range_count;
 } job;
 
+/* Worker 0 is the caller, and has no thread. */
 typedef struct worker {
     tfc_pool *pool;
     pthread_t thread;
     int index;
+    atomic_size_t unclaimed; /* Of its lane. */
+    char separation[TFC_ALIGNMENT];
 } worker;
 
 struct tfc_pool {
     int width, started;
     pid_t process; /* Whose threads those are. */
-    atomic_bool busy, stopping;
-    atomic_int sleepers;
+    atomic_bool stopping;
     sem_t wake;
+    char read_mostly_end[TFC_ALIGNMENT]; /* Waiting workers poll what is above, so nothing there may change often. */
+    atomic_bool busy;
+    atomic_int sleepers;
     job job;
-    atomic_size_t unclaimed, unfinished;
+    atomic_size_t unfinished;
+    char separation[TFC_ALIGNMENT];
     worker workers[];
 };
 
@@ -61,32 +68,42 @@ static void run_range(const job *j, size_t range, int index) {
     j->task(j->context, begin, begin + length + (range < longer), index);
 }
 
-/* Returns how many ranges it ran. A claim keeps the job in place until that range is finished. */
+/* The first range of a lane. The caller's always has one. */
+static size_t lane_start(const tfc_pool *pool, int lane) {
+    return tfc_divide_up(pool->job.range_count * (size_t)lane, (size_t)pool->width);
+}
+
+/* Returns how many ranges it ran. They keep the job in place until they are counted as finished. */
 static size_t run_unclaimed(tfc_pool *pool, int index) {
     size_t ran = 0;
-    for (size_t left = atomic_load(&pool->unclaimed); left > 0;) {
-        if (!atomic_compare_exchange_weak(&pool->unclaimed, &left, left - 1))
-            continue;
-        run_range(&pool->job, pool->job.range_count - left, index);
-        atomic_fetch_sub(&pool->unfinished, 1);
-        left = atomic_load(&pool->unclaimed);
-        ran++;
+    for (int i = 0; i < pool->width; i++) {
+        const int lane = (index + i) % pool->width;
+        atomic_size_t *unclaimed = &pool->workers[lane].unclaimed;
+        for (size_t left = atomic_load(unclaimed); left > 0;) {
+            if (!atomic_compare_exchange_weak(unclaimed, &left, left - 1))
+                continue;
+            run_range(&pool->job, lane_start(pool, lane + 1) - left, index);
+            left = atomic_load(unclaimed);
+            ran++;
+        }
     }
+    if (ran > 0)
+        atomic_fetch_sub(&pool->unfinished, ran);
     return ran;
 }
 
-static bool is_wanted(tfc_pool *pool) {
-    return atomic_load(&pool->unclaimed) > 0 || atomic_load(&pool->stopping);
+static bool is_wanted(const worker *self) {
+    return atomic_load(&self->unclaimed) > 0 || atomic_load(&self->pool->stopping);
 }
 
-static void wait_until_wanted(tfc_pool *pool) {
+static void wait_until_wanted(const worker *self) {
     int64_t bedtime = tfc_nanoseconds() + SPIN_NANOSECONDS;
-    for (unsigned spins = 1; !is_wanted(pool); spins++) {
+    for (unsigned spins = 1; !is_wanted(self); spins++) {
         relax(spins);
         if (spins % SPINS_PER_YIELD == 0 && tfc_nanoseconds() > bedtime) {
-            atomic_fetch_add(&pool->sleepers, 1);
-            if (!is_wanted(pool)) /* Otherwise the count stays, and costs one needless wake-up later. */
-                sem_wait(&pool->wake);
+            atomic_fetch_add(&self->pool->sleepers, 1);
+            if (!is_wanted(self)) /* Otherwise the count stays, and costs one needless wake-up later. */
+                sem_wait(&self->pool->wake);
             return;
         }
     }
@@ -103,7 +120,7 @@ static void *work(void *argument) {
     (void)tfc_float_mode_enter();
     while (!atomic_load(&self->pool->stopping)) {
         run_unclaimed(self->pool, self->index);
-        wait_until_wanted(self->pool);
+        wait_until_wanted(self);
     }
     return NULL;
 }
@@ -123,8 +140,9 @@ static void start_workers(tfc_pool *pool) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     for (; pool->started < pool->width - 1; pool->started++) {
-        worker *next = &pool->workers[pool->started];
-        *next = (worker){.pool = pool, .index = pool->started + 1};
+        worker *next = &pool->workers[pool->started + 1];
+        next->pool = pool;
+        next->index = pool->started + 1;
         if (pthread_create(&next->thread, &attributes, work, next) != 0)
             break;
     }
@@ -137,7 +155,8 @@ static void share(tfc_pool *pool, const job *j) {
         start_workers(pool);
     pool->job = *j;
     atomic_store(&pool->unfinished, j->range_count);
-    atomic_store(&pool->unclaimed, j->range_count);
+    for (int lane = 0; lane < pool->width; lane++)
+        atomic_store(&pool->workers[lane].unclaimed, lane_start(pool, lane + 1) - lane_start(pool, lane));
     wake_sleepers(pool);
     bool unaided = run_unclaimed(pool, 0) == j->range_count;
     for (unsigned spins = 1; atomic_load(&pool->unfinished) > 0; spins++)
@@ -175,7 +194,7 @@ int tfc_available_cpus(void) {
 tfc_pool *tfc_pool_new(int threads) {
     int width = threads > 0 ? threads : tfc_available_cpus();
     width = TFC_MIN(width, TFC_MAX_THREADS);
-    tfc_pool *pool = tfc_calloc(1, sizeof *pool + (size_t)(width - 1) * sizeof(worker));
+    tfc_pool *pool = tfc_calloc(1, sizeof *pool + (size_t)width * sizeof(worker));
     if (pool)
         pool->width = width;
     return pool;
@@ -185,7 +204,7 @@ void tfc_pool_free(tfc_pool *pool) {
     if (pool && pool->process && pool->process == getpid()) {
         atomic_store(&pool->stopping, true);
         wake_sleepers(pool);
-        for (int i = 0; i < pool->started; i++)
+        for (int i = 1; i <= pool->started; i++)
             pthread_join(pool->workers[i].thread, NULL);
         sem_destroy(&pool->wake);
     }
