@@ -109,7 +109,7 @@ VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row,
                                 const float *x, float *y, size_t first, uint32_t present) {
     const size_t channels = row->channels, pixels = row->output_width - first;
     const size_t origin = (first * shape.stride - row->padding) * channels;
-    for (size_t next = 0; next < channels; next += VF32_LANES) {
+    for (size_t next = row->begin; next < row->end; next += VF32_LANES) {
         /* A last partial vector moves back and computes some channels again. */
         const size_t channel = tfc_lesser(next, channels - VF32_LANES);
         vf32 sums[BLOCK];

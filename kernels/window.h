@@ -24,6 +24,7 @@ typedef struct tfc_depthwise_filter {
 typedef struct tfc_depthwise_row {
     size_t channels, input_width, output_width, padding;
     size_t rows, row_stride; /* Of the input under the filter. */
+    size_t begin, end;       /* The channels to compute. */
 } tfc_depthwise_row;
 
 typedef void tfc_depthwise_row_fn(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,

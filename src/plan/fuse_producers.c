@@ -123,39 +123,6 @@ static bool take_scale(chain *ch, const tfc_edge *use) {
     return true;
 }
 
-static bool is_frozen_batch_norm(const tfc_node *node) {
-    if (!tfc_node_is(node, "FusedBatchNorm") && !tfc_node_is(node, "FusedBatchNormV2") &&
-        !tfc_node_is(node, "FusedBatchNormV3"))
-        return false;
-    for (const tfc_edge *use = node->uses; use; use = use->next_use)
-        if (use->from.index > 0)
-            return false;
-    return !tfc_attr_bool(node->attrs, "is_training") && is_channels_last(node);
-}
-
-static bool take_batch_norm(chain *ch, const tfc_edge *use) {
-    enum { GAIN, OFFSET, MEAN, VARIANCE, PARAMETERS };
-    if (ch->stage != SCALING || use->input != 0 || !is_frozen_batch_norm(use->to))
-        return false;
-    const tfc_tensor *parameters[PARAMETERS];
-    for (int i = 0; i < PARAMETERS; i++) {
-        parameters[i] = per_channel(ch, use->to, 1 + i);
-        if (!parameters[i] || (int64_t)parameters[i]->count != tfc_shape_dim(shape_of(ch->end), -1))
-            return false;
-    }
-    const float *gains = parameters[GAIN]->data, *variances = parameters[VARIANCE]->data;
-    const float epsilon = tfc_attr_float(use->to->attrs, "epsilon");
-    const size_t count = parameters[GAIN]->count;
-    for (size_t i = 0; i < count; i++)
-        if (!(variances[i] + epsilon > 0))
-            return false;
-    shift(ch, parameters[MEAN], -1);
-    for (size_t i = 0; i < count; i++)
-        scale_channel(ch, i, count, gains[i] / sqrtf(variances[i] + epsilon));
-    shift(ch, parameters[OFFSET], 1);
-    return true;
-}
-
 static bool take_addend(chain *ch, const tfc_edge *use) {
     const bool adds = is_addition(use->to) || (tfc_node_is(use->to, "AddN") && use->to->input_count == 2);
     if (!adds || ch->stage != SCALING || !ch->producer.takes_addend)
@@ -205,8 +172,8 @@ static bool take_activation(chain *ch, const tfc_edge *use) {
 static void follow(chain *ch) {
     for (const tfc_edge *use; (use = tfc_sole_use(ch->end));) {
         const tfc_output next = {use->to, 0};
-        if (take_shift(ch, use) || take_scale(ch, use) || take_batch_norm(ch, use) || take_addend(ch, use) ||
-            take_clamp(ch, use) || take_activation(ch, use)) {
+        if (take_shift(ch, use) || take_scale(ch, use) || take_addend(ch, use) || take_clamp(ch, use) ||
+            take_activation(ch, use)) {
             ch->producer.tail = next;
             ch->producer.has_grown = true;
         } else if (!tfc_is_known_reshape(use->to)) {

@@ -140,10 +140,10 @@ static void lifts_a_projection_out_of_its_loop(void **state) {
 #define STEP                                                                                                           \
     STATE "m = Sub n 1; i = TensorListGetItem element_dtype=f32 l m [2,3]; p = MatMul transpose_b=true i f32[3,3]; "
     check_recurrence(STEP "y = Atan2 p h", "BatchMatMulV2 TensorListFromTensor _Loop { Greater ToBool _Branch Identity "
-                                           "Identity Identity Sub TensorListGetItem Atan2 }");
+                                           "Identity Sub TensorListGetItem Atan2 }");
     check_recurrence(STEP "a = Atan2 p h; y = Atan2 a i",
                      "TensorListFromTensor _Loop { Greater ToBool _Branch Identity Identity Sub "
-                     "TensorListGetItem MatMul Atan2 Atan2 }");
+                     "TensorListGetItem MatMul _Chain }");
 }
 
 int main(void) {

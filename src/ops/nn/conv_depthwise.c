@@ -2,6 +2,12 @@
 #include "ops/common/strided.h"
 #include "ops/nn/convolution.h"
 
+enum {
+    SLICE_FLOATS = 3072, /* Of the input rows in use at one time, for a slice of the channels. */
+    SLICE_CHANNELS = 32,
+    BAND_FLOATS = 32768, /* Of the output that is activated in one go. */
+};
+
 typedef struct job {
     const tfc_conv *conv;
     tfc_conv_data data;
@@ -36,22 +42,39 @@ static void convolve_run(const void *context, const tfc_window_run *run, size_t 
     tfc_finish_block(j->conv->isa, &j->conv->epilogue, y, run->pixels * run->channels);
 }
 
+/* Output rows [begin, end) of one image, for the channels that `row` names. */
+static void convolve_channels(const job *j, tfc_depthwise_row row, size_t image, size_t begin, size_t end) {
+    const tfc_window_axis *height = &j->window.axes[TFC_HEIGHT];
+    const size_t input_row = row.input_width * row.channels, output_row = row.output_width * row.channels;
+    tfc_depthwise_filter filter = j->filter;
+    for (size_t i = begin; i < end; i++) {
+        const tfc_tap_range taps = tfc_taps_inside(height, i);
+        row.rows = taps.count;
+        filter.weights = j->filter.weights + taps.first * j->window.axes[TFC_WIDTH].size * row.channels;
+        j->row_kernel(&row, &filter, j->data.x + (image * height->input + taps.input) * input_row,
+                      j->data.y + (image * height->output + i) * output_row);
+    }
+}
+
+/* A few channels at a time go down a band of rows, so that the rows which neighbouring outputs share are still in L1.
+ */
 static void convolve_rows(void *context, size_t begin, size_t end, int worker) {
     (void)worker;
     const job *j = context;
     const tfc_window_axis *height = &j->window.axes[TFC_HEIGHT], *width = &j->window.axes[TFC_WIDTH];
-    const size_t channels = j->window.channels, input_row = width->input * channels;
-    const size_t output_row = width->output * channels;
+    const size_t channels = j->window.channels, output_row = width->output * channels;
+    const size_t slice = tfc_round_up(SLICE_FLOATS / (width->input * (height->size + 1)) + 1, SLICE_CHANNELS);
+    const size_t band = tfc_pieces(BAND_FLOATS, output_row);
     tfc_depthwise_row row = {channels, width->input, width->output, width->padding,
-                             .row_stride = input_row * height->dilation};
-    tfc_depthwise_filter filter = j->filter;
-    for (size_t i = begin; i < end; i++) {
-        const tfc_tap_range taps = tfc_taps_inside(height, i % height->output);
-        const float *x = j->data.x + (i / height->output * height->input + taps.input) * input_row;
-        row.rows = taps.count;
-        filter.weights = j->filter.weights + taps.first * width->size * channels;
-        j->row_kernel(&row, &filter, x, j->data.y + i * output_row);
-        tfc_finish_block(j->conv->isa, &j->conv->epilogue, j->data.y + i * output_row, output_row);
+                             .row_stride = width->input * channels * height->dilation};
+    for (size_t item = begin, count; item < end; item += count) {
+        const size_t first = item % height->output;
+        count = tfc_lesser(band, tfc_lesser(end - item, height->output - first));
+        for (row.begin = 0; row.begin < channels; row.begin = row.end) {
+            row.end = tfc_lesser(row.begin + slice, channels);
+            convolve_channels(j, row, item / height->output, first, first + count);
+        }
+        tfc_finish_block(j->conv->isa, &j->conv->epilogue, j->data.y + item * output_row, count * output_row);
     }
 }
 
