@@ -119,10 +119,6 @@ static void check_case(void **state) {
     check(*state, LITERALS_UNSHAPED);
 }
 
-#define POOL "ksize=[1,2,2,1] strides=[1,2,1,1] padding=SAME "
-#define POOL_3D "ksize=[1,2,1,2,1] strides=[1,1,1,2,1] padding=VALID "
-#define DISTINCT "{3,9,1,7,12,5,8,2,11,4,10,6}"
-
 static const char *const cases[] = {
     "Abs f64[4]",
     "Neg f64[4]",
@@ -266,11 +262,11 @@ static const char *const cases[] = {
     "Conv2D strides=[1,2,1,1] padding=SAME f64[1,4,3,2] f64[2,3,2,2]",
     "Conv2DBackpropInput strides=[1,2,2,1] padding=SAME [1,4,3,1] f64[2,2,1,2] f64[1,2,2,2]",
     "DepthwiseConv2dNative strides=[1,2,2,1] padding=SAME f64[1,3,3,2] f64[2,2,2,2]",
-    "MaxPool " POOL "f64[1,3,3,2]",
+    "MaxPool ksize=[1,2,2,1] strides=[1,2,1,1] padding=SAME f64[1,3,3,2]",
     "MaxPoolV2 padding=VALID f64[1,3,3,1] [1,2,2,1] [1,1,1,1]",
-    "AvgPool " POOL "f64[1,3,3,2]",
-    "MaxPool3D " POOL_3D "f32[1,3,1,4,1]" DISTINCT,
-    "AvgPool3D " POOL_3D "f32[1,3,1,4,1]",
+    "AvgPool ksize=[1,2,2,1] strides=[1,2,1,1] padding=SAME f64[1,3,3,2]",
+    "MaxPool3D ksize=[1,2,1,2,1] strides=[1,1,1,2,1] padding=VALID f32[1,3,1,4,1]{3,9,1,7,12,5,8,2,11,4,10,6}",
+    "AvgPool3D ksize=[1,2,1,2,1] strides=[1,1,1,2,1] padding=VALID f32[1,3,1,4,1]",
     "FractionalMaxPool pooling_ratio=[1.0,2.0,2.0,1.0] deterministic=true seed=1 f64[1,4,2,1]",
     "FractionalAvgPool pooling_ratio=[1.0,2.0,2.0,1.0] deterministic=true seed=1 f64[1,4,2,1]",
     "none = Const dtype=f32 value=f32[0]; y = FusedBatchNormV3 f32[2,2,1,2] f32[2] f32[2] none none; Identity y",
