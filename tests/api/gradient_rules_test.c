@@ -269,9 +269,8 @@ static const char *const cases[] = {
     "AvgPool3D ksize=[1,2,1,2,1] strides=[1,1,1,2,1] padding=VALID f32[1,3,1,4,1]",
     "FractionalMaxPool pooling_ratio=[1.0,2.0,2.0,1.0] deterministic=true seed=1 f64[1,4,2,1]",
     "FractionalAvgPool pooling_ratio=[1.0,2.0,2.0,1.0] deterministic=true seed=1 f64[1,4,2,1]",
-    "none = Const dtype=f32 value=f32[0]; y = FusedBatchNormV3 f32[2,2,1,2] f32[2] f32[2] none none; Identity y",
-    "m = Const dtype=f32 value=f32{1,2}; y = FusedBatchNormV3 is_training=false f32[2,2,1,2] f32[2] f32[2] m m; "
-    "Identity y",
+    "n = Const dtype=f32 value=f32[0]; y = FusedBatchNormV3 f32[2,2,1,2] f32[2] f32[2] n n; Identity y",
+    "m = Const dtype=f32 value=f32{2}; y = FusedBatchNormV3 is_training=false f32[2,2,1,1] f32[1] f32[1] m m; Neg y",
     "ResizeNearestNeighbor f64[1,2,3,1] [3,4]",
     "ResizeBilinear half_pixel_centers=true f32[1,2,3,1] [3,4]",
     "ResizeBicubic align_corners=true f32[1,2,3,1] [3,4]",
