@@ -180,7 +180,8 @@ def main() -> None:
         reference = Path(os.environ["TFC_REFERENCE_LIBRARY"]).resolve()
         Path(swap, (options.build / "libtfc.so").readlink()).symlink_to(reference)
         real = {"LD_LIBRARY_PATH": f"{swap}:{reference.parent}", "TF_CPP_MIN_LOG_LEVEL": "3"}
-        libraries = {"libtfc": [{}], "libtensorflow": [real | {"TF_ENABLE_ONEDNN_OPTS": on} for on in "01"]}
+        libraries: dict[str, list[Environment]] = {"libtfc": [{}]}
+        libraries["libtensorflow"] = [real | {"TF_ENABLE_ONEDNN_OPTS": on} for on in "01"]
         for suite in options.suite:
             SUITES[suite](Race(options, libraries))
 

@@ -2,12 +2,25 @@
  * tests' notation, as "x=f32[2,3]" and "Sum x 0". */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/must.h"
 #include "timing.h"
 
+/* Repeats a stretch of random elements, since drawing millions takes longer than timing them. */
+static TF_Tensor *new_feed(const term *feed) {
+    term stretch = *feed;
+    stretch.shape = (test_shape){1, {4099}};
+    TF_Tensor *pattern = tensor_from_term(&stretch), *tensor = tensor_new(feed->type, &feed->shape);
+    const size_t step = TF_TensorByteSize(pattern), size = TF_TensorByteSize(tensor);
+    for (size_t at = 0; at < size; at += step)
+        memcpy((char *)TF_TensorData(tensor) + at, TF_TensorData(pattern), size - at < step ? size - at : step);
+    TF_DeleteTensor(pattern);
+    return tensor;
+}
+
 static void add_feed(test_graph *g, const term *feed, tensor_set *feeds) {
-    TF_Tensor *tensor = tensor_from_term(feed);
+    TF_Tensor *tensor = new_feed(feed);
     TF_OperationDescription *node = TF_NewOperation(g->graph, "Placeholder", feed->key);
     TF_SetAttrType(node, "dtype", TF_TensorType(tensor));
     TF_SetAttrShape(node, "shape", feed->shape.dims, feed->shape.rank);

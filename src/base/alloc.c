@@ -2,6 +2,7 @@
 #include "base/alloc.h"
 
 #include <stdalign.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 #include "base/checked.h"
 #include "base/poison.h"
 
-enum { NO_CLASS = -1, SMALLEST_SHIFT = 4 };
+enum { NO_CLASS = -1, SMALLEST_SHIFT = 4, FIRST_LARGE_CLASS = 4 * 17 /* Above 8 MiB. */ };
 
 typedef struct tfc_block {
     alignas(max_align_t) union {
@@ -24,6 +25,13 @@ static _Thread_local struct {
     tfc_recycler *recycler;
     size_t until_failure;
 } this_thread;
+
+/* The client frees a run's outputs outside any recycler. The C library gives a large one back to the system, and new
+ * pages can cost more than the run. So the last such block is kept, for as long as a recycler that needed one lives. */
+static struct {
+    _Atomic(tfc_block *) block;
+    atomic_int wanted_by;
+} returned;
 
 /* Four classes to each doubling: 80, 96, 112, 128, 160... */
 static size_t class_capacity(int size_class) {
@@ -58,12 +66,47 @@ static tfc_block *new_block(size_t capacity, int size_class) {
     return block;
 }
 
+static bool wants_large_blocks(const tfc_recycler *recycler) {
+    for (int i = FIRST_LARGE_CLASS; i < TFC_SIZE_CLASSES; i++)
+        if (recycler->room[i] > 0 || recycler->spare[i])
+            return true;
+    return false;
+}
+
+static tfc_block *large_block(const tfc_recycler *recycler, int size_class) {
+    if (!wants_large_blocks(recycler))
+        atomic_fetch_add(&returned.wanted_by, 1);
+    tfc_block *block = atomic_exchange(&returned.block, NULL);
+    if (block && block->size_class == size_class)
+        return block;
+    free(block);
+    return new_block(class_capacity(size_class), size_class);
+}
+
+static void drop_unwanted_block(void) {
+    if (atomic_load(&returned.wanted_by) == 0)
+        free(atomic_exchange(&returned.block, NULL));
+}
+
+static void give_up_block(tfc_block *block) {
+    if (block->size_class < FIRST_LARGE_CLASS) {
+        free(block);
+        return;
+    }
+    ASAN_POISON_MEMORY_REGION(block + 1, block->size);
+    free(atomic_exchange(&returned.block, block));
+    drop_unwanted_block();
+}
+
 static tfc_block *recycled_block(tfc_recycler *recycler, int size_class) {
     tfc_block *block = recycler->spare[size_class];
+    if (block)
+        recycler->spare[size_class] = block->next;
+    else if (size_class >= FIRST_LARGE_CLASS)
+        block = large_block(recycler, size_class);
+    else
+        block = new_block(class_capacity(size_class), size_class);
     recycler->room[size_class]++;
-    if (!block)
-        return new_block(class_capacity(size_class), size_class);
-    recycler->spare[size_class] = block->next;
     return block;
 }
 
@@ -86,7 +129,7 @@ void tfc_free(void *memory) {
     tfc_block *block = (tfc_block *)memory - 1;
     tfc_recycler *recycler = this_thread.recycler;
     if (!recycler || block->size_class == NO_CLASS || recycler->room[block->size_class] == 0) {
-        free(block);
+        give_up_block(block);
         return;
     }
     ASAN_POISON_MEMORY_REGION(memory, block->size);
@@ -124,6 +167,10 @@ tfc_recycler *tfc_recycler_install(tfc_recycler *recycler) {
 }
 
 void tfc_recycler_drain(tfc_recycler *recycler) {
+    if (wants_large_blocks(recycler)) {
+        atomic_fetch_sub(&returned.wanted_by, 1);
+        drop_unwanted_block();
+    }
     for (int i = 0; i < TFC_SIZE_CLASSES; i++) {
         while (recycler->spare[i]) {
             tfc_block *block = recycler->spare[i];

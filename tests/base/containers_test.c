@@ -84,6 +84,22 @@ static void a_recycler_hands_blocks_out_again(void **state) {
     tfc_free(second); /* A block may outlive its recycler. */
 }
 
+static void a_large_block_comes_back_from_outside_the_recycler(void **state) {
+    (void)state;
+    enum { LARGE = 40 << 20 };
+    tfc_recycler recycler = {0};
+    for (char round = 1; round <= 2; round++) {
+        tfc_recycler_install(&recycler);
+        char *block = tfc_malloc(LARGE);
+        tfc_recycler_install(NULL);
+        if (round == 2)
+            assert_int_equal(block[LARGE / 2], 1); /* New pages would hold zeros. */
+        block[LARGE / 2] = round;
+        tfc_free(block);
+    }
+    tfc_recycler_drain(&recycler);
+}
+
 static bool has_smaller_remainder(const void *context, size_t a, size_t b) {
     (void)context;
     return a % 7 < b % 7;
@@ -108,6 +124,7 @@ int main(void) {
         cmocka_unit_test(a_region_cleans_up_at_once_without_memory),
         cmocka_unit_test(a_region_aligns_buffers_and_refuses_overflow),
         cmocka_unit_test(a_recycler_hands_blocks_out_again),
+        cmocka_unit_test(a_large_block_comes_back_from_outside_the_recycler),
         cmocka_unit_test(sorting_is_stable_at_every_length),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
