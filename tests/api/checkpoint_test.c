@@ -40,6 +40,7 @@ static void the_reader_lists_and_reads_both_formats(void **state) {
             expect_saved(reader, "grid", "i32[4,3]{iota}");
         assert_null(TF_CheckpointReaderGetTensor(reader, "word", status));
         expect_error(status, TF_NOT_FOUND, "word");
+        TF_SetStatus(status, TF_OK, "");
         TF_DeleteCheckpointReader(reader);
     }
     assert_null(TF_NewCheckpointReader(TEST_DATA "/checkpoints/absent", status));
@@ -52,6 +53,7 @@ static test_graph *restorer(void) {
                           "grid = RestoreV2 dtypes=[i32] p str{\"grid\"} s;"
                           "tail = RestoreV2 dtypes=[i64] p str{\"tail\"} str{\"100000 99999,1\"};"
                           "wrong = RestoreV2 dtypes=[i32] p str{\"floats\"} str{\"\"};"
+                          "all = RestoreV2 dtypes=[str] p str{\"words\"} str{\"\"};"
                           "words = RestoreV2 dtypes=[str] p str{\"words\"} str{\"3 0,2\"}");
 }
 
@@ -63,7 +65,11 @@ static void any_slice_can_be_restored(void **state) {
     expect_run(g, "p=\"./legacy\" s=str{\"4 3 -:2,1\"}", "grid tail words",
                "i32[4,1]{2,5,8,11} i64{-7} str{\"\",\"a\\x00b\"}");
     expect_run_error(g, "p=\"./bundle\" s=str{\"4 4 -:-\"}", "grid", TF_INVALID_ARGUMENT, "[4,3]");
+    expect_run_error(g, "p=\"./bundle\" s=str{\"4 3 x\"}", "grid", TF_INVALID_ARGUMENT, "");
+#ifndef TFC_ON_REFERENCE /* It calls the first an internal error, and cannot slice the strings of a bundle. */
     expect_run_error(g, "p=\"./bundle\" s=str{\"4 3 3,2:-\"}", "grid", TF_INVALID_ARGUMENT, "");
+    expect_run(g, "p=\"./bundle\"", "words", "str{\"\",\"a\\x00b\"}");
+#endif
     expect_run_error(g, "p=\"./bundle\"", "wrong", TF_INVALID_ARGUMENT, "float");
     expect_run_error(g, "p=\"./absent\"", "tail", TF_NOT_FOUND, "absent");
     test_graph_free(g);
@@ -105,7 +111,7 @@ static void shards_are_saved_and_merged(void **state) {
     test_graph_free(g);
 
     g = restorer();
-    expect_run(g, "p=\"./whole\" s=str{\"\"}", "grid tail words", "i32[4,3]{iota} i64{-7} str{\"\",\"a\"}");
+    expect_run(g, "p=\"./whole\" s=str{\"\"}", "grid tail all", "i32[4,3]{iota} i64{-7} str{\"\",\"a\",\"bc\"}");
     test_graph_free(g);
 }
 

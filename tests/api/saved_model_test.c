@@ -52,9 +52,9 @@ static void a_loaded_model_needs_no_files(void **state) {
 static void tags_are_a_set(void **state) {
     (void)state;
     TF_Buffer *meta_graph = TF_NewBuffer();
-    test_graph *g = load_with(TEST_DATA "/vocabulary", (const char *[]){"cpu", "serve", "cpu"}, 3, meta_graph);
+    test_graph *g = load_with(TEST_DATA "/vocabulary", (const char *[]){"serve", "serve"}, 2, meta_graph);
     expect_ok(g->status);
-    assert_non_null(memmem(meta_graph->data, meta_graph->length, "\42\3cpu", 5));
+    assert_null(memmem(meta_graph->data, meta_graph->length, "\42\3cpu", 5)); /* The tag of the other graph. */
     assert_non_null(memmem(meta_graph->data, meta_graph->length, "look_up", 7));
     TF_DeleteBuffer(meta_graph);
     test_graph_free(g);

@@ -66,6 +66,19 @@ static void signatures_are_listed_and_run_by_key(void **state) {
     tfc_model_close(model);
 }
 
+static void an_output_outlives_its_model(void **state) {
+    (void)state;
+    const char *folder = TEST_DATA "/vocabulary";
+    TF_Tensor *words = test_tensor("str{\"zero\"}");
+    tfc_model *model = tfc_model_open(folder, &(tfc_model_options){.threads = 1}, status);
+    tfc_value input = {"word", words}, output = {"number"};
+    if (model)
+        tfc_model_run(model, "look_up", &input, 1, &output, 1, status);
+    tfc_model_close(model);
+    expect_result(output.tensor, "i64{100}");
+    TF_DeleteTensor(words);
+}
+
 static void tags_choose_a_graph(void **state) {
     (void)state;
     tfc_model *model = open_model(TEST_DATA "/vocabulary/saved_model.pb", (tfc_model_options){.tags = "cpu, serve"});
@@ -226,6 +239,7 @@ static void any_allocation_may_fail(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(signatures_are_listed_and_run_by_key),
+        cmocka_unit_test(an_output_outlives_its_model),
         cmocka_unit_test(tags_choose_a_graph),
         scratch_test(a_model_opens_from_memory),
         scratch_test(a_confined_model_stays_in_its_folder),
