@@ -33,8 +33,7 @@ static TF_Code conv_shape(tfc_infer *c) {
 static TF_Code conv_prepare(tfc_infer *c) {
     conv_shapes s;
     TFC_TRY(find_shapes(c, &s));
-    tfc_conv *conv = tfc_new_conv(c, &s.spec, s.input, s.filter);
-    return conv ? tfc_prepare_conv(c, conv) : tfc_out_of_memory(c->status);
+    return tfc_prepare_conv(c, &s.spec, s.input, s.filter);
 }
 
 #define CONV_OP(...)                                                                                                   \

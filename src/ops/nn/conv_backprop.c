@@ -62,8 +62,7 @@ static TF_Code backprop_prepare(tfc_infer *c) {
     tfc_window_spec spec;
     tfc_shape input, filter;
     TFC_TRY(find_shapes(c, &spec, &input, &filter));
-    tfc_conv *conv = tfc_new_conv(c, &spec, input, filter);
-    return conv ? tfc_prepare_conv(c, conv) : tfc_out_of_memory(c->status);
+    return tfc_prepare_conv(c, &spec, input, filter);
 }
 
 #define BACKPROP_OP(...)                                                                                               \

@@ -44,7 +44,7 @@ TF_Code tfc_conv_output_shape(tfc_infer *c, tfc_window_spec *spec, tfc_shape inp
     return tfc_windowed_shape(c, spec, input, outputs, out);
 }
 
-tfc_conv *tfc_new_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, tfc_shape filter) {
+static tfc_conv *new_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, tfc_shape filter) {
     const tfc_conv_op *op = c->data;
     tfc_conv *conv = tfc_new_state(c, sizeof *conv);
     if (!conv)
@@ -53,7 +53,6 @@ tfc_conv *tfc_new_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape inpu
     conv->group_inputs = op->is_depthwise ? 1 : (size_t)tfc_shape_dim(filter, -2);
     conv->groups = conv->window.channels / conv->group_inputs;
     conv->group_outputs = (size_t)tfc_shape_dim(filter, -1) / (op->is_depthwise ? 1 : conv->groups);
-    conv->epilogue = tfc_no_epilogue;
     return conv;
 }
 
@@ -92,17 +91,18 @@ static TF_Code pack_constant(tfc_infer *c, tfc_conv *conv, const tfc_tensor *fil
     return tfc_derive(c, &derivation, &conv->weights);
 }
 
-TF_Code tfc_prepare_conv(tfc_infer *c, tfc_conv *conv) {
+TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, tfc_shape filter) {
+    tfc_conv *conv = new_conv(c, spec, input, filter);
+    if (!conv)
+        return tfc_out_of_memory(c->status);
     const tfc_window *w = &conv->window;
     c->flops = 2.0 * (double)tfc_output_pixels(w) * (double)(tfc_window_taps(w) * w->channels * conv->group_outputs);
     const size_t channels = conv->direction == TFC_TO_INPUT ? w->channels : tfc_conv_outputs(conv);
     TFC_TRY(tfc_read_epilogue(c, channels, &conv->epilogue));
     conv->may_transform = c->runtime->optimize && tfc_input_constant(c, 1);
     conv->method = conv->epilogue.channels == channels ? choose_method(c, conv) : NULL;
-    if (!conv->method)
-        return TF_OK;
-    const tfc_tensor *filter = tfc_input_constant(c, 1);
-    return filter ? pack_constant(c, conv, filter) : TF_OK;
+    const tfc_tensor *constant = tfc_input_constant(c, 1);
+    return conv->method && constant ? pack_constant(c, conv, constant) : TF_OK;
 }
 
 static TF_Code run_method(const tfc_call *k, const tfc_conv *conv) {

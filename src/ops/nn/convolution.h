@@ -48,8 +48,6 @@ typedef struct tfc_conv_method {
 extern const tfc_conv_method tfc_conv_depthwise, tfc_conv_winograd_groups, tfc_conv_winograd, tfc_conv_direct,
     tfc_conv_transposed;
 
-/* Finishes a convolution whose geometry is set: chooses its method, and packs input 1 if that is a constant filter. */
-TFC_NODISCARD TF_Code tfc_prepare_conv(tfc_infer *c, tfc_conv *conv);
 /* A kernel, for a state that is a tfc_conv. */
 TF_Code tfc_run_conv(const tfc_call *k);
 
@@ -80,5 +78,6 @@ TFC_NODISCARD TF_Code tfc_read_conv_spec(tfc_infer *c, tfc_window_spec *spec);
 /* Checks an input and a filter of rank spec->rank + 2, gives `spec` its sizes, and finds the output's shape. */
 TFC_NODISCARD TF_Code tfc_conv_output_shape(tfc_infer *c, tfc_window_spec *spec, tfc_shape input, tfc_shape filter,
                                             tfc_shape *out);
-/* Makes the state, with its geometry set, for known shapes that the above has accepted. NULL without memory. */
-TFC_NODISCARD tfc_conv *tfc_new_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, tfc_shape filter);
+/* Makes the state a tfc_conv, for known shapes that the above has accepted. Packs input 1 if it is a constant filter.
+ */
+TFC_NODISCARD TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, tfc_shape filter);
