@@ -8,7 +8,9 @@
 #include "ops/common/blas.h"
 #include "support/expect.h"
 
-static tfc_dynamic_library library = {TFC_OPENBLAS, .names = (const char *const[]){NULL}};
+static void (*resolved)(void);
+#define ROUTINES(F) F(cblas_dgemm)
+TFC_BLAS_ROUTINES(library, ROUTINES, resolved);
 
 static bool multiplies(void) {
     test_graph *g = test_graph_new("m = MatMul f64[200,200]{0.5} f64[200,200]{3}; y = Min m [0,1]");
