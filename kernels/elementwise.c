@@ -35,6 +35,8 @@ VEC_INLINE vf32 evaluate(tfc_float_op op, vf32 x, vf32 y, vf32 z) {
     case TFC_F32_LOG1P:        return vf32_log1p(x);
     case TFC_F32_SIN:          return vf32_shifted_sine(x, 0);
     case TFC_F32_COS:          return vf32_shifted_sine(x, 1);
+    case TFC_F32_TAN:          return vf32_shifted_sine(x, 0) / vf32_shifted_sine(x, 1);
+    case TFC_F32_ATAN:         return vf32_atan2(x, vf32_splat(1));
     case TFC_F32_TANH:         return vf32_tanh(x);
     case TFC_F32_ERF:          return vf32_erf(x);
     case TFC_F32_ERFC:         return vf32_erfc(x);
@@ -46,7 +48,7 @@ VEC_INLINE vf32 evaluate(tfc_float_op op, vf32 x, vf32 y, vf32 z) {
     case TFC_F32_SELU:         return where_negative(x, vf32_expm1_bounded(x) * (float)TFC_SELU_SCALED_ALPHA,
                                                      x * (float)TFC_SELU_SCALE);
     case TFC_F32_SIGMOID:      return 1 / vf32_inverse_sigmoid(x);
-    case TFC_F32_SOFTPLUS:     return vf32_max(vf32_zero(), x) + vf32_log1p(vf32_exp_nonpositive(-vf32_abs(x)));
+    case TFC_F32_SOFTPLUS:     return vf32_max(vf32_zero(), x) + vf32_log1p(vf32_exp(-vf32_abs(x)));
     case TFC_F32_SOFTSIGN:     return x / (vf32_abs(x) + 1);
     case TFC_F32_SWISH:        return x / vf32_inverse_sigmoid(x);
     case TFC_F32_HARD_SIGMOID: return relu6(x + 3) * (1.0F / 6);
@@ -62,6 +64,8 @@ VEC_INLINE vf32 evaluate(tfc_float_op op, vf32 x, vf32 y, vf32 z) {
     case TFC_F32_MIN:          return vf32_minimum(x, y);
     case TFC_F32_MAX:          return vf32_maximum(x, y);
     case TFC_F32_SQUARED_DIFFERENCE: return (x - y) * (x - y);
+    case TFC_F32_FLOOR_DIV:    return vf32_floor(x / y);
+    case TFC_F32_ATAN2:        return vf32_atan2(x, y);
     case TFC_F32_CLIP:         return vf32_maximum(vf32_minimum(x, z), y);
     case TFC_F32_MUL_ADD:      return x * y + z;
     default:                   return x;
@@ -90,14 +94,22 @@ VEC_INLINE void map(tfc_float_op op, int arity, size_t n, const void *const in[]
     }
 TFC_FLOAT_OPS(DEFINE_LOOP)
 
-/* A run's last vector spills into the next run, which then overwrites it. */
+/* A run's last store spills into the next run, which then overwrites it. Wide stores that do so are slow, so short runs
+ * are written four elements at a time. */
 static void repeat(size_t count, size_t times, const void *from, void *to) {
     const size_t total = count * times;
     for (size_t i = 0; i < count; i++) {
         int32_t bits;
         memcpy(&bits, (const int32_t *)from + i, sizeof bits);
-        for (size_t at = i * times; at < (i + 1) * times; at += VF32_LANES)
-            vf32_store_upto((float *)to + at, vf32_from_bits(vi32_splat(bits)), total - at);
+        size_t at = i * times;
+        const size_t end = at + times;
+        for (; at + VF32_LANES <= end; at += VF32_LANES)
+            vi32_store((int32_t *)to + at, vi32_splat(bits));
+        for (; at < end && at + 4 <= total; at += 4)
+            memcpy((int32_t *)to + at, (const int32_t[]){bits, bits, bits, bits}, 4 * sizeof bits);
+        VEC_NO_UNROLL
+        for (; at < end; at++)
+            memcpy((int32_t *)to + at, &bits, sizeof bits);
     }
 }
 

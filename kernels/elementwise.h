@@ -11,10 +11,12 @@ typedef void (*tfc_loop)(size_t n, const void *const in[], void *out);
 // clang-format off
 #define TFC_FLOAT_OPS(X) \
     X(ABS, 1) X(NEG, 1) X(SIGN, 1) X(SQUARE, 1) X(RECIPROCAL, 1) X(SQRT, 1) X(RSQRT, 1) X(FLOOR, 1) X(CEIL, 1) \
-    X(ROUND, 1) X(EXP, 1) X(EXPM1, 1) X(LOG, 1) X(LOG1P, 1) X(SIN, 1) X(COS, 1) X(TANH, 1) X(ERF, 1) X(ERFC, 1) \
+    X(ROUND, 1) X(EXP, 1) X(EXPM1, 1) X(LOG, 1) X(LOG1P, 1) X(SIN, 1) X(COS, 1) X(TAN, 1) X(ATAN, 1) \
+    X(TANH, 1) X(ERF, 1) X(ERFC, 1) \
     X(RELU, 1) X(RELU6, 1) X(LEAKY_RELU, 1) X(ELU, 1) X(SELU, 1) X(SIGMOID, 1) X(SOFTPLUS, 1) X(SOFTSIGN, 1) \
     X(SWISH, 1) X(HARD_SIGMOID, 1) X(HARD_SWISH, 1) X(GELU, 1) X(GELU_TANH, 1) \
-    X(ADD, 2) X(SUB, 2) X(MUL, 2) X(DIV, 2) X(MIN, 2) X(MAX, 2) X(SQUARED_DIFFERENCE, 2) X(CLIP, 3) X(MUL_ADD, 3)
+    X(ADD, 2) X(SUB, 2) X(MUL, 2) X(DIV, 2) X(MIN, 2) X(MAX, 2) X(SQUARED_DIFFERENCE, 2) X(FLOOR_DIV, 2) \
+    X(ATAN2, 2) X(CLIP, 3) X(MUL_ADD, 3)
 // clang-format on
 
 #define TFC_FLOAT_OP_ENUMERATOR(name, arity) TFC_F32_##name,

@@ -7,10 +7,10 @@
 enum {
     GROUP = 8,             /* Rows at a time, at most. */
     GROUP_ELEMENTS = 4096, /* A group stays in L1. */
-    RUN = 1024,            /* Elements that are added up in float. Longer rows carry on in double. */
+    RUN = 1024,            /* Elements. Longer sums are made of such pieces, which keeps them accurate. */
 };
 
-typedef enum term { VALUE, SQUARED_DEVIATION, EXPONENTIAL, KEPT_EXPONENTIAL } term;
+typedef enum term { VALUE, SQUARED_DEVIATION, EXPONENTIAL } term;
 
 static size_t group_size(size_t rows_left, size_t n) {
     const size_t size = n <= GROUP_ELEMENTS / GROUP ? GROUP : n < GROUP_ELEMENTS ? GROUP_ELEMENTS / n : 1;
@@ -27,48 +27,57 @@ VEC_INLINE float row_max(size_t n, const float *x) {
     return vf32_reduce_max(greatest);
 }
 
+/* Where a row's terms go, if they are kept. The last part of a vector is held aside, because loading what a partial
+ * store has just written takes dozens of cycles. */
+typedef struct kept_terms {
+    float *whole_vectors;
+    vf32 *rest;
+} kept_terms;
+
 VEC_INLINE vf32 evaluate(term kind, vf32 x, float origin, float scale) {
     if (kind == VALUE)
         return x;
     const vf32 deviation = x - origin;
-    return kind == SQUARED_DEVIATION ? deviation * deviation : vf32_exp_nonpositive(deviation * scale);
+    return kind == SQUARED_DEVIATION ? deviation * deviation : vf32_exp2(deviation * (scale * VF32_LOG2_E));
 }
 
-/* Only KEPT_EXPONENTIAL writes its terms to y. */
-VEC_INLINE float row_sum(term kind, size_t n, const float *x, float origin, float scale, float *y) {
-    double total = 0;
-    for (size_t i = 0; i < n;) {
-        const size_t end = n - i < RUN ? n : i + RUN;
-        vf32 sum = vf32_zero();
-        for (; i + VF32_LANES <= end; i += VF32_LANES) {
-            const vf32 v = evaluate(kind, vf32_load(x + i), origin, scale);
-            if (kind == KEPT_EXPONENTIAL)
-                vf32_store(y + i, v);
-            sum += v;
-        }
-        if (i < end) {
-            const vf32 v = evaluate(kind, vf32_load_first(x + i, end - i), origin, scale);
-            if (kind == KEPT_EXPONENTIAL)
-                vf32_store_first(y + i, v, end - i);
-            sum += vf32_select(vmask_first(end - i), v, vf32_zero());
-            i = end;
-        }
-        total += vf32_reduce_add(sum);
+VEC_INLINE float row_sum(term kind, size_t n, const float *x, float origin, float scale, const kept_terms *kept) {
+    const size_t rest = n % VF32_LANES, whole = n - rest;
+    vf32 sum = vf32_zero();
+    if (rest) {
+        sum = vf32_select(vmask_first(rest), evaluate(kind, vf32_load_first(x + whole, rest), origin, scale), sum);
+        if (kept)
+            *kept->rest = sum;
     }
-    return (float)total;
+    for (size_t i = 0; i < whole; i += RUN) {
+        vf32 part = vf32_zero();
+        for (size_t j = i, end = whole - i < RUN ? whole : i + RUN; j < end; j += VF32_LANES) {
+            const vf32 v = evaluate(kind, vf32_load(x + j), origin, scale);
+            if (kept)
+                vf32_store(kept->whole_vectors + j, v);
+            part += v;
+        }
+        sum += part;
+    }
+    return vf32_reduce_add(sum);
 }
 
 static void softmax(size_t rows, size_t n, float scale, const float *x, float *y) {
+    const size_t rest = n % VF32_LANES, whole = n - rest;
     for (size_t count; rows > 0; rows -= count, x += count * n, y += count * n) {
         float peaks[GROUP], factors[GROUP];
+        vf32 rests[GROUP];
         count = group_size(rows, n);
         for (size_t r = 0; r < count; r++)
             peaks[r] = row_max(n, x + r * n);
         for (size_t r = 0; r < count; r++)
-            factors[r] = 1 / row_sum(KEPT_EXPONENTIAL, n, x + r * n, peaks[r], scale, y + r * n);
-        for (size_t r = 0; r < count; r++)
-            for (size_t i = 0; i < n; i += VF32_LANES)
-                vf32_store_upto(y + r * n + i, vf32_load_upto(y + r * n + i, n - i) * factors[r], n - i);
+            factors[r] = 1 / row_sum(EXPONENTIAL, n, x + r * n, peaks[r], scale, &(kept_terms){y + r * n, &rests[r]});
+        for (size_t r = 0; r < count; r++) {
+            for (size_t i = 0; i < whole; i += VF32_LANES)
+                vf32_store(y + r * n + i, vf32_load(y + r * n + i) * factors[r]);
+            if (rest)
+                vf32_store_first(y + r * n + whole, rests[r] * factors[r], rest);
+        }
     }
 }
 

@@ -21,20 +21,6 @@ VEC_INLINE vf32 combine(tfc_fold fold, vf32 total, vf32 x) {
     return fold == TFC_FOLD_MIN ? vf32_minimum(x, total) : vf32_maximum(x, total);
 }
 
-VEC_INLINE float combine_lanes(tfc_fold fold, vf32 v) {
-    if (fold == TFC_FOLD_SUM)
-        return vf32_reduce_add(v);
-    if (fold == TFC_FOLD_PRODUCT) {
-        float product = 1;
-        for (int i = 0; i < VF32_LANES; i++)
-            product *= v[i];
-        return product;
-    }
-    if (vmask_any(vf32_is_nan(v)))
-        return NAN;
-    return fold == TFC_FOLD_MIN ? vf32_reduce_min(v) : vf32_reduce_max(v);
-}
-
 /* Folds `count` vectors of `width` lanes that start `step` floats apart. */
 VEC_INLINE vf32 fold_vectors(tfc_fold fold, size_t count, size_t step, size_t width, const float *x) {
     vf32 total = neutral(fold);
@@ -57,15 +43,43 @@ VEC_INLINE vf32 fold_vectors(tfc_fold fold, size_t count, size_t step, size_t wi
     return total;
 }
 
-VEC_INLINE void across(tfc_fold fold, size_t rows, size_t columns, size_t stride, const float *x, float *out) {
+VEC_INLINE vf32 load_rest(tfc_fold fold, const float *x, size_t rest) {
+    return vf32_select(vmask_first(rest), vf32_load_first(x, rest), neutral(fold));
+}
+
+VEC_INLINE vf32 fold_row(tfc_fold fold, size_t columns, const float *x) {
     const size_t rest = columns % VF32_LANES;
-    const vmask in_rest = vmask_first(rest);
-    for (size_t row = 0; row < rows; row++, x += stride) {
-        vf32 total = fold_vectors(fold, columns / VF32_LANES, VF32_LANES, VF32_LANES, x);
-        if (rest)
-            total =
-                combine(fold, total, vf32_select(in_rest, vf32_load_first(x + columns - rest, rest), neutral(fold)));
-        out[row] = combine_lanes(fold, total);
+    const vf32 total = fold_vectors(fold, columns / VF32_LANES, VF32_LANES, VF32_LANES, x);
+    return rest ? combine(fold, total, load_rest(fold, x + columns - rest, rest)) : total;
+}
+
+/* Lane i of the result folds the lanes of totals[i]. Each round halves the lanes that a row has. */
+VEC_INLINE vf32 combine_rows(tfc_fold fold, vf32 totals[VF32_LANES]) {
+    VEC_UNROLL
+    for (int i = 0; i < VF32_LANES - 1; i++) {
+        const vf32 a = totals[2 * i % VF32_LANES], b = totals[(2 * i + 1) % VF32_LANES];
+        totals[i] = combine(fold, vf32_evens(a, b), vf32_odds(a, b));
+    }
+    return totals[VF32_LANES - 2];
+}
+
+/* Rows go a vector's worth at a time. A row's lanes are combined in the same order wherever it falls. */
+VEC_INLINE void across(tfc_fold fold, size_t rows, size_t columns, const float *x, float *out) {
+    for (size_t row = 0; row < rows; row += VF32_LANES) {
+        const size_t count = rows - row;
+        vf32 totals[VF32_LANES];
+        if (columns < VF32_LANES && count * columns >= VF32_LANES * (columns + 1)) { /* Whole loads stay inside. */
+            vf32 loaded[VF32_LANES]; /* Indexed by constants alone, so that it stays in registers. */
+            VEC_UNROLL
+            for (size_t i = 0; i < VF32_LANES; i++)
+                loaded[i] = vf32_select(vmask_first(columns), vf32_load(x + (row + i) * columns), neutral(fold));
+            vf32_store(out + row, combine_rows(fold, loaded));
+            continue;
+        }
+        VEC_NO_UNROLL
+        for (size_t i = 0; i < VF32_LANES; i++)
+            totals[i] = i < count ? fold_row(fold, columns, x + (row + i) * columns) : neutral(fold);
+        vf32_store_upto(out + row, combine_rows(fold, totals), count);
     }
 }
 
@@ -75,32 +89,38 @@ VEC_INLINE void fold_band(tfc_fold fold, size_t rows, size_t stride, size_t widt
     vf32_store_upto(out, is_first ? total : combine(fold, vf32_load_upto(out, width), total), width);
 }
 
-VEC_INLINE void down(tfc_fold fold, size_t rows, size_t columns, size_t stride, const float *x, float *out) {
-    const size_t band = stride * MIN_BAND_ROWS < BAND_ELEMENTS ? BAND_ELEMENTS / stride : MIN_BAND_ROWS;
+VEC_INLINE void down(tfc_fold fold, size_t count, size_t rows, size_t columns, size_t stride, const float *x,
+                     float *out) {
     const size_t rest = columns % VF32_LANES;
-    for (size_t row = 0; row < rows; row += band) {
-        const size_t height = rows - row < band ? rows - row : band;
-        const float *first = x + row * stride;
-        size_t j = 0;
-        for (; j < columns - rest; j += VF32_LANES)
-            fold_band(fold, height, stride, VF32_LANES, row == 0, first + j, out + j);
-        if (rest)
-            fold_band(fold, height, stride, rest, row == 0, first + j, out + j);
+    if (columns <= VF32_LANES) {
+        for (size_t i = 0; i < count; i++, out += columns)
+            fold_band(fold, rows, stride, columns, true, x + i * rows * stride, out);
+        return;
     }
+    const size_t band = stride * MIN_BAND_ROWS < BAND_ELEMENTS ? BAND_ELEMENTS / stride : MIN_BAND_ROWS;
+    for (size_t i = 0; i < count; i++, out += columns)
+        for (size_t row = 0; row < rows; row += band) {
+            const size_t height = rows - row < band ? rows - row : band;
+            const float *first = x + (i * rows + row) * stride;
+            size_t j = 0;
+            for (; j < columns - rest; j += VF32_LANES)
+                fold_band(fold, height, stride, VF32_LANES, row == 0, first + j, out + j);
+            if (rest)
+                fold_band(fold, height, stride, rest, row == 0, first + j, out + j);
+        }
 }
 
-#define SPECIALIZE(direction, fold)                                                                                    \
-    static void direction##_##fold(size_t rows, size_t columns, size_t stride, const void *x, void *out) {             \
-        direction(TFC_FOLD_##fold, rows, columns, stride, x, out);                                                     \
+#define SPECIALIZE(fold)                                                                                               \
+    static void across_##fold(size_t rows, size_t columns, const void *x, void *out) {                                 \
+        across(TFC_FOLD_##fold, rows, columns, x, out);                                                                \
+    }                                                                                                                  \
+    static void down_##fold(size_t count, size_t rows, size_t columns, size_t stride, const float *x, float *out) {    \
+        down(TFC_FOLD_##fold, count, rows, columns, stride, x, out);                                                   \
     }
-SPECIALIZE(across, SUM)
-SPECIALIZE(across, PRODUCT)
-SPECIALIZE(across, MIN)
-SPECIALIZE(across, MAX)
-SPECIALIZE(down, SUM)
-SPECIALIZE(down, PRODUCT)
-SPECIALIZE(down, MIN)
-SPECIALIZE(down, MAX)
+SPECIALIZE(SUM)
+SPECIALIZE(PRODUCT)
+SPECIALIZE(MIN)
+SPECIALIZE(MAX)
 
 static size_t find_greatest(size_t n, const float *x, float sign) {
     const size_t rest = n % VF32_LANES;
@@ -109,10 +129,13 @@ static size_t find_greatest(size_t n, const float *x, float sign) {
     for (size_t i = 0; i < n - rest; i += VF32_LANES)
         best = vf32_max(vf32_load(x + i) * sign, best);
     const float greatest = vf32_reduce_max(best);
-    for (size_t i = 0; i < n && greatest > -FLT_MAX; i += VF32_LANES) {
-        const unsigned found = vmask_bits(vf32_equal(vf32_load_upto(x + i, n - i), vf32_splat(greatest * sign)));
+    for (size_t first = 0; first < n && greatest > -FLT_MAX; first += 64) { /* So a short row has no branch to miss. */
+        uint64_t found = 0;
+        for (size_t i = first; i < n && i < first + 64; i += VF32_LANES)
+            found |= (uint64_t)vmask_bits(vf32_equal(vf32_load_upto(x + i, n - i), vf32_splat(greatest * sign)))
+                     << (i - first);
         if (found)
-            return i + (size_t)__builtin_ctz(found);
+            return first + (size_t)__builtin_ctzll(found);
     }
     return 0;
 }

@@ -45,7 +45,13 @@
  *   vf32_select(mask, yes, no)
  *   vmask_bits(mask)                   lane i in bit i
  *   vf32_reduce_add, vf32_reduce_max, vf32_reduce_min     across the lanes; the last two may drop a NaN
+ *   vf32_evens(a, b), vf32_odds        every other lane of a and then of b
  *   vf32_transpose(rows)               of VF32_LANES vectors, in place
+ *
+ * One that has single instructions for them defines VEC_HAS_SCALE and provides:
+ *
+ *   vf32_excess(v)                     v - vf32_round(v), but 0 for an infinity
+ *   vf32_scale(v, n)                   v * 2^n, for a whole or infinite n
  *
  * The rest follows from those and from the compiler's vector operators. */
 

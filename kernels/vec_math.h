@@ -29,6 +29,8 @@ VEC_INLINE vf32 vf32_minimum(vf32 a, vf32 b) {
 
 /* ---- Exponentials ---- */
 
+#define VF32_LOG2_E 1.44269504F
+
 /* Adding this to a small number rounds it to an integer, which the sum holds in its last bits. */
 #define VF32_ROUNDER 0x1.8p23F
 
@@ -40,7 +42,7 @@ typedef struct vf32_exp_parts {
 
 VEC_INLINE vf32_exp_parts vf32_exp_split(vf32 x) {
     static const float slope[] = {0.00831253454F, 0.0418901704F, 0.166671142F, 0.499992311F, 1}; /* |rest| < 0.347 */
-    const vf32 rounded = vf32_fma(x, vf32_splat(1.44269504F), vf32_splat(VF32_ROUNDER + 127));
+    const vf32 rounded = vf32_fma(x, vf32_splat(VF32_LOG2_E), vf32_splat(VF32_ROUNDER + 127));
     const vf32 n = rounded - (VF32_ROUNDER + 127);
 #if VEC_FUSED
     const vf32 rest = vf32_fnma(n, vf32_splat(0.693147181F), x);
@@ -57,12 +59,6 @@ VEC_INLINE vf32 vf32_power_of_two(vi32 exponent) {
 
 VEC_INLINE vf32 vf32_exp_mantissa(vf32_exp_parts parts) {
     return vf32_fma(parts.rest, parts.slope, vf32_splat(1));
-}
-
-/* For x <= 0. Subnormal results may be zero. */
-VEC_INLINE vf32 vf32_exp_nonpositive(vf32 x) {
-    const vf32_exp_parts parts = vf32_exp_split(vf32_max(vf32_splat(-88), x));
-    return vf32_exp_mantissa(parts) * vf32_power_of_two(parts.exponent);
 }
 
 /* Scales in two steps, because 2^n may be out of range when the result is not. */
@@ -86,6 +82,20 @@ VEC_INLINE vf32 vf32_expm1(vf32 x) {
 VEC_INLINE vf32 vf32_tanh(vf32 x) {
     const vf32 e = vf32_expm1_bounded(vf32_abs(x) * -2);
     return vf32_copysign(e / (e + 2), x);
+}
+
+/* The fastest exponential. Results that are subnormal, or near overflow, may be zero or infinite. As a way to e^x it
+ * adds the rounding of x log2(e), a relative error of about 1e-7 |x|. */
+VEC_INLINE vf32 vf32_exp2(vf32 x) {
+    static const float near_zero[] = {0.00132647424F, 0.00967151765F, 0.0555073358F, 0.240222424F, 0.693147004F, 1};
+#ifdef VEC_HAS_SCALE
+    const vf32 rest = vf32_excess(x);
+    return vf32_scale(VF32_POLYNOMIAL(rest, near_zero), x - rest);
+#else
+    const vf32 bounded = vf32_clamp(x, vf32_splat(-127), vf32_splat(128)), rounded = bounded + (VF32_ROUNDER + 127);
+    const vf32 rest = bounded - (rounded - (VF32_ROUNDER + 127));
+    return VF32_POLYNOMIAL(rest, near_zero) * vf32_power_of_two(vf32_bits(rounded));
+#endif
 }
 
 /* 1 + e^-x, the denominator of the logistic function. */
@@ -126,7 +136,7 @@ VEC_INLINE vf32 vf32_erfc(vf32 x) {
                                 0.202793732F,   0.243076935F, 0.282378972F,  0.282086223F};
     const vf32 a = vf32_min(vf32_splat(10), vf32_abs(x)), square = a * a;
     const vf32 t = 2 / (a + 2), unrounded = 1 + vf32_fnma(a, a, square);
-    const vf32 tail = t * VF32_POLYNOMIAL(t, fit) * unrounded * vf32_exp_nonpositive(-square);
+    const vf32 tail = t * VF32_POLYNOMIAL(t, fit) * unrounded * vf32_exp(-square);
     const vf32 y = vf32_select(vf32_less(x, vf32_zero()), 2 - tail, tail);
     return vf32_select(vf32_equal(x, vf32_zero()), vf32_splat(1), y);
 }
@@ -139,13 +149,13 @@ VEC_INLINE vf32 vf32_erf(vf32 x) {
                        vf32_copysign(1 - vf32_erfc(a), x));
 }
 
-/* x times the normal distribution function, with an absolute error of about 2e-7. The polynomial is the logarithm of
- * the distribution's tail, which has vanished by 14. */
+/* x times the normal distribution function, with an absolute error of about 2e-7. The polynomial is the binary
+ * logarithm of the distribution's tail, which has vanished by 14. */
 VEC_INLINE vf32 vf32_gelu(vf32 x) {
-    static const float log_tail[] = {1.88972062e-05F, -0.000496983237F, 0.00547930691F, -0.0368296653F,
-                                     -0.318141997F,   -0.79790473F,     -0.693146884F};
+    static const float log_tail[] = {2.72629059e-05F, -0.000716995215F, 0.00790496916F, -0.0531339757F,
+                                     -0.458981901F,   -1.15113318F,     -0.999999642F};
     const vf32 a = vf32_min(vf32_splat(14), vf32_abs(x));
-    return vf32_fnma(a, vf32_exp_nonpositive(VF32_POLYNOMIAL(a, log_tail)), vf32_max(vf32_zero(), x));
+    return vf32_fnma(a, vf32_exp2(VF32_POLYNOMIAL(a, log_tail)), vf32_max(vf32_zero(), x));
 }
 
 /* ---- Circular functions ---- */
@@ -167,4 +177,18 @@ VEC_INLINE vf32 vf32_shifted_sine(vf32 x, int quarter_turns) {
         y[lane] = quarter_turns ? cosf(x[lane]) : sinf(x[lane]);
     }
     return y;
+}
+
+/* The angle in the first octant, reflected into place. */
+VEC_INLINE vf32 vf32_atan2(vf32 y, vf32 x) {
+    static const float octant[] = {0.00292061968F, -0.016367659F, 0.0432114601F,
+                                   -0.0755218342F, 0.106659919F,  -0.142110527F,
+                                   0.199937731F,   -0.333331525F, 1};
+    const vf32 a = vf32_abs(y), b = vf32_abs(x), high = vf32_maximum(a, b);
+    vf32 ratio = vf32_select(vf32_equal(a, b), vf32_splat(1), vf32_min(a, b) / high);
+    ratio = vf32_select(vf32_equal(high, vf32_zero()), high, ratio);
+    vf32 angle = ratio * VF32_POLYNOMIAL(ratio * ratio, octant);
+    angle = vf32_select(vf32_greater(a, b), 1.57079633F - angle, angle);
+    angle = vf32_select(vi32_greater(vi32_splat(0), vf32_bits(x)), 3.14159265F - angle, angle);
+    return vf32_copysign(angle, y);
 }

@@ -128,6 +128,14 @@ VEC_INLINE float vf32_reduce_min(vf32 v) {
     return _mm_cvtss_f32(_mm_min_ss(r, _mm_movehdup_ps(r)));
 }
 
+VEC_INLINE vf32 vf32_evens(vf32 a, vf32 b) {
+    return (vf32)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(a, b, 0x88), 0xd8);
+}
+
+VEC_INLINE vf32 vf32_odds(vf32 a, vf32 b) {
+    return (vf32)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(a, b, 0xdd), 0xd8);
+}
+
 VEC_INLINE void vf32_transpose(vf32 rows[VF32_LANES]) {
     vf32 quads[8]; /* Each 4x4 quarter, transposed. */
     VEC_UNROLL

@@ -60,6 +60,16 @@ VEC_INLINE vf32 vf32_round(vf32 v) {
     return _mm512_roundscale_ps(v, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
 }
 
+#define VEC_HAS_SCALE
+
+VEC_INLINE vf32 vf32_excess(vf32 v) {
+    return _mm512_reduce_ps(v, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+VEC_INLINE vf32 vf32_scale(vf32 v, vf32 exponent) {
+    return _mm512_scalef_ps(v, exponent);
+}
+
 VEC_INLINE vi32 vf32_to_i32(vf32 v) {
     return (vi32)_mm512_cvttps_epi32(v);
 }
@@ -102,6 +112,14 @@ VEC_INLINE float vf32_reduce_max(vf32 v) {
 
 VEC_INLINE float vf32_reduce_min(vf32 v) {
     return _mm512_reduce_min_ps(v);
+}
+
+VEC_INLINE vf32 vf32_evens(vf32 a, vf32 b) {
+    return _mm512_permutex2var_ps(a, _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30), b);
+}
+
+VEC_INLINE vf32 vf32_odds(vf32 a, vf32 b) {
+    return _mm512_permutex2var_ps(a, _mm512_setr_epi32(1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31), b);
 }
 
 /* A perfect shuffle rotates each element's 8-bit index by one place, so four of them swap row and column. */

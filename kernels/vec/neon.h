@@ -134,6 +134,14 @@ VEC_INLINE float vf32_reduce_min(vf32 v) {
     return vminvq_f32(v);
 }
 
+VEC_INLINE vf32 vf32_evens(vf32 a, vf32 b) {
+    return vuzp1q_f32(a, b);
+}
+
+VEC_INLINE vf32 vf32_odds(vf32 a, vf32 b) {
+    return vuzp2q_f32(a, b);
+}
+
 /* A perfect shuffle rotates each element's 4-bit index by one place, so two of them swap row and column. */
 VEC_INLINE void vf32_transpose(vf32 rows[VF32_LANES]) {
     const vf32 a = vzip1q_f32(rows[0], rows[2]), b = vzip2q_f32(rows[0], rows[2]);

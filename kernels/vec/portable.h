@@ -134,6 +134,23 @@ VEC_INLINE float vf32_reduce_min(vf32 v) {
     return r;
 }
 
+VEC_INLINE vf32 vf32_every_other(vf32 a, vf32 b, int first) {
+    vf32 v = a;
+    for (int i = 0; i < VF32_LANES / 2; i++) {
+        v[i] = a[2 * i + first];
+        v[i + VF32_LANES / 2] = b[2 * i + first];
+    }
+    return v;
+}
+
+VEC_INLINE vf32 vf32_evens(vf32 a, vf32 b) {
+    return vf32_every_other(a, b, 0);
+}
+
+VEC_INLINE vf32 vf32_odds(vf32 a, vf32 b) {
+    return vf32_every_other(a, b, 1);
+}
+
 VEC_INLINE void vf32_transpose(vf32 rows[VF32_LANES]) {
     for (int i = 0; i < VF32_LANES; i++)
         for (int j = 0; j < i; j++) {

@@ -3,6 +3,7 @@
  * the group at hand, as its id says. */
 #include "ops/math/chain.h"
 #include "ops/math/elementwise.h"
+#include "plan/forms.h"
 #include "plan/fusions.h"
 
 /* Members are listed latest first. */
@@ -27,6 +28,20 @@ static int input_index(const group *g, tfc_output tensor) {
     return -1;
 }
 
+/* What decides whether a run skips the node: nothing, which is 0, or the address of the one side of a branch that does,
+ * or of the node at which several such causes meet. Those of its inputs are in their marks. */
+static size_t condition_of(const tfc_node *node) {
+    size_t condition = 0;
+    for (const tfc_edge *edge = NULL; node->liveness != TFC_ALWAYS_LIVE && (edge = tfc_node_next_edge(node, edge));) {
+        bool is_side = edge->from.node->op == &tfc_op__Branch && edge->from.index != TFC_CONTROL;
+        size_t cause = is_side ? (uintptr_t)tfc_output_fact(edge->from) : edge->from.node->mark;
+        if (node->op == &tfc_op__Merge || (condition && cause && cause != condition))
+            return (uintptr_t)node;
+        condition = cause ? cause : condition;
+    }
+    return condition;
+}
+
 /* Its checks on shapes must be those of broadcasting, or have been passed already. */
 static bool is_chainable(const tfc_rewrite *r, const tfc_node *node) {
     const tfc_elementwise *function = tfc_elementwise_of(node);
@@ -49,7 +64,7 @@ static bool can_join(const tfc_rewrite *r, const group *g, const tfc_node *node)
     if (!is_chainable(r, node) || !tfc_shape_equal(node->outputs[0].shape, last->outputs[0].shape) ||
         g->input_count - 1 + node->input_count > TFC_MAX_BROADCAST_INPUTS)
         return false;
-    bool may_export = last->liveness == TFC_ALWAYS_LIVE && tfc_shape_is_known(last->outputs[0].shape);
+    bool may_export = node->mark == last->mark && tfc_shape_is_known(last->outputs[0].shape);
     for (const tfc_edge *use = node->uses; use; use = use->next_use)
         if (use->input == TFC_CONTROL || (member_index(g, use->to) < 0 && (!may_export || use->to->id < last->id)))
             return false;
@@ -126,6 +141,8 @@ static TF_Code replace_group(tfc_rewrite *r, const group *g) {
 }
 
 TF_Code tfc_fuse_chains(tfc_rewrite *r) {
+    for (size_t id = 0; id < r->graph->nodes.count; id++)
+        r->graph->nodes.items[id]->mark = condition_of(r->graph->nodes.items[id]);
     for (size_t id = r->graph->nodes.count; id-- > 0;) {
         tfc_node *last = r->graph->nodes.items[id];
         if (!last || !is_chainable(r, last))

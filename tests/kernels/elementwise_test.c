@@ -39,6 +39,8 @@ static double reference(tfc_float_op op, double x, double y, double z) {
     case TFC_F32_LOG1P:        return log1p(x);
     case TFC_F32_SIN:          return sin(x);
     case TFC_F32_COS:          return cos(x);
+    case TFC_F32_TAN:          return tan(x);
+    case TFC_F32_ATAN:         return atan(x);
     case TFC_F32_TANH:         return tanh(x);
     case TFC_F32_ERF:          return erf(x);
     case TFC_F32_ERFC:         return erfc(x);
@@ -62,6 +64,8 @@ static double reference(tfc_float_op op, double x, double y, double z) {
     case TFC_F32_MIN:          return lesser(x, y);
     case TFC_F32_MAX:          return greater(x, y);
     case TFC_F32_SQUARED_DIFFERENCE: return (x - y) * (x - y);
+    case TFC_F32_FLOOR_DIV:    return floorf((float)(x / y));
+    case TFC_F32_ATAN2:        return atan2(x, y);
     case TFC_F32_CLIP:         return greater(lesser(x, z), y);
     case TFC_F32_MUL_ADD:      return (float)(x * y) + z;
     default:                   fail_msg("op %d has no reference", op); return 0;
@@ -76,14 +80,17 @@ static double absolute_error(tfc_float_op op) {
     return op == TFC_F32_SIN || op == TFC_F32_COS ? 1e-10 : 200 * (double)FLT_MIN;
 }
 
+/* An exponential magnifies the rounding of its exponent, where that is a product. */
+static double relative_error(tfc_float_op op, double x) {
+    return 1e-6 + (op == TFC_F32_ERFC && x > 0 ? 6e-8 * fmin(x * x, 100) : 0);
+}
+
 static void check_loop(const tfc_isa *isa, tfc_float_op op, size_t n, float *const in[3], float *out) {
     isa->elementwise->loops[op](n, (const void *[]){in[0], op == TFC_F32_LEAKY_RELU ? &slope : in[1], in[2]}, out);
     for (size_t i = 0; i < n; i++) {
         const float want = (float)reference(op, in[0][i], in[1][i], in[2][i]);
-        const bool is_close = isfinite(want) && fabs((double)out[i] - want) <= 1e-6 * fabsf(want) + absolute_error(op);
-        /* Without a fused product, erfc's large argument is rounded when squared. */
-        const bool is_tail = op == TFC_F32_ERFC && want < 1e-4 && fabsf(out[i] - want) <= 6e-6 * want;
-        if (!is_close && !is_tail && out[i] != want && !(isnan(out[i]) && isnan(want)))
+        const double allowed = relative_error(op, in[0][i]) * fabsf(want) + absolute_error(op);
+        if (isfinite(want) ? !(fabs((double)out[i] - want) <= allowed) : isnan(want) ? !isnan(out[i]) : out[i] != want)
             fail_msg("%s, op %d of %.9g, %g, %g: %.9g, not %.9g", isa->name, op, in[0][i], in[1][i], in[2][i], out[i],
                      want);
     }

@@ -37,10 +37,10 @@ static void check_folds(const tfc_reduction_kernels *kernels, size_t rows, size_
     if (rows > 1)
         x[stride + columns * 2 / 3] = NAN;
     for (tfc_fold fold = 0; fold < TFC_FOLD_COUNT; fold++) {
-        kernels->across[fold](rows, columns, stride, x, across);
-        kernels->down[fold](rows, columns, stride, x, down);
+        kernels->across[fold](rows, columns, x, across);
+        kernels->down[fold](1, rows, columns, stride, x, down);
         for (size_t i = 0; i < rows + columns; i++) {
-            const double want = i < rows ? fold_plainly(fold, columns, 1, x + i * stride)
+            const double want = i < rows ? fold_plainly(fold, columns, 1, x + i * columns)
                                          : fold_plainly(fold, rows, stride, x + i - rows);
             expect_near(i < rows ? across[i] : down[i - rows], want, fabs(want));
         }
@@ -52,7 +52,7 @@ static void folds_rows_and_columns(void **state) {
     (void)state;
     for (size_t index = 0; test_isa(index); index++)
         for (size_t n = 1; n <= LONGEST; n++) {
-            check_folds(test_isa(index)->reduction, n % 11 + 1, n, n, 1);
+            check_folds(test_isa(index)->reduction, n * 7 % 37 + 1, n, n, 1);
             check_folds(test_isa(index)->reduction, 21, n, 600, -1);
         }
 }

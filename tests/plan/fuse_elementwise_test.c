@@ -14,7 +14,7 @@ static void drops_neutral_operands_that_do_not_broadcast(void **state) {
     expect_ops(X "y = Mul x f32[1,1]{1}", "x=f32[3]", "y", "Mul");
     expect_ops(X "y = Mul x f32{1,1,2}", "x=f32[3]", "y", "Mul");
     expect_ops(X "y = Sub 0.0 x", "x=f32[3]", "y", "Sub");
-    expect_ops(X "one = Const dtype=f32 value=1.0; y = Mul x one", "x=f32[3] one=f32[]{2}", "y", "Mul");
+    expect_ops(X "one = Const dtype=f32 value=f32[]{1}; y = Mul x one", "x=f32[3] one=f32[]{2}", "y", "Mul");
 }
 
 static void respells_small_powers(void **state) {
@@ -88,7 +88,7 @@ static void finds_layer_norm(void **state) {
 
 static void leaves_other_normalizations(void **state) {
     (void)state;
-    expect_ops(MOMENTS("1") KERAS_3, "x=f32[2,20,20]", "y", "Mean SquaredDifference Mean _Chain Mul Neg _Chain _Chain");
+    expect_ops(MOMENTS("1") KERAS_3, "x=f32[2,20,20]", "y", "Mean SquaredDifference Mean _Chain _Chain");
     expect_ops(MOMENTS("-1") "d2 = Sub x m; y = Mul d2 r", "x=f32[2,5]", "y r",
                "Mean SquaredDifference Mean _Chain _Chain");
     expect_ops(MOMENTS("-1") "d2 = Sub x m; y = Mul d2 r", "x=f32[2,5] m=f32[2,1]", "y",
@@ -141,7 +141,10 @@ static void cuts_a_long_chain(void **state) {
 static void keeps_a_live_result_out_of_a_chain_that_is_skipped(void **state) {
     (void)state;
     expect_ops(X "p = Placeholder dtype=bool; s = Switch x p; a = Exp x; b = Mul a s:1; m = Merge (s:0 b)",
-               "x=f32[3] p=bool[]{0}", "m a", "_Branch Exp Mul _Merge");
+               "x=f32[3] p=bool[]{0}", "m a", "_Branch Identity Exp Mul _Merge");
+    expect_ops(
+        X "p = Placeholder dtype=bool; s = Switch x p; a = Exp s:1; b = Neg a; d = ConcatV2 (b a) 0; m = Merge (s:0 d)",
+        "x=f32[3] p=bool[]{1}", "m", "_Branch Identity _Chain ConcatV2 _Merge");
 }
 
 int main(void) {

@@ -10,6 +10,7 @@ enum {
     ROW_PIECE = 4096,   /* Elements, where inner is 1. */
     COLUMN_PIECE = 256, /* Rows, otherwise. */
     TILE = 4096,        /* Columns at a time, whose totals stay in L1. */
+    NARROW = 32,        /* Fewer columns than this are folded many rows abreast. */
     BYTES_PER_CYCLE = 32,
 };
 
@@ -17,6 +18,7 @@ typedef struct pass {
     size_t outer, length, inner;
     size_t piece, pieces; /* The result is [outer, pieces, inner]. */
     size_t tiles;
+    size_t abreast; /* Rows that count as one, at first. */
     struct pass *next;
 } pass;
 
@@ -63,7 +65,10 @@ static pass pass_over(const axes *a, int axis) {
     for (int i = 0; i < a->count; i++)
         if (i != axis)
             *(i < axis ? &p.outer : &p.inner) *= a->dims[i];
-    p.piece = p.inner == 1 ? ROW_PIECE : COLUMN_PIECE;
+    p.abreast = p.inner == 1 || p.inner >= NARROW ? 1 : p.inner < 8 ? 64 : 16;
+    if (p.length < 4 * p.abreast)
+        p.abreast = 1;
+    p.piece = p.inner == 1 ? ROW_PIECE : COLUMN_PIECE * p.abreast;
     p.pieces = tfc_divide_up(p.length, p.piece);
     p.tiles = tfc_divide_up(p.inner, TILE);
     return p;
@@ -100,30 +105,54 @@ const tfc_reduction *tfc_reduction_new(tfc_region *region, tfc_shape shape, cons
 typedef struct job {
     const pass *pass;
     size_t size;
-    tfc_fold_loop across, down; /* Without `down`, rows are combined one by one with `step`. */
+    tfc_row_fold across;
+    tfc_column_fold down; /* Without `down`, rows are combined one by one with `step`. */
     tfc_loop step;
     const char *in;
     char *out;
 } job;
 
-static void fold_whole_rows(void *context, size_t begin, size_t end, int worker) {
-    (void)worker;
-    const job *j = context;
-    size_t length = j->pass->length;
-    j->across(end - begin, length, length, j->in + begin * length * j->size, j->out + begin * j->size);
+static void fold_columns(const job *j, size_t count, size_t rows, size_t columns, size_t stride, const char *in,
+                         char *out) {
+    if (j->down) {
+        j->down(count, rows, columns, stride, (const float *)in, (float *)out);
+        return;
+    }
+    for (size_t i = 0; i < count; i++, out += columns * j->size) {
+        memcpy(out, in + i * rows * stride * j->size, columns * j->size);
+        for (size_t row = 1; row < rows; row++)
+            tfc_combine(j->step, columns, out, in + (i * rows + row) * stride * j->size, out);
+    }
+}
+
+/* Folds whole groups of rows onto one, and then that together with the rows left over. */
+static void fold_abreast(const job *j, size_t rows, const char *in, char *out) {
+    _Alignas(TFC_ALIGNMENT) char few[2 * 16 * NARROW * sizeof(double _Complex)];
+    size_t abreast = j->pass->abreast, columns = j->pass->inner, width = abreast * columns, left = rows % abreast;
+    fold_columns(j, 1, rows / abreast, width, width, in, few);
+    memcpy(few + width * j->size, in + (rows - left) * columns * j->size, left * columns * j->size);
+    fold_columns(j, 1, abreast + left, columns, columns, few, out);
 }
 
 static void fold_matrix(const job *j, size_t rows, size_t columns, const char *in, char *out) {
-    size_t stride = j->pass->inner;
-    if (stride == 1) {
-        j->across(1, rows, rows, in, out);
-    } else if (j->down) {
-        j->down(rows, columns, stride, in, out);
-    } else {
-        memcpy(out, in, columns * j->size);
-        for (size_t row = 1; row < rows; row++)
-            tfc_combine(j->step, columns, out, in + row * stride * j->size, out);
-    }
+    if (j->pass->inner == 1)
+        j->across(1, rows, in, out);
+    else if (j->pass->abreast > 1 && rows >= j->pass->abreast)
+        fold_abreast(j, rows, in, out);
+    else
+        fold_columns(j, 1, rows, columns, j->pass->inner, in, out);
+}
+
+/* An item is one matrix, which is too small to cut. */
+static void fold_matrices(void *context, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const job *j = context;
+    size_t length = j->pass->length, inner = j->pass->inner;
+    const char *in = j->in + begin * length * inner * j->size;
+    if (inner == 1)
+        j->across(end - begin, length, in, j->out + begin * j->size);
+    else
+        fold_columns(j, end - begin, length, inner, inner, in, j->out + begin * inner * j->size);
 }
 
 /* An item is one tile of one piece. */
@@ -149,7 +178,7 @@ static void run_pass(tfc_pool *pool, job *j) {
     const pass *p = j->pass;
     size_t cycles = TFC_MIN(p->length, p->piece) * TFC_MIN(p->inner, TILE) * j->size / BYTES_PER_CYCLE + 4;
     tfc_parallel_for(pool, p->outer * p->pieces * p->tiles, cycles,
-                     p->inner == 1 && p->pieces == 1 ? fold_whole_rows : fold_pieces, j);
+                     p->pieces * p->tiles * p->abreast == 1 ? fold_matrices : fold_pieces, j);
 }
 
 tfc_loop tfc_fold_step(const tfc_isa *isa, tfc_fold fold, TF_DataType dtype) {

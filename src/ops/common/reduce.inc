@@ -23,9 +23,9 @@ static void TYPED(fill_neutral)(tfc_fold fold, size_t count, void *out) {
 }
 
 /* The compiler may reorder integer arithmetic by itself. The rest is written as several independent chains. */
-static inline void TYPED(across)(tfc_fold fold, size_t rows, size_t columns, size_t stride, const T *x, T *out) {
+static inline void TYPED(across)(tfc_fold fold, size_t rows, size_t columns, const T *x, T *out) {
     enum { CHAINS = T_KIND & TFC_INTEGERS ? 1 : 8 };
-    for (size_t row = 0; row < rows; row++, x += stride) {
+    for (size_t row = 0; row < rows; row++, x += columns) {
         T total = TYPED(neutral)(fold);
         size_t i = 0;
         if (CHAINS > 1 && columns >= 2 * CHAINS) {
@@ -44,21 +44,21 @@ static inline void TYPED(across)(tfc_fold fold, size_t rows, size_t columns, siz
 }
 
 #if T_KIND != TFC_SIGNED
-static void TYPED(sum)(size_t rows, size_t columns, size_t stride, const void *x, void *out) {
-    TYPED(across)(TFC_FOLD_SUM, rows, columns, stride, x, out);
+static void TYPED(sum)(size_t rows, size_t columns, const void *x, void *out) {
+    TYPED(across)(TFC_FOLD_SUM, rows, columns, x, out);
 }
 
-static void TYPED(product)(size_t rows, size_t columns, size_t stride, const void *x, void *out) {
-    TYPED(across)(TFC_FOLD_PRODUCT, rows, columns, stride, x, out);
+static void TYPED(product)(size_t rows, size_t columns, const void *x, void *out) {
+    TYPED(across)(TFC_FOLD_PRODUCT, rows, columns, x, out);
 }
 #endif
 
 #if T_KIND != TFC_COMPLEXES
-static void TYPED(least)(size_t rows, size_t columns, size_t stride, const void *x, void *out) {
-    TYPED(across)(TFC_FOLD_MIN, rows, columns, stride, x, out);
+static void TYPED(least)(size_t rows, size_t columns, const void *x, void *out) {
+    TYPED(across)(TFC_FOLD_MIN, rows, columns, x, out);
 }
 
-static void TYPED(greatest)(size_t rows, size_t columns, size_t stride, const void *x, void *out) {
-    TYPED(across)(TFC_FOLD_MAX, rows, columns, stride, x, out);
+static void TYPED(greatest)(size_t rows, size_t columns, const void *x, void *out) {
+    TYPED(across)(TFC_FOLD_MAX, rows, columns, x, out);
 }
 #endif

@@ -7,7 +7,7 @@
 #define TFC_KINDS TFC_NUMBERS
 #include "tensor/each_type.h"
 
-const tfc_fold_loop tfc_row_folds[TFC_FOLD_COUNT][TFC_DTYPE_COUNT] = {
+const tfc_row_fold tfc_row_folds[TFC_FOLD_COUNT][TFC_DTYPE_COUNT] = {
     [TFC_FOLD_SUM] = {TFC_BY_FLOATS(sum), TFC_BY_INTEGER_WIDTH(sum), TFC_BY_COMPLEXES(sum)},
     [TFC_FOLD_PRODUCT] = {TFC_BY_FLOATS(product), TFC_BY_INTEGER_WIDTH(product), TFC_BY_COMPLEXES(product)},
     [TFC_FOLD_MIN] = {TFC_BY_REALS(least), [TF_BOOL] = least_u8},

@@ -5,5 +5,5 @@
 #include "tensor/dtype.h"
 
 /* Like the float kernels `across`. NULL where a type lacks the fold. */
-extern const tfc_fold_loop tfc_row_folds[TFC_FOLD_COUNT][TFC_DTYPE_COUNT];
+extern const tfc_row_fold tfc_row_folds[TFC_FOLD_COUNT][TFC_DTYPE_COUNT];
 extern void (*const tfc_neutral_fills[TFC_DTYPE_COUNT])(tfc_fold fold, size_t count, void *out);

@@ -49,9 +49,9 @@ const tfc_op tfc_op_RealDiv = {
     TFC_ELEMENTWISE(TFC_F32_DIV, tfc_arithmetic_loops[TFC_DIV], .check_integers = check_divisor), .grad = tfc_div_grad};
 const tfc_op tfc_op_TruncateDiv = {
     TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_REALS(truncate_div)), .check_integers = check_divisor)};
-const tfc_op tfc_op_FloorDiv = {TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_FLOATS(floor_div), TFC_BY_SIGNED(floor_div),
-                                                                   TFC_BY_UNSIGNED(truncate_div)),
-                                                .check_integers = check_divisor)};
+const tfc_op tfc_op_FloorDiv = {TFC_ELEMENTWISE(
+    TFC_F32_FLOOR_DIV, TFC_LOOPS(TFC_BY_FLOATS(floor_div), TFC_BY_SIGNED(floor_div), TFC_BY_UNSIGNED(truncate_div)),
+    .check_integers = check_divisor)};
 
 static const tfc_loop remainders[TFC_DTYPE_COUNT] = {TFC_BY_REALS(mod)};
 const tfc_op tfc_op_Mod = {TFC_ELEMENTWISE(.loops = remainders, .check_integers = check_divisor)};

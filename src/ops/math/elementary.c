@@ -42,11 +42,11 @@ const tfc_op tfc_op_Xlog1py = {TFC_ELEMENTWISE(.real.binary = xlog1py, .complex_
 
 const tfc_op tfc_op_Sin = {TFC_ELEMENTWISE(TFC_F32_SIN, .real = {sin}, .complex_ = {csin}), .grad = tfc_sin_grad};
 const tfc_op tfc_op_Cos = {TFC_ELEMENTWISE(TFC_F32_COS, .real = {cos}, .complex_ = {ccos}), .grad = tfc_cos_grad};
-const tfc_op tfc_op_Tan = {TFC_ELEMENTWISE(.real = {tan}, .complex_ = {ctan}), .grad = tfc_tan_grad};
+const tfc_op tfc_op_Tan = {TFC_ELEMENTWISE(TFC_F32_TAN, .real = {tan}, .complex_ = {ctan}), .grad = tfc_tan_grad};
 const tfc_op tfc_op_Asin = {TFC_ELEMENTWISE(.real = {asin}, .complex_ = {casin}), .grad = tfc_asin_grad};
 const tfc_op tfc_op_Acos = {TFC_ELEMENTWISE(.real = {acos}, .complex_ = {cacos}), .grad = tfc_acos_grad};
-const tfc_op tfc_op_Atan = {TFC_ELEMENTWISE(.real = {atan}, .complex_ = {catan}), .grad = tfc_atan_grad};
-const tfc_op tfc_op_Atan2 = {TFC_ELEMENTWISE(.real.binary = atan2), .grad = tfc_atan2_grad};
+const tfc_op tfc_op_Atan = {TFC_ELEMENTWISE(TFC_F32_ATAN, .real = {atan}, .complex_ = {catan}), .grad = tfc_atan_grad};
+const tfc_op tfc_op_Atan2 = {TFC_ELEMENTWISE(TFC_F32_ATAN2, .real.binary = atan2), .grad = tfc_atan2_grad};
 
 const tfc_op tfc_op_Sinh = {TFC_ELEMENTWISE(.real = {sinh}, .complex_ = {csinh}), .grad = tfc_sinh_grad};
 const tfc_op tfc_op_Cosh = {TFC_ELEMENTWISE(.real = {cosh}, .complex_ = {ccosh}), .grad = tfc_cosh_grad};

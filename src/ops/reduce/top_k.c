@@ -53,6 +53,17 @@ typedef struct selection {
     candidate *heaps; /* One for each worker. */
 } selection;
 
+/* Once the heap is full, most blocks hold nothing that would enter it. */
+static bool is_out_of_reach(const selection *s, size_t n, const void *elements, uint64_t least_kept) {
+    float greatest;
+    uint64_t key;
+    if (s->keeps_least || s->k->in[0]->dtype != TF_FLOAT)
+        return false;
+    s->k->isa->reduction->across[TFC_FOLD_MAX](1, n, elements, &greatest);
+    make_keys(TF_FLOAT, 1, &greatest, &key);
+    return key <= least_kept;
+}
+
 static candidate *select_row(const selection *s, size_t row, int worker) {
     const tfc_tensor *in = s->k->in[0];
     candidate *heap = s->heaps + (size_t)worker * s->count;
@@ -60,7 +71,10 @@ static candidate *select_row(const selection *s, size_t row, int worker) {
     for (size_t first = 0; first < s->length; first += BLOCK) {
         uint64_t keys[BLOCK];
         size_t n = TFC_MIN(s->length - first, BLOCK), i = 0;
-        make_keys(in->dtype, n, tfc_tensor_at(in, row * s->length + first), keys);
+        const void *elements = tfc_tensor_at(in, row * s->length + first);
+        if (first >= s->count && is_out_of_reach(s, n, elements, heap[0].key))
+            continue;
+        make_keys(in->dtype, n, elements, keys);
         for (; i < n && first + i < s->count; i++) /* A heap can be built from the last place to the root. */
             sift_down(heap, s->count, s->count - 1 - (first + i), (candidate){keys[i] ^ flip, first + i});
         for (; i < n; i++)
