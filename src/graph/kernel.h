@@ -1,8 +1,24 @@
 /* What a kernel works with. On failure it just returns: the engine frees the outputs and the scratch memory. */
 #pragma once
 
+#include "base/clock.h"
 #include "graph/graph.h"
 #include "graph/runtime.h"
+
+/* What ends a run early. All zeros is nothing. */
+typedef struct tfc_interruption {
+    const atomic_bool *is_cancelled;
+    int64_t deadline; /* By tfc_nanoseconds. */
+} tfc_interruption;
+
+/* TF_CANCELLED or TF_DEADLINE_EXCEEDED if the run should stop. The engine asks before each step. */
+TFC_NODISCARD static inline TF_Code tfc_check_interruption(const tfc_interruption *interruption, TF_Status *status) {
+    if (interruption->is_cancelled && atomic_load_explicit(interruption->is_cancelled, memory_order_relaxed))
+        return tfc_fail(status, TF_CANCELLED, "the session was closed during the run");
+    if (interruption->deadline && tfc_nanoseconds() > interruption->deadline)
+        return tfc_fail(status, TF_DEADLINE_EXCEEDED, "the run took longer than its timeout");
+    return TF_OK;
+}
 
 typedef struct tfc_call {
     const tfc_node *node;
@@ -18,8 +34,9 @@ typedef struct tfc_call {
     const tfc_isa *isa;
     tfc_pool *pool;
     tfc_runtime *runtime;
-    tfc_resource_store *run_resources; /* Emptied when the run ends. */
-    tfc_region *scratch;               /* Reset when the kernel returns. */
+    tfc_resource_store *run_resources;    /* Emptied when the run ends. */
+    tfc_region *scratch;                  /* Reset when the kernel returns. */
+    const tfc_interruption *interruption; /* For a kernel that may wait, or take long over small inputs. */
     TF_Status *status;
 } tfc_call;
 

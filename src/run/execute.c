@@ -7,14 +7,6 @@ void tfc_release_slots(tfc_slot_list slots) {
         tfc_release_tensors(slots.items[i], 1);
 }
 
-static TF_Code check_interruption(tfc_run *run) {
-    if (atomic_load_explicit(run->is_cancelled, memory_order_relaxed))
-        return tfc_fail(&run->status, TF_CANCELLED, "the session was closed during the run");
-    if (run->deadline && tfc_nanoseconds() > run->deadline)
-        return tfc_fail(&run->status, TF_DEADLINE_EXCEEDED, "the run took longer than its timeout");
-    return TF_OK;
-}
-
 static bool is_open(const tfc_step *step) {
     for (int i = 0; i < step->gate_count; i++)
         if (!*step->gates[i])
@@ -39,7 +31,7 @@ static TF_Code run_steps(const tfc_steps *steps, tfc_run *run) {
         if (step->is_live)
             *step->is_live = is_live;
         if (is_live) {
-            TFC_TRY(check_interruption(run));
+            TFC_TRY(tfc_check_interruption(&run->scope.interruption, &run->status));
             for (int i = 0; i < step->sources.count; i++)
                 step->inputs[i] = *step->sources.items[i];
             TFC_TRY(is_observed ? run_observed(step, run) : step->run(step, run));

@@ -18,7 +18,7 @@ typedef struct tfc_program {
 TFC_NODISCARD TF_Code tfc_program_new(tfc_graph *graph, tfc_runtime *runtime, tfc_program **out, TF_Status *status);
 void tfc_program_free(tfc_program *program);
 
-/* As tfc_session_run, for inputs that suit the graph's arguments. The caller has set run.options, run.is_cancelled,
- * run.deadline and the floating-point mode. */
+/* As tfc_session_run, for inputs that suit the graph's arguments. The caller has set run.options,
+ * run.scope.interruption and the floating-point mode. */
 TFC_NODISCARD TF_Code tfc_program_run(tfc_program *program, const tfc_request *request, const tfc_tensor *const *inputs,
                                       tfc_tensor **outputs, TF_Status *status);

@@ -55,8 +55,7 @@ static TF_Code run(tfc_session *session, const tfc_request *request, const tfc_t
     tfc_program *program;
     TFC_TRY(tfc_plan_cache_take(&session->cache, request, inputs, &program, status));
     program->run.options = options;
-    program->run.is_cancelled = &session->is_closed;
-    program->run.deadline = deadline_of(session, options);
+    program->run.scope.interruption = (tfc_interruption){&session->is_closed, deadline_of(session, options)};
     TF_Code code = tfc_program_run(program, request, inputs, outputs, status);
     tfc_plan_cache_put_back(&session->cache, program);
     return code;

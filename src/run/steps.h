@@ -19,8 +19,6 @@ typedef struct tfc_run {
     tfc_run_scope scope;
     TF_Status status;
     const tfc_run_options *options;
-    const atomic_bool *is_cancelled;
-    int64_t deadline; /* By tfc_nanoseconds; 0 is none. */
 } tfc_run;
 
 /* The binding of a node that is bound when it runs, and the inputs that it is good for. */
