@@ -82,9 +82,9 @@ static bool resolve(TF_DeprecatedSession *session, named_request names, resolved
     if (!tfc_enter(session, "session", status))
         return false;
     tfc_graph *graph = graph_of(session);
-    pthread_mutex_lock(&graph->lock);
+    tfc_lock(&graph->lock);
     TF_Code code = find_all(graph, &names, out, status);
-    pthread_mutex_unlock(&graph->lock);
+    tfc_unlock(&graph->lock);
     return code == TF_OK;
 }
 

@@ -11,7 +11,7 @@ static tfc_node *enter_node(TF_Graph *graph, TF_Operation *operation, TF_Status 
     if (!tfc_enter(graph, "graph", status) ||
         tfc_graph_check_node(tfc_graph_of(graph), tfc_node_of(operation), status) != TF_OK)
         return NULL;
-    pthread_mutex_lock(&tfc_graph_of(graph)->lock);
+    tfc_lock(&tfc_graph_of(graph)->lock);
     return tfc_node_of(operation);
 }
 

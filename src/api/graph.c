@@ -13,12 +13,12 @@ const char *TF_Version(void) {
 
 tfc_graph *tfc_enter_graph(const TF_Graph *graph, TF_Status *status) {
     if (tfc_enter(graph, "graph", status))
-        pthread_mutex_lock(&tfc_graph_of(graph)->lock);
+        tfc_lock(&tfc_graph_of(graph)->lock);
     return tfc_graph_of(graph);
 }
 
 void tfc_leave_graph(tfc_graph *graph) {
-    pthread_mutex_unlock(&graph->lock);
+    tfc_unlock(&graph->lock);
 }
 
 TF_Graph *TF_NewGraph(void) {
@@ -33,9 +33,9 @@ TF_Operation *TF_GraphOperationByName(TF_Graph *graph, const char *oper_name) {
     tfc_graph *g = tfc_graph_of(graph);
     if (!g || !oper_name)
         return NULL;
-    pthread_mutex_lock(&g->lock);
+    tfc_lock(&g->lock);
     tfc_node *node = tfc_graph_find_node(g, tfc_bytes_of(oper_name));
-    pthread_mutex_unlock(&g->lock);
+    tfc_unlock(&g->lock);
     return tfc_api_operation(node);
 }
 
@@ -43,9 +43,9 @@ TF_Operation *TF_GraphNextOperation(TF_Graph *graph, size_t *pos) {
     tfc_graph *g = tfc_graph_of(graph);
     if (!g)
         return NULL;
-    pthread_mutex_lock(&g->lock);
+    tfc_lock(&g->lock);
     tfc_node *node = *pos < g->nodes.count ? g->nodes.items[(*pos)++] : NULL;
-    pthread_mutex_unlock(&g->lock);
+    tfc_unlock(&g->lock);
     return tfc_api_operation(node);
 }
 

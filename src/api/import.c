@@ -135,9 +135,9 @@ TF_Code tfc_api_import(tfc_graph *graph, tfc_bytes bytes, const tfc_import_optio
     tfc_graph_def def;
     TF_Code code = tfc_decode_graph_def(bytes, &region, &def, status);
     if (code == TF_OK) {
-        pthread_mutex_lock(&graph->lock);
+        tfc_lock(&graph->lock);
         code = tfc_graph_import(graph, &def, options, results, status);
-        pthread_mutex_unlock(&graph->lock);
+        tfc_unlock(&graph->lock);
     }
     tfc_region_free(&region);
     return code;

@@ -23,10 +23,10 @@ void TF_OperationToNodeDef(TF_Operation *oper, TF_Buffer *output_node_def, TF_St
     tfc_region region = {0};
     tfc_text text = {0};
     tfc_node_def def;
-    pthread_mutex_lock(&node->graph->lock);
+    tfc_lock(&node->graph->lock);
     if (tfc_node_export(node, &region, &def, status) == TF_OK)
         tfc_fill_buffer(tfc_encode_node_def(&def, &text, status), &text, output_node_def, status);
-    pthread_mutex_unlock(&node->graph->lock);
+    tfc_unlock(&node->graph->lock);
     tfc_region_free(&region);
 }
 
@@ -111,7 +111,7 @@ static int count_uses(tfc_output from) {
 static int list_uses(tfc_output from, TF_Input *inputs, TF_Operation **operations, int most) {
     if (!from.node)
         return 0;
-    pthread_mutex_lock(&from.node->graph->lock);
+    tfc_lock(&from.node->graph->lock);
     int count = count_uses(from), place = count;
     for (const tfc_edge *use = from.node->uses; use; use = use->next_use) {
         if (use->from.index != from.index || --place >= most)
@@ -121,7 +121,7 @@ static int list_uses(tfc_output from, TF_Input *inputs, TF_Operation **operation
         if (operations)
             operations[place] = tfc_api_operation(use->to);
     }
-    pthread_mutex_unlock(&from.node->graph->lock);
+    tfc_unlock(&from.node->graph->lock);
     return count;
 }
 

@@ -71,22 +71,22 @@ void TF_DeleteApiDefMap(TF_ApiDefMap *apimap) {
 void TF_ApiDefMapPut(TF_ApiDefMap *api_def_map, const char *text, size_t text_len, TF_Status *status) {
     if (!tfc_enter(api_def_map, "map", status))
         return;
-    pthread_mutex_lock(&api_def_map->lock);
+    tfc_lock(&api_def_map->lock);
     if (api_def_map->has_been_read)
         tfc_status_set(status, TF_FAILED_PRECONDITION, "the map cannot change after TF_ApiDefMapGet");
     else
         tfc_reported(tfc_api_defs_merge(api_def_map->defs, tfc_api_bytes(text, text_len), status));
-    pthread_mutex_unlock(&api_def_map->lock);
+    tfc_unlock(&api_def_map->lock);
 }
 
 TF_Buffer *TF_ApiDefMapGet(TF_ApiDefMap *api_def_map, const char *name, size_t name_len, TF_Status *status) {
     if (!tfc_enter(api_def_map, "map", status))
         return NULL;
     tfc_text text = {0};
-    pthread_mutex_lock(&api_def_map->lock);
+    tfc_lock(&api_def_map->lock);
     api_def_map->has_been_read = true;
     TF_Code code = tfc_encode_api_def(api_def_map->defs, tfc_api_bytes(name, name_len), &text, status);
-    pthread_mutex_unlock(&api_def_map->lock);
+    tfc_unlock(&api_def_map->lock);
     TF_Buffer *buffer = tfc_new_buffer(code, &text, status);
     if (code == TF_NOT_FOUND)
         tfc_status_clear(status); /* Bindings expect a bare NULL for an op that is not in the map. */

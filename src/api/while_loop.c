@@ -98,9 +98,9 @@ void TF_FinishWhile(const TF_WhileParams *params, TF_Status *status, TF_Output *
                                       array(loop, INITIAL_VALUES),
                                       {loop->condition, &condition},
                                       {loop->body, array(loop, BODY_OUTPUTS)}};
-        pthread_mutex_lock(&loop->parent->lock);
+        tfc_lock(&loop->parent->lock);
         tfc_reported(tfc_graph_add_while_loop(loop->parent, &parts, (tfc_output *)outputs, status));
-        pthread_mutex_unlock(&loop->parent->lock);
+        tfc_unlock(&loop->parent->lock);
     }
     free_draft(loop);
 }

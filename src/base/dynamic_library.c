@@ -2,22 +2,17 @@
 #include "base/dynamic_library.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
-static TF_Code resolve(tfc_dynamic_library *library, TF_Status *status) {
-    void *handle = dlopen(library->soname, RTLD_NOW | RTLD_LOCAL);
-    if (!handle)
-        return tfc_fail(status, TF_UNIMPLEMENTED, "this needs %s, from the package %s: %s", library->soname,
-                        library->package, dlerror());
+#include "base/lock.h"
+
+static TF_Code resolve(tfc_dynamic_library *library, void *handle, TF_Status *status) {
     for (size_t i = 0; library->names[i]; i++) {
         void *function = dlsym(handle, library->names[i]);
-        if (!function) {
-            dlclose(handle);
+        if (!function)
             return tfc_fail(status, TF_UNIMPLEMENTED, "%s lacks %s; install a newer %s", library->soname,
                             library->names[i], library->package);
-        }
         memcpy((char *)library->functions + i * sizeof function, &function, sizeof function);
     }
     atomic_store(&library->handle, handle);
@@ -28,8 +23,15 @@ TF_Code tfc_dynamic_library_load(tfc_dynamic_library *library, TF_Status *status
     static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
     if (atomic_load(&library->handle))
         return TF_OK;
-    pthread_mutex_lock(&loading);
-    TF_Code code = atomic_load(&library->handle) ? TF_OK : resolve(library, status);
-    pthread_mutex_unlock(&loading);
+    /* Not under the lock: a library's constructors may wait for a fork to end. */
+    void *handle = dlopen(library->soname, RTLD_NOW | RTLD_LOCAL);
+    if (!handle)
+        return tfc_fail(status, TF_UNIMPLEMENTED, "this needs %s, from the package %s: %s", library->soname,
+                        library->package, dlerror());
+    tfc_lock(&loading);
+    TF_Code code = atomic_load(&library->handle) ? TF_OK : resolve(library, handle, status);
+    tfc_unlock(&loading);
+    if (code != TF_OK)
+        dlclose(handle);
     return code;
 }

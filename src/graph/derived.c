@@ -22,11 +22,11 @@ static void free_entry(entry *e) {
 
 static void release_entry(void *object) {
     entry *e = object;
-    pthread_mutex_lock(&e->cache->lock);
+    tfc_lock(&e->cache->lock);
     bool unused = --e->users == 0;
     if (unused)
         tfc_map_remove(&e->cache->entries, tfc_text_bytes(&e->key));
-    pthread_mutex_unlock(&e->cache->lock);
+    tfc_unlock(&e->cache->lock);
     if (unused)
         free_entry(e);
 }
@@ -65,10 +65,10 @@ TF_Code tfc_derived_get(tfc_derived_cache *cache, const tfc_derivation *derivati
         fresh->cache = cache;
         write_key(derivation, &fresh->key);
     }
-    pthread_mutex_lock(&cache->lock);
+    tfc_lock(&cache->lock);
     TF_Code code =
         !fresh || fresh->key.failed ? tfc_out_of_memory(status) : find_or_fill(&fresh, derivation, &found, status);
-    pthread_mutex_unlock(&cache->lock);
+    tfc_unlock(&cache->lock);
     free_entry(fresh);
     TFC_TRY(code);
     if (!tfc_region_defer(user, release_entry, found))

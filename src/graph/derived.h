@@ -2,8 +2,7 @@
  * need it, across plans, shapes and threads, and freed with the last of them. */
 #pragma once
 
-#include <pthread.h>
-
+#include "base/lock.h"
 #include "base/map.h"
 #include "base/region.h"
 #include "tensor/tensor.h"

@@ -2,8 +2,7 @@
  * against its signature; build.h does. */
 #pragma once
 
-#include <pthread.h>
-
+#include "base/lock.h"
 #include "base/map.h"
 #include "base/vector.h"
 #include "graph/fact.h"

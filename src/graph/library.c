@@ -1,8 +1,7 @@
 /* Ops' signatures and encoded functions are parsed on first use and kept. Nothing is freed before the library ends. */
 #include "graph/library.h"
 
-#include <pthread.h>
-
+#include "base/lock.h"
 #include "base/map.h"
 #include "base/vector.h"
 #include "graph/function_def.h"
@@ -84,27 +83,27 @@ static TF_Code find_signature(tfc_library *library, const char *type, const tfc_
 }
 
 TF_Code tfc_library_find_signature(tfc_library *library, const char *type, const tfc_op_def **out, TF_Status *status) {
-    pthread_mutex_lock(&library->lock);
+    tfc_lock(&library->lock);
     TF_Code code = find_signature(library, type, out, status);
-    pthread_mutex_unlock(&library->lock);
+    tfc_unlock(&library->lock);
     return code;
 }
 
 bool tfc_library_has_function(tfc_library *library, const char *name) {
-    pthread_mutex_lock(&library->lock);
+    tfc_lock(&library->lock);
     bool found = tfc_map_get(&library->functions_by_name, tfc_bytes_of(name)) != NULL;
-    pthread_mutex_unlock(&library->lock);
+    tfc_unlock(&library->lock);
     return found;
 }
 
 TF_Code tfc_library_find_function(tfc_library *library, const char *name, const tfc_function_def **out,
                                   TF_Status *status) {
-    pthread_mutex_lock(&library->lock);
+    tfc_lock(&library->lock);
     entry *e = tfc_map_get(&library->functions_by_name, tfc_bytes_of(name));
     TF_Code code =
         e ? decode_entry(library, e, status) : tfc_fail(status, TF_NOT_FOUND, "there is no function named '%s'", name);
     *out = e ? e->function : NULL;
-    pthread_mutex_unlock(&library->lock);
+    tfc_unlock(&library->lock);
     return code;
 }
 
@@ -157,9 +156,9 @@ static TF_Code add_encoded_function(tfc_library *library, const tfc_encoded_func
 }
 
 TF_Code tfc_library_add_function(tfc_library *library, const tfc_function_def *function, TF_Status *status) {
-    pthread_mutex_lock(&library->lock);
+    tfc_lock(&library->lock);
     TF_Code code = add_function(library, function, status);
-    pthread_mutex_unlock(&library->lock);
+    tfc_unlock(&library->lock);
     return code;
 }
 
@@ -181,19 +180,19 @@ static TF_Code add_gradient(tfc_library *library, tfc_name_pair gradient, TF_Sta
 }
 
 TF_Code tfc_library_add_gradient(tfc_library *library, tfc_name_pair gradient, TF_Status *status) {
-    pthread_mutex_lock(&library->lock);
+    tfc_lock(&library->lock);
     TF_Code code = add_gradient(library, gradient, status);
-    pthread_mutex_unlock(&library->lock);
+    tfc_unlock(&library->lock);
     return code;
 }
 
 TF_Code tfc_library_add_all(tfc_library *library, const tfc_graph_def *source, TF_Status *status) {
     TF_Code code = TF_OK;
-    pthread_mutex_lock(&library->lock);
+    tfc_lock(&library->lock);
     for (int i = 0; code == TF_OK && i < source->function_count; i++)
         code = source->encoded_functions ? add_encoded_function(library, &source->encoded_functions[i], status)
                                          : add_function(library, &source->functions[i], status);
-    pthread_mutex_unlock(&library->lock);
+    tfc_unlock(&library->lock);
     TFC_TRY(code);
     for (int i = 0; i < source->gradient_count; i++)
         TFC_TRY(tfc_library_add_gradient(library, source->gradients[i], status));
@@ -201,19 +200,19 @@ TF_Code tfc_library_add_all(tfc_library *library, const tfc_graph_def *source, T
 }
 
 bool tfc_library_remove_function(tfc_library *library, const char *name) {
-    pthread_mutex_lock(&library->lock);
+    tfc_lock(&library->lock);
     const entry *removed = tfc_map_remove(&library->functions_by_name, tfc_bytes_of(name));
     size_t kept = 0;
     for (size_t i = 0; i < library->functions.count; i++)
         if (library->functions.items[i] != removed)
             library->functions.items[kept++] = library->functions.items[i];
     library->functions.count = kept;
-    pthread_mutex_unlock(&library->lock);
+    tfc_unlock(&library->lock);
     return removed != NULL;
 }
 
 TF_Code tfc_library_export(tfc_library *library, tfc_region *region, tfc_graph_def *out, TF_Status *status) {
-    pthread_mutex_lock(&library->lock);
+    tfc_lock(&library->lock);
     tfc_function_def *functions = tfc_region_new(region, tfc_function_def, library->functions.count);
     TF_Code code = TF_OK;
     for (size_t i = 0; functions && code == TF_OK && i < library->functions.count; i++) {
@@ -226,19 +225,19 @@ TF_Code tfc_library_export(tfc_library *library, tfc_region *region, tfc_graph_d
     out->gradients =
         tfc_region_copy(region, library->gradients.items, library->gradients.count * sizeof(tfc_name_pair));
     out->gradient_count = (int)library->gradients.count;
-    pthread_mutex_unlock(&library->lock);
+    tfc_unlock(&library->lock);
     return out->functions && out->gradients ? code : tfc_out_of_memory(status);
 }
 
 tfc_library_size tfc_library_measure(tfc_library *library) {
-    pthread_mutex_lock(&library->lock);
+    tfc_lock(&library->lock);
     tfc_library_size size = {library->functions.count, library->gradients.count};
-    pthread_mutex_unlock(&library->lock);
+    tfc_unlock(&library->lock);
     return size;
 }
 
 void tfc_library_truncate(tfc_library *library, tfc_library_size size) {
-    pthread_mutex_lock(&library->lock);
+    tfc_lock(&library->lock);
     while (library->functions.count > size.functions) {
         const char *name = library->functions.items[--library->functions.count]->encoded.name;
         tfc_map_remove(&library->functions_by_name, tfc_bytes_of(name));
@@ -247,5 +246,5 @@ void tfc_library_truncate(tfc_library *library, tfc_library_size size) {
         const char *name = library->gradients.items[--library->gradients.count].name;
         tfc_map_remove(&library->gradients_by_name, tfc_bytes_of(name));
     }
-    pthread_mutex_unlock(&library->lock);
+    tfc_unlock(&library->lock);
 }

@@ -129,9 +129,9 @@ TF_Code tfc_copy_request(tfc_rewrite *r, tfc_graph *source, const tfc_request *r
     if (!tfc_region_defer(&r->graph->region, tfc_graph_release, tfc_graph_retain(source)))
         return tfc_out_of_memory(r->status);
     copier c = {r, source};
-    pthread_mutex_lock(&source->lock);
+    tfc_lock(&source->lock);
     TF_Code code = copy(&c, request);
-    pthread_mutex_unlock(&source->lock);
+    tfc_unlock(&source->lock);
     tfc_vector_free(&c.unconnected);
     tfc_region_free(&c.region);
     return code;

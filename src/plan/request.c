@@ -99,9 +99,9 @@ static int compare_types(const void *a, const void *b) {
 
 TF_Code tfc_request_count_ops(tfc_graph *graph, const tfc_request *request, tfc_op_counts *counts, TF_Status *status) {
     census c = {graph, request};
-    pthread_mutex_lock(&graph->lock);
+    tfc_lock(&graph->lock);
     TF_Code code = take_census(&c, status);
-    pthread_mutex_unlock(&graph->lock);
+    tfc_unlock(&graph->lock);
     for (size_t i = 0; code == TF_OK && i < c.counts.count; i++)
         if (!tfc_vector_push(counts, *c.counts.items[i]))
             code = tfc_out_of_memory(status);

@@ -69,9 +69,9 @@ static TF_Code run(const search *s, tfc_graph *graph, tfc_output output, tfc_ten
 TF_Code tfc_evaluate_constant(tfc_graph *graph, tfc_output output, tfc_tensor **out, TF_Status *status) {
     search s = {.is_constant = true};
     *out = NULL;
-    pthread_mutex_lock(&graph->lock);
+    tfc_lock(&graph->lock);
     TF_Code code = find_known_values(&s, graph, output, status);
-    pthread_mutex_unlock(&graph->lock);
+    tfc_unlock(&graph->lock);
     if (code == TF_OK && s.is_constant)
         code = run(&s, graph, output, out, status);
     tfc_free(s.is_seen);

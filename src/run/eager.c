@@ -91,7 +91,7 @@ static TF_Code add_planned_call(tfc_eager *eager, const tfc_eager_call *call, pl
 
 /* The attributes have been conformed, and so settle the inputs' types. NULL on failure. */
 static const planned_call *find_planned_call(tfc_eager *eager, const tfc_eager_call *call, TF_Status *status) {
-    pthread_mutex_lock(&eager->graph->lock);
+    tfc_lock(&eager->graph->lock);
     planned_call *planned = tfc_map_get(&eager->planned, tfc_bytes_of(call->def->name));
     while (planned && (planned->node->def != call->def || !tfc_attrs_equal(planned->node->attrs, call->attrs)))
         planned = planned->next;
@@ -100,7 +100,7 @@ static const planned_call *find_planned_call(tfc_eager *eager, const tfc_eager_c
         if (add_planned_call(eager, call, planned, status) != TF_OK)
             planned = NULL;
     }
-    pthread_mutex_unlock(&eager->graph->lock);
+    tfc_unlock(&eager->graph->lock);
     return planned;
 }
 

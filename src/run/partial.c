@@ -130,18 +130,18 @@ static TF_Code set_up(partial_run *run, tfc_session *session, const tfc_request 
     if (!(run->graph = tfc_graph_new(original->library)) ||
         !(run->session = tfc_session_new(run->graph, tfc_session_runtime(session))))
         return tfc_out_of_memory(status);
-    pthread_mutex_lock(&original->lock);
+    tfc_lock(&original->lock);
     TF_Code code = copy_graph(run, status);
-    pthread_mutex_unlock(&original->lock);
+    tfc_unlock(&original->lock);
     return code == TF_OK ? declare(run, request, status) : code;
 }
 
 static TF_Code enter(tfc_partial_runs *runs, partial_run *run, const char **handle, TF_Status *status) {
-    pthread_mutex_lock(&runs->lock);
+    tfc_lock(&runs->lock);
     run->handle = tfc_region_printf(&run->graph->region, "partial run %zu", ++runs->started);
     char *copy = run->handle ? tfc_strdup(run->handle) : NULL;
     bool entered = copy && tfc_map_put(&runs->by_handle, tfc_bytes_of(run->handle), run);
-    pthread_mutex_unlock(&runs->lock);
+    tfc_unlock(&runs->lock);
     if (!entered) {
         tfc_free(copy);
         return tfc_out_of_memory(status);
@@ -338,12 +338,12 @@ static TF_Code advance(partial_run *run, const tfc_request *request, const tfc_t
 TF_Code tfc_partial_run_continue(tfc_partial_runs *runs, const char *handle, const tfc_request *request,
                                  const tfc_tensor *const *inputs, tfc_tensor **outputs, TF_Status *status) {
     TFC_TRY(check_open(runs, status));
-    pthread_mutex_lock(&runs->lock);
+    tfc_lock(&runs->lock);
     partial_run *run = tfc_map_get(&runs->by_handle, tfc_bytes_of(handle));
     TF_Code code = run ? advance(run, request, inputs, outputs, status)
                        : tfc_fail(status, TF_INVALID_ARGUMENT, "'%s' has ended, or was never set up", handle);
     if (code == TF_OK && run->unfinished == 0)
         free_run(tfc_map_remove(&runs->by_handle, tfc_bytes_of(handle)));
-    pthread_mutex_unlock(&runs->lock);
+    tfc_unlock(&runs->lock);
     return code;
 }

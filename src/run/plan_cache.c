@@ -94,12 +94,12 @@ static TF_Code fill_plan(const tfc_plan_cache *cache, const tfc_request *request
 
 /* Lets go of the lock meanwhile. */
 static TF_Code add_plan(tfc_plan_cache *cache, const tfc_request *request, cached_plan **out, TF_Status *status) {
-    pthread_mutex_unlock(&cache->lock);
+    tfc_unlock(&cache->lock);
     cached_plan *p = tfc_calloc(1, sizeof *p);
     TF_Code code = p ? fill_plan(cache, request, p, status) : tfc_out_of_memory(status);
     if (code != TF_OK)
         free_plans(&p);
-    pthread_mutex_lock(&cache->lock);
+    tfc_lock(&cache->lock);
     TFC_TRY(code);
 
     p->next = cache->plans;
@@ -196,11 +196,11 @@ static TF_Code add_variant(tfc_plan_cache *cache, const cached_plan *p, const tf
     tfc_shape *shapes;
     tfc_graph *plan = tfc_graph_retain(p->plan.graph);
     TF_Code code = choose_shapes(p, inputs, is_general, &(tfc_infer){.region = &region, .status = status}, &shapes);
-    pthread_mutex_unlock(&cache->lock);
+    tfc_unlock(&cache->lock);
     if (code == TF_OK)
         code = tfc_specialize(plan, shapes, cache->runtime, out, status);
     tfc_region_free(&region);
-    pthread_mutex_lock(&cache->lock);
+    tfc_lock(&cache->lock);
     if (code == TF_OK)
         remember_variant(cache, plan, *out, is_general);
     tfc_graph_release(plan);
@@ -229,9 +229,9 @@ static TF_Code look_up(tfc_plan_cache *cache, const tfc_request *request, const 
 TF_Code tfc_plan_cache_take(tfc_plan_cache *cache, const tfc_request *request, const tfc_tensor *const *inputs,
                             tfc_program **out, TF_Status *status) {
     tfc_graph *graph = NULL;
-    pthread_mutex_lock(&cache->lock);
+    tfc_lock(&cache->lock);
     TF_Code code = look_up(cache, request, inputs, out, &graph, status);
-    pthread_mutex_unlock(&cache->lock);
+    tfc_unlock(&cache->lock);
     if (graph) {
         code = tfc_program_new(graph, cache->runtime, out, status);
         tfc_graph_release(graph);
@@ -251,21 +251,21 @@ static variant *variant_of(const tfc_plan_cache *cache, const tfc_graph *graph) 
 }
 
 void tfc_plan_cache_put_back(tfc_plan_cache *cache, tfc_program *program) {
-    pthread_mutex_lock(&cache->lock);
+    tfc_lock(&cache->lock);
     variant *v = variant_of(cache, program->graph);
     if (v) {
         program->next = v->idle;
         v->idle = program;
     }
-    pthread_mutex_unlock(&cache->lock);
+    tfc_unlock(&cache->lock);
     if (!v)
         tfc_program_free(program);
 }
 
 void tfc_plan_cache_clear(tfc_plan_cache *cache) {
-    pthread_mutex_lock(&cache->lock);
+    tfc_lock(&cache->lock);
     cached_plan *plans = cache->plans;
     cache->plans = NULL;
-    pthread_mutex_unlock(&cache->lock);
+    tfc_unlock(&cache->lock);
     free_plans(&plans);
 }

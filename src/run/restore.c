@@ -12,12 +12,12 @@ TF_Code tfc_import_model_graph(tfc_graph *graph, tfc_bytes graph_def, TF_Status 
     tfc_region region = {0};
     tfc_graph_def source;
     TF_Code code = tfc_decode_graph_def_lazily(graph_def, &region, &source, status);
-    pthread_mutex_lock(&graph->lock);
+    tfc_lock(&graph->lock);
     if (code == TF_OK && graph->names.count > 0)
         code = tfc_fail(status, TF_INVALID_ARGUMENT, "a model can be loaded only into an empty graph");
     if (code == TF_OK)
         code = tfc_graph_import(graph, &source, NULL, NULL, status);
-    pthread_mutex_unlock(&graph->lock);
+    tfc_unlock(&graph->lock);
     tfc_region_free(&region);
     return code;
 }
@@ -49,9 +49,9 @@ typedef struct loading {
 
 static TF_Code feed_path(loading *l, const char *tensor, const char *path) {
     tfc_graph *graph = tfc_session_graph(l->session);
-    pthread_mutex_lock(&graph->lock);
+    tfc_lock(&graph->lock);
     TF_Code code = tfc_find_tensor(graph, tensor, &l->feeds[l->feed_count], l->status);
-    pthread_mutex_unlock(&graph->lock);
+    tfc_unlock(&graph->lock);
     TFC_TRY(code);
     for (int i = 0; i < l->feed_count; i++) /* Some writers list an asset twice. */
         if (tfc_output_equal(l->feeds[i], l->feeds[l->feed_count]))
@@ -66,9 +66,9 @@ static TF_Code feed_path(loading *l, const char *tensor, const char *path) {
 static TF_Code run_node(loading *l, const char *name) {
     tfc_graph *graph = tfc_session_graph(l->session);
     tfc_output target;
-    pthread_mutex_lock(&graph->lock);
+    tfc_lock(&graph->lock);
     TF_Code code = find_node(graph, name, &target, l->status);
-    pthread_mutex_unlock(&graph->lock);
+    tfc_unlock(&graph->lock);
     TFC_TRY(code);
     const tfc_request request = {
         .feed_count = l->feed_count, .feeds = l->feeds, .target_count = 1, .targets = &target.node};
@@ -80,13 +80,13 @@ static TF_Code run_node(loading *l, const char *name) {
 
 static bool has_variables(tfc_graph *graph) {
     bool found = false;
-    pthread_mutex_lock(&graph->lock);
+    tfc_lock(&graph->lock);
     for (size_t i = 0; !found && i < graph->nodes.count; i++) {
         const tfc_node *node = graph->nodes.items[i];
         found = node &&
                 (tfc_node_is(node, "VarHandleOp") || tfc_node_is(node, "VariableV2") || tfc_node_is(node, "Variable"));
     }
-    pthread_mutex_unlock(&graph->lock);
+    tfc_unlock(&graph->lock);
     return found;
 }
 
@@ -141,18 +141,18 @@ static TF_Code import(const loading *l, tfc_region *region, tfc_meta_graph *meta
 TF_Code tfc_load_saved_model(tfc_session *session, const tfc_load_request *request, tfc_region *region,
                              tfc_meta_graph *meta, TF_Status *status) {
     tfc_graph *graph = tfc_session_graph(session);
-    pthread_mutex_lock(&graph->lock);
+    tfc_lock(&graph->lock);
     const tfc_graph_mark mark = tfc_graph_mark_now(graph);
-    pthread_mutex_unlock(&graph->lock);
+    tfc_unlock(&graph->lock);
 
     loading l = {session, request, .status = status};
     TFC_TRY(import(&l, region, meta));
     TF_Code code = request->graph_only ? TF_OK : initialise(&l, meta);
     tfc_region_free(&l.region);
     if (code != TF_OK) {
-        pthread_mutex_lock(&graph->lock);
+        tfc_lock(&graph->lock);
         tfc_graph_roll_back(graph, &mark);
-        pthread_mutex_unlock(&graph->lock);
+        tfc_unlock(&graph->lock);
     }
     return code;
 }

@@ -68,23 +68,23 @@ TF_Code tfc_store_get(tfc_resource_store *store, const tfc_object_class *class_,
     tfc_resource *wanted = tfc_resource_new(class_, container, name);
     if (!wanted)
         return tfc_out_of_memory(status);
-    pthread_mutex_lock(&store->lock);
+    tfc_lock(&store->lock);
     TF_Code code = find_or_add(store, wanted, create, out, status);
-    pthread_mutex_unlock(&store->lock);
+    tfc_unlock(&store->lock);
     tfc_object_release(wanted);
     return code;
 }
 
 void tfc_store_remove(tfc_resource_store *store, tfc_resource *resource) {
     tfc_bytes key = key_bytes(resource->container);
-    pthread_mutex_lock(&store->lock);
+    tfc_lock(&store->lock);
     void *removed = tfc_map_get(&store->by_name, key) == resource ? tfc_map_remove(&store->by_name, key) : NULL;
-    pthread_mutex_unlock(&store->lock);
+    tfc_unlock(&store->lock);
     tfc_object_release(removed);
 }
 
 void tfc_store_remove_container(tfc_resource_store *store, const char *container) {
-    pthread_mutex_lock(&store->lock);
+    tfc_lock(&store->lock);
     const tfc_map_entry *entry = tfc_map_next(&store->by_name, NULL);
     while (entry) {
         /* A removal moves a later entry, if any, into this place. */
@@ -93,7 +93,7 @@ void tfc_store_remove_container(tfc_resource_store *store, const char *container
         else
             entry = tfc_map_next(&store->by_name, entry);
     }
-    pthread_mutex_unlock(&store->lock);
+    tfc_unlock(&store->lock);
 }
 
 void tfc_store_clear(tfc_resource_store *store) {

@@ -13,10 +13,10 @@ static void finish(tfc_object *object) {
 const tfc_object_class tfc_variable_class = {"variable", sizeof(tfc_variable), finish};
 
 tfc_tensor *tfc_variable_read(tfc_variable *variable, size_t *version) {
-    pthread_mutex_lock(&variable->resource.lock);
+    tfc_lock(&variable->resource.lock);
     tfc_tensor *value = variable->value ? tfc_tensor_retain(variable->value) : NULL;
     if (version)
         *version = atomic_load(&variable->version);
-    pthread_mutex_unlock(&variable->resource.lock);
+    tfc_unlock(&variable->resource.lock);
     return value;
 }

@@ -24,10 +24,10 @@ static inline tfc_variable *tfc_variable_of(const tfc_tensor *handle) {
 tfc_tensor *tfc_variable_read(tfc_variable *variable, size_t *version);
 
 static inline void tfc_variable_begin_write(tfc_variable *variable) {
-    pthread_mutex_lock(&variable->resource.lock);
+    tfc_lock(&variable->resource.lock);
     atomic_fetch_add(&variable->version, 1);
 }
 
 static inline void tfc_variable_end_write(tfc_variable *variable) {
-    pthread_mutex_unlock(&variable->resource.lock);
+    tfc_unlock(&variable->resource.lock);
 }

@@ -21,7 +21,7 @@ static bool multiplies(void) {
 
 static TF_Code load(void) {
     TF_Status status = {0};
-    const TF_Code code = tfc_blas_enter(&library, &status);
+    const TF_Code code = tfc_blas_enter(&library, NULL, &status);
     if (code == TF_OK)
         tfc_blas_leave();
     tfc_status_clear(&status);
@@ -55,7 +55,7 @@ static atomic_bool is_inside;
 static void *linger(void *unused) {
     (void)unused;
     TF_Status status = {0};
-    const TF_Code code = tfc_blas_enter(&library, &status);
+    const TF_Code code = tfc_blas_enter(&library, NULL, &status);
     atomic_store(&is_inside, true);
     usleep(50000);
     if (code == TF_OK)

@@ -1,19 +1,21 @@
-/* Guards against the ways in which OpenBLAS hangs: too little address space, and a fork during a call. */
+/* Guards against the ways in which OpenBLAS hangs, which are too little address space and a fork during a call, and
+ * against the threads that it starts unasked. */
 #include "ops/common/blas.h"
 
-#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/pool.h"
+#include "base/lock.h"
 
 /* OpenBLAS reserves a buffer for each of its threads, and retries for ever if it cannot. */
 enum { MIB_PER_THREAD = 128 + 16, MIB_FOR_CODE = 64 };
 
 /* Each concurrent caller would reserve another buffer. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool is_loaded; /* Guarded by the lock. */
+static atomic_bool is_loaded;
 
 static TF_Code check_address_space(TF_Status *status) {
     const size_t mib = (size_t)tfc_available_cpus() * MIB_PER_THREAD + MIB_FOR_CODE;
@@ -25,14 +27,12 @@ static TF_Code check_address_space(TF_Status *status) {
     return TF_OK;
 }
 
-static void take_lock(void) {
-    pthread_mutex_lock(&lock);
-}
-
 static TF_Code resolve(tfc_blas_routines *routines, TF_Status *status) {
 #if defined(TFC_LINK_OPENBLAS)
     (void)status;
+    tfc_lock(&lock);
     memcpy(routines->functions, routines->addresses, routines->size);
+    tfc_unlock(&lock);
     return TF_OK;
 #elif defined(TFC_WITHOUT_OPENBLAS)
     (void)routines;
@@ -43,24 +43,34 @@ static TF_Code resolve(tfc_blas_routines *routines, TF_Status *status) {
 }
 
 static TF_Code load(tfc_blas_routines *routines, TF_Status *status) {
-    if (!is_loaded)
-        TFC_TRY(check_address_space(status));
+    TFC_TRY(check_address_space(status));
     TFC_TRY(resolve(routines, status));
-    /* Registered after OpenBLAS's own handler, which stops its threads, this one runs before it. */
-    if (!is_loaded && pthread_atfork(take_lock, tfc_blas_leave, tfc_blas_leave) != 0)
-        return tfc_out_of_memory(status);
-    is_loaded = true;
+    tfc_watch_for_forks(); /* Its own handler stops its threads, even in the middle of a call. */
+    atomic_store(&is_loaded, true);
     return TF_OK;
 }
 
-TF_Code tfc_blas_enter(tfc_blas_routines *routines, TF_Status *status) {
-    take_lock();
+/* It starts a thread for each further CPU that the thread which loads it may use. */
+static TF_Code load_without_threads(tfc_blas_routines *routines, TF_Status *status) {
+    cpu_set_t all, one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    const bool is_narrowed = sched_getaffinity(0, sizeof all, &all) == 0 && sched_setaffinity(0, sizeof one, &one) == 0;
     const TF_Code code = load(routines, status);
-    if (code != TF_OK)
-        tfc_blas_leave();
+    if (is_narrowed)
+        sched_setaffinity(0, sizeof all, &all);
     return code;
 }
 
+TF_Code tfc_blas_enter(tfc_blas_routines *routines, const tfc_pool *pool, TF_Status *status) {
+    if (atomic_load(&is_loaded))
+        TFC_TRY(resolve(routines, status));
+    else
+        TFC_TRY(tfc_pool_width(pool) == 1 ? load_without_threads(routines, status) : load(routines, status));
+    tfc_lock(&lock);
+    return TF_OK;
+}
+
 void tfc_blas_leave(void) {
-    pthread_mutex_unlock(&lock);
+    tfc_unlock(&lock);
 }

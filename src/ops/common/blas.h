@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/dynamic_library.h"
+#include "base/pool.h"
 
 /* TFC_BLAS_ROUTINES(name, LIST, functions) defines a set of routines. LIST(F) is F(routine) for each of them, and
  * `functions` is a struct of pointers to them, in that order. */
@@ -24,10 +25,11 @@ typedef tfc_dynamic_library tfc_blas_routines;
                                      (const char *const[]){LIST(TFC_FUNCTION_NAME) NULL}, &(functions)}
 #endif
 
-/* Loads `routines` and takes the lock under which they may be called. Never do so from a task of the pool.
+/* Loads `routines` and takes the lock under which they may be called. Never do so from a task of the pool. If
+ * the first caller's `pool` is one thread wide, so is OpenBLAS from then on.
  *
  * The routines print on a bad argument, and LAPACK's may never return from input that is not finite: check both first.
  * Dimensions and strides are int. */
-TFC_NODISCARD TF_Code tfc_blas_enter(tfc_blas_routines *routines, TF_Status *status);
+TFC_NODISCARD TF_Code tfc_blas_enter(tfc_blas_routines *routines, const tfc_pool *pool, TF_Status *status);
 /* Follows each tfc_blas_enter that succeeded. */
 void tfc_blas_leave(void);

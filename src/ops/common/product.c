@@ -60,13 +60,13 @@ static void call_blas(const tfc_product *p, blas_layout a_layout, blas_layout b_
 }
 
 /* False, with nothing done, if OpenBLAS cannot be loaded or cannot take the product. */
-static bool multiply_with_blas(const tfc_product *p) {
+static bool multiply_with_blas(const tfc_pool *pool, const tfc_product *p) {
     blas_layout a, b;
     if (!layout_of(&p->a, p->m, p->depth, &a) || !layout_of(&p->b, p->depth, p->n, &b) || p->depth == 0 ||
         p->c_stride < p->n || p->c_stride > INT_MAX)
         return false;
     TF_Status ignored = {0};
-    if (tfc_blas_enter(&gemm_routines, &ignored) != TF_OK) {
+    if (tfc_blas_enter(&gemm_routines, pool, &ignored) != TF_OK) {
         tfc_status_clear(&ignored);
         return false;
     }
@@ -89,7 +89,7 @@ TF_Code tfc_multiply(const tfc_call *k, const tfc_product *product) {
         return tfc_unsupported_dtype(k, product->dtype);
     if (product->m == 0 || product->n == 0 || tfc_batch_count(product) == 0)
         return TF_OK;
-    if (suits_blas(k, product) && multiply_with_blas(product))
+    if (suits_blas(k, product) && multiply_with_blas(k->pool, product))
         return TF_OK;
     if (product->dtype == TF_FLOAT) {
         const tfc_float_extras extras = {.epilogue = &tfc_no_epilogue,

@@ -2,12 +2,12 @@
 #include "ops/common/resources.h"
 
 static void unlock(void *resource) {
-    pthread_mutex_unlock(&((tfc_resource *)resource)->lock);
+    tfc_unlock(&((tfc_resource *)resource)->lock);
     tfc_object_release(resource);
 }
 
 TF_Code tfc_lock_resource(const tfc_call *k, tfc_resource *resource) {
-    pthread_mutex_lock(&resource->lock);
+    tfc_lock(&resource->lock);
     return tfc_region_defer(k->scratch, unlock, tfc_object_retain(resource)) ? TF_OK : tfc_out_of_memory(k->status);
 }
 

@@ -1,29 +1,19 @@
 /* The mutexes of critical sections. A lock is a variant, which holds its mutex until its last reference ends. */
+#include <time.h>
+
 #include "ops/common/resources.h"
 
 typedef struct mutex {
     tfc_resource resource;
-    pthread_cond_t released; /* Initialised once `is_made`. */
-    bool is_made, is_held;
+    bool is_held;
     pthread_t holder;
 } mutex;
 
-static void finish_mutex(tfc_object *object) {
-    mutex *ended = (mutex *)object;
-    if (ended->is_made)
-        pthread_cond_destroy(&ended->released);
-    tfc_resource_finish(object);
-}
-
-static const tfc_object_class mutex_class = {"mutex", sizeof(mutex), finish_mutex};
+static const tfc_object_class mutex_class = {"mutex", sizeof(mutex), tfc_resource_finish};
 
 static TF_Code create_run(const tfc_call *k) {
     mutex *made;
-    TFC_TRY(tfc_output_named_resource(k, &mutex_class, tfc_attr_string(k->attrs, "shared_name"), &made));
-    if (!made->is_made)
-        pthread_cond_init(&made->released, NULL);
-    made->is_made = true;
-    return TF_OK;
+    return tfc_output_named_resource(k, &mutex_class, tfc_attr_string(k->attrs, "shared_name"), &made);
 }
 
 const tfc_op tfc_op_MutexV2 = {
@@ -36,14 +26,24 @@ typedef struct lock {
 
 static void finish_lock(tfc_object *object) {
     mutex *held = ((lock *)object)->held;
-    pthread_mutex_lock(&held->resource.lock);
+    tfc_lock(&held->resource.lock);
     held->is_held = false;
-    pthread_cond_signal(&held->released);
-    pthread_mutex_unlock(&held->resource.lock);
+    tfc_unlock(&held->resource.lock);
     tfc_object_release(held);
 }
 
 static const tfc_object_class lock_class = {"mutex lock", sizeof(lock), finish_lock};
+
+/* By polling, so that neither a timeout, the session's end nor a fork has to wake it. */
+static TF_Code wait_until_free(const tfc_call *k, mutex *wanted) {
+    while (wanted->is_held) {
+        TFC_TRY(tfc_check_interruption(k->interruption, k->status));
+        tfc_unlock(&wanted->resource.lock);
+        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+        tfc_lock(&wanted->resource.lock);
+    }
+    return TF_OK;
+}
 
 static TF_Code lock_run(const tfc_call *k) {
     mutex *wanted;
@@ -53,8 +53,7 @@ static TF_Code lock_run(const tfc_call *k) {
         return tfc_fail(k->status, TF_DEADLINE_EXCEEDED,
                         "this thread holds mutex '%s' already; order its critical sections with control inputs",
                         wanted->resource.name);
-    while (wanted->is_held)
-        pthread_cond_wait(&wanted->released, &wanted->resource.lock);
+    TFC_TRY(wait_until_free(k, wanted));
     lock *taken = tfc_object_new(&lock_class);
     if (!taken)
         return tfc_out_of_memory(k->status);

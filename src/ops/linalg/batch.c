@@ -75,7 +75,7 @@ static tfc_wide_matrix matrix_of(const batch_of_matrices *batch, size_t item) {
 static TF_Code visit_matrices(tfc_matrix_job *job, size_t count, const batch_of_matrices *in,
                               const batch_of_matrices *out) {
     const tfc_matrix_op *op = job->k->data;
-    TFC_TRY(tfc_lapack_enter(&job->lapack, job->k->status));
+    TFC_TRY(tfc_lapack_enter(&job->lapack, job->k->pool, job->k->status));
     TF_Code code = TF_OK;
     for (size_t item = 0; item < count && code == TF_OK; item++) {
         for (int i = 0; i < TFC_MAX_MATRICES; i++) {

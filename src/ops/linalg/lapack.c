@@ -15,7 +15,7 @@ TFC_BLAS_ROUTINES(library, ROUTINES, routines);
 
 _Static_assert(sizeof routines == sizeof(const char *[]){ROUTINES(TFC_FUNCTION_NAME)}, "each routine has a name");
 
-TF_Code tfc_lapack_enter(const tfc_lapack **out, TF_Status *status) {
+TF_Code tfc_lapack_enter(const tfc_lapack **out, const tfc_pool *pool, TF_Status *status) {
     *out = &routines;
-    return tfc_blas_enter(&library, status);
+    return tfc_blas_enter(&library, pool, status);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/dynamic_library.h"
+#include "base/pool.h"
 
 /* A pair holds the double routine and then the double complex one. */
 typedef struct tfc_lapack {
@@ -56,4 +57,4 @@ typedef struct tfc_lapack {
 } tfc_lapack;
 
 /* As tfc_blas_enter, so tfc_blas_leave follows. */
-TFC_NODISCARD TF_Code tfc_lapack_enter(const tfc_lapack **out, TF_Status *status);
+TFC_NODISCARD TF_Code tfc_lapack_enter(const tfc_lapack **out, const tfc_pool *pool, TF_Status *status);

@@ -76,13 +76,13 @@ TF_Code tfc_prepare_stream(tfc_infer *c) {
 
 static tfc_philox take_from_node(const tfc_call *k, uint64_t blocks) {
     node_stream *stream = (node_stream *)k->state;
-    pthread_mutex_lock(&stream->resource.lock);
+    tfc_lock(&stream->resource.lock);
     if (!stream->is_seeded)
         stream->philox = tfc_philox_seeded(tfc_attr_int(k->attrs, "seed"), tfc_attr_int(k->attrs, "seed2"));
     stream->is_seeded = true;
     tfc_philox start = stream->philox;
     tfc_philox_skip(&stream->philox, blocks);
-    pthread_mutex_unlock(&stream->resource.lock);
+    tfc_unlock(&stream->resource.lock);
     return start;
 }
 
