@@ -100,10 +100,14 @@ int TF_OperationOutputListLength(TF_Operation *oper, const char *arg_name, TF_St
     return list_length(oper, false, arg_name, status);
 }
 
+static const tfc_edge *next_use(tfc_output from, const tfc_edge *use) {
+    return !use && from.index == TFC_CONTROL ? from.node->newest_control_use : tfc_next_use(from, use);
+}
+
 static int count_uses(tfc_output from) {
     int count = 0;
-    for (const tfc_edge *use = from.node->uses; use; use = use->next_use)
-        count += use->from.index == from.index;
+    for (const tfc_edge *use = NULL; (use = next_use(from, use));)
+        count++;
     return count;
 }
 
@@ -113,8 +117,8 @@ static int list_uses(tfc_output from, TF_Input *inputs, TF_Operation **operation
         return 0;
     tfc_lock(&from.node->graph->lock);
     int count = count_uses(from), place = count;
-    for (const tfc_edge *use = from.node->uses; use; use = use->next_use) {
-        if (use->from.index != from.index || --place >= most)
+    for (const tfc_edge *use = NULL; (use = next_use(from, use));) {
+        if (--place >= most)
             continue;
         if (inputs)
             inputs[place] = (TF_Input){tfc_api_operation(use->to), use->input};

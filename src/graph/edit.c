@@ -69,7 +69,8 @@ TF_Code tfc_edit_add_loop_variable(tfc_node *node, tfc_output initial, TF_Status
     if (!tfc_node_is(node, "While") && !tfc_node_is(node, "StatelessWhile"))
         return tfc_fail(status, TF_INTERNAL, "node '%s' is a %s, not a While", node->name, node->def->name);
     tfc_edge *edges = tfc_region_new(&node->graph->region, tfc_edge, (size_t)node->input_count + 1);
-    if (!edges)
+    tfc_edge **newest_uses = tfc_region_new(&node->graph->region, tfc_edge *, (size_t)node->output_count + 1);
+    if (!edges || !newest_uses)
         return tfc_out_of_memory(status);
     tfc_attrs attrs = {0};
     tfc_fact *outputs = NULL;
@@ -84,6 +85,8 @@ TF_Code tfc_edit_add_loop_variable(tfc_node *node, tfc_output initial, TF_Status
         tfc_edge_connect(&node->inputs[i], (tfc_output){0});
         outputs[i] = node->outputs[i];
     }
+    tfc_copy(newest_uses, node->newest_uses, (size_t)node->output_count * sizeof(tfc_edge *));
+    node->newest_uses = newest_uses;
     node->attrs = attrs;
     node->inputs = edges;
     node->outputs = outputs;

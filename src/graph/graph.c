@@ -36,7 +36,8 @@ tfc_node *tfc_graph_new_node(tfc_graph *graph, int input_count, int output_count
     tfc_node *node = tfc_region_new(&graph->region, tfc_node, 1);
     tfc_edge *inputs = tfc_region_new(&graph->region, tfc_edge, (size_t)input_count);
     tfc_fact *outputs = tfc_region_new(&graph->region, tfc_fact, (size_t)output_count);
-    if (!node || !inputs || !outputs || !tfc_vector_push(&graph->nodes, node))
+    tfc_edge **newest_uses = tfc_region_new(&graph->region, tfc_edge *, (size_t)output_count);
+    if (!node || !inputs || !outputs || !newest_uses || !tfc_vector_push(&graph->nodes, node))
         return NULL;
     *node = (tfc_node){.graph = graph,
                        .name = "",
@@ -45,6 +46,7 @@ tfc_node *tfc_graph_new_node(tfc_graph *graph, int input_count, int output_count
                        .output_count = output_count,
                        .inputs = inputs,
                        .outputs = outputs,
+                       .newest_uses = newest_uses,
                        .id = graph->nodes.count - 1};
     for (int i = 0; i < input_count; i++)
         inputs[i] = (tfc_edge){.to = node, .input = i};
@@ -75,20 +77,49 @@ void tfc_node_remove(tfc_node *node) {
     node->graph->nodes.items[node->id] = NULL;
 }
 
+static tfc_edge **newest_of_its_kind(const tfc_edge *edge) {
+    tfc_node *source = edge->from.node;
+    return edge->input == TFC_CONTROL ? &source->newest_control_use : &source->newest_uses[edge->from.index];
+}
+
+static tfc_edge *next_of_its_kind(const tfc_edge *edge) {
+    tfc_edge *next = edge->next_use;
+    return next && newest_of_its_kind(next) == newest_of_its_kind(edge) ? next : NULL;
+}
+
+static void unlink_use(tfc_edge *edge) {
+    tfc_edge **newest = newest_of_its_kind(edge);
+    if (*newest == edge)
+        *newest = next_of_its_kind(edge);
+    *edge->previous_use = edge->next_use;
+    if (edge->next_use)
+        edge->next_use->previous_use = edge->previous_use;
+    edge->from.node->data_use_count -= edge->input != TFC_CONTROL;
+}
+
+static void link_use(tfc_edge *edge) {
+    tfc_edge **newest = newest_of_its_kind(edge);
+    edge->previous_use = *newest ? (*newest)->previous_use : &edge->from.node->uses;
+    edge->next_use = *edge->previous_use;
+    if (edge->next_use)
+        edge->next_use->previous_use = &edge->next_use;
+    *newest = *edge->previous_use = edge;
+    edge->from.node->data_use_count += edge->input != TFC_CONTROL;
+}
+
 void tfc_edge_connect(tfc_edge *edge, tfc_output from) {
-    if (edge->from.node) {
-        *edge->previous_use = edge->next_use;
-        if (edge->next_use)
-            edge->next_use->previous_use = edge->previous_use;
-    }
+    if (edge->from.node)
+        unlink_use(edge);
     edge->from = from;
-    if (from.node) {
-        edge->previous_use = &from.node->uses;
-        edge->next_use = from.node->uses;
-        if (edge->next_use)
-            edge->next_use->previous_use = &edge->next_use;
-        from.node->uses = edge;
-    }
+    if (from.node)
+        link_use(edge);
+}
+
+tfc_edge *tfc_next_use(tfc_output output, const tfc_edge *use) {
+    if (use)
+        return next_of_its_kind(use);
+    return output.index >= 0 && output.index < output.node->output_count ? output.node->newest_uses[output.index]
+                                                                         : NULL;
 }
 
 TF_Code tfc_node_add_control(tfc_node *node, tfc_node *from, TF_Status *status) {

@@ -39,11 +39,14 @@ struct tfc_node {
     int input_count, output_count;
     tfc_edge *inputs;   /* An array. */
     tfc_edge *controls; /* A list of the control inputs, oldest first. */
-    tfc_edge *uses;     /* A list of the data and control edges that leave it, newest first. */
+    tfc_edge *uses;     /* A list of the data and control edges that leave it. */
     tfc_fact *outputs;
     size_t id; /* Its place in graph->nodes. */
 
     tfc_edge *last_control;
+    /* In `uses`, the data edges of each output are together, newest first, and so are all control edges. */
+    tfc_edge **newest_uses, *newest_control_use;
+    size_t data_use_count;
     bool is_conditional; /* In a user's graph: it is, or follows, a Switch or an Enter, and may run never or often. */
     /* For the planner. */
     struct tfc_graph *body; /* Of a loop. It ends with the graph that holds the node. */
@@ -115,6 +118,9 @@ static inline tfc_edge *tfc_node_next_edge(const tfc_node *node, const tfc_edge 
     int next = edge ? edge->input + 1 : 0;
     return next < node->input_count ? &node->inputs[next] : node->controls;
 }
+
+/* Walks the data edges that leave an output: the first for a null `use`, and NULL at the end. */
+tfc_edge *tfc_next_use(tfc_output output, const tfc_edge *use);
 
 static inline int tfc_node_edge_count(const tfc_node *node) {
     int count = node->input_count;

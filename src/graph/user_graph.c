@@ -36,9 +36,8 @@ TF_Code tfc_graph_check_output(const tfc_graph *graph, tfc_output output, TF_Sta
 }
 
 TF_Code tfc_node_follow(tfc_node *node, tfc_node *from, TF_Status *status) {
-    const tfc_edge *newest = from->uses;
-    return newest && newest->to == node && newest->input == TFC_CONTROL ? TF_OK
-                                                                        : tfc_node_add_control(node, from, status);
+    const tfc_edge *newest = from->newest_control_use;
+    return newest && newest->to == node ? TF_OK : tfc_node_add_control(node, from, status);
 }
 
 TF_Code tfc_infer_static_shapes(tfc_node *node, TF_Status *status) {

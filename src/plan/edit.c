@@ -88,10 +88,7 @@ TF_Code tfc_hollow(tfc_rewrite *r, tfc_node *node, bool keeps_order) {
 }
 
 bool tfc_has_data_use(const tfc_node *node) {
-    const tfc_edge *use = node->uses;
-    while (use && use->input == TFC_CONTROL)
-        use = use->next_use;
-    return use != NULL;
+    return node->data_use_count > 0;
 }
 
 typedef TFC_VECTOR(tfc_node *) node_stack;

@@ -23,13 +23,6 @@ TF_Code tfc_rewrite_each(tfc_rewrite *r, tfc_rule rule) {
     return TF_OK;
 }
 
-tfc_edge *tfc_next_use(tfc_output output, const tfc_edge *use) {
-    tfc_edge *next = use ? use->next_use : output.node->uses;
-    while (next && (next->input == TFC_CONTROL || next->from.index != output.index))
-        next = next->next_use;
-    return next;
-}
-
 tfc_edge *tfc_sole_use(tfc_output output) {
     tfc_edge *first = tfc_next_use(output, NULL);
     return first && !tfc_next_use(output, first) ? first : NULL;

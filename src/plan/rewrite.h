@@ -28,8 +28,6 @@ TFC_NODISCARD TF_Code tfc_rewrite_each(tfc_rewrite *r, tfc_rule rule);
 
 /* ---- Matching ---- */
 
-/* Walks the data edges that leave an output: the first for a null `use`, and NULL at the end. */
-tfc_edge *tfc_next_use(tfc_output output, const tfc_edge *use);
 /* The one data edge that leaves an output, or NULL if there are none or several. */
 tfc_edge *tfc_sole_use(tfc_output output);
 
