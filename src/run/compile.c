@@ -1,6 +1,7 @@
 /* From a laid-out graph to steps. A node that may be dead is tied to a flag that says so. It shares the flag of its
  * inputs where they have only one between them, and so views and NoOps within a branch mostly need no step. */
 #include "plan/forms.h"
+#include "plan/sides.h"
 #include "run/steps.h"
 
 typedef struct node_note {
@@ -16,8 +17,9 @@ typedef struct compiler {
     tfc_region *region;
     tfc_steps *steps;
     TF_Status *status;
-    node_note *notes;   /* By id. */
-    size_t *use_counts; /* By slot: how often the present node takes it. */
+    node_note *notes;      /* By id. */
+    const tfc_side *sides; /* By id. */
+    size_t *use_counts;    /* By slot: how often the present node takes it. */
     TFC_VECTOR(const bool *) gates;
 } compiler;
 
@@ -110,6 +112,19 @@ static TF_Code list_slots(compiler *c, tfc_node *node, tfc_slot_list *sources, t
     return TF_OK;
 }
 
+/* A step also takes over a list that only the other sides of its branches use later, and so need not copy it. */
+static void hand_over_lists(const compiler *c, const tfc_node *node, tfc_step *step, bool *is_last_use) {
+    step->releases_if_skipped = step->releases;
+    for (int i = 0; i < node->input_count; i++) {
+        const tfc_output list = tfc_node_input(node, i);
+        if (tfc_output_fact(list)->dtype != TF_VARIANT || tfc_place_of(c->layout, list)->home != TFC_IN_HEAP ||
+            ends_at(c, list, node) || !tfc_is_last_live_use(c->sides, &node->inputs[i]))
+            continue;
+        is_last_use[i] = true;
+        step->releases.items[step->releases.count++] = step->sources.items[i];
+    }
+}
+
 static bool promises_shapes(const tfc_node *node) {
     for (int i = 0; i < node->output_count; i++)
         if (node->outputs[i].shape.rank >= 0)
@@ -135,7 +150,9 @@ static TF_Code prepare_call(compiler *c, tfc_node *node, tfc_step *step) {
     step->call.is_last_use = is_last_use;
     step->checks_shapes =
         (step->run == tfc_run_unbound || tfc_has_flag(node, TFC_OP_MAKES_OUTPUTS)) && promises_shapes(node);
-    return list_slots(c, node, &step->sources, &step->releases, is_last_use);
+    TFC_TRY(list_slots(c, node, &step->sources, &step->releases, is_last_use));
+    hand_over_lists(c, node, step, is_last_use);
+    return TF_OK;
 }
 
 static TF_Code prepare_kind(compiler *c, const tfc_node *node, tfc_step *step) {
@@ -187,7 +204,8 @@ static TF_Code compile_node(compiler *c, tfc_node *node) {
 static TF_Code compile(compiler *c, const tfc_graph *graph, tfc_region *temporary) {
     tfc_steps *steps = c->steps;
     c->notes = tfc_region_new(temporary, node_note, graph->nodes.count);
-    if (!c->notes)
+    c->sides = tfc_find_sides(graph, temporary);
+    if (!c->notes || !c->sides)
         return tfc_out_of_memory(c->status);
     size_t most_steps = 0;
     for (size_t i = 0; i < graph->nodes.count; i++) {

@@ -81,8 +81,11 @@ static TF_Code iterate(const tfc_step *loop, tfc_run *run) {
 
 TF_Code tfc_run_loop(tfc_step *step, tfc_run *run) {
     const tfc_steps *body = step->body;
-    for (int i = 0; i < step->call.input_count; i++)
+    for (int i = 0; i < step->call.input_count; i++) {
         body->slots[i] = body->is_heap[i] ? tfc_tensor_retain(step->inputs[i]) : (tfc_tensor *)step->inputs[i];
+        if (body->is_heap[i] && step->call.is_last_use[i]) /* So that the body may change it in place. */
+            tfc_release_tensors(step->sources.items[i], 1);
+    }
     TF_Code code = iterate(step, run);
     tfc_release_slots(body->held);
     return code;

@@ -38,7 +38,7 @@ static TF_Code run_steps(const tfc_steps *steps, tfc_run *run) {
         } else if (step->sides) {
             memset(step->sides, 0, (size_t)step->call.output_count);
         }
-        tfc_release_slots(step->releases);
+        tfc_release_slots(is_live ? step->releases : step->releases_if_skipped);
     }
     return TF_OK;
 }

@@ -35,7 +35,7 @@ struct tfc_step {
     int gate_count;
     const bool **gates; /* It runs only if all are true. */
     bool *is_live;      /* Where it says whether it ran, if its gates cannot speak for it; otherwise NULL. */
-    tfc_slot_list sources, releases;
+    tfc_slot_list sources, releases, releases_if_skipped;
     const tfc_tensor **inputs; /* Filled from the sources, and seen as call.in. */
     tfc_call call;
     tfc_binding binding;
