@@ -2,7 +2,9 @@
 #include "base/log.h"
 
 #include <stdatomic.h>
-#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/limits.h"
 
@@ -16,11 +18,18 @@ void tfc_log_listen(tfc_log_listener listener) {
     }
 }
 
+static bool goes_to_stderr(void) {
+    const char *setting = getenv("TFC_LOG");
+    return setting && strcmp(setting, "1") == 0;
+}
+
 bool tfc_log_is_heard(void) {
-    return atomic_load(&listeners[0]) != NULL;
+    return atomic_load(&listeners[0]) != NULL || goes_to_stderr();
 }
 
 void tfc_log(const char *message) {
+    if (goes_to_stderr())
+        (void)fputs(message, stderr);
     tfc_log_listener listener;
     for (size_t i = 0; i < TFC_MAX_LOG_LISTENERS && (listener = atomic_load(&listeners[i])); i++)
         listener(message);

@@ -1,4 +1,4 @@
-/* Messages for the host. They go nowhere unless it has registered a listener. */
+/* Messages for the host. They go nowhere unless it has registered a listener, or set TFC_LOG=1 for stderr. */
 #pragma once
 
 #include <stdbool.h>
