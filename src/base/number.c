@@ -7,6 +7,7 @@
 
 #include "base/c_locale.h"
 #include "base/checked.h"
+#include "base/float_mode.h"
 
 /* Room for any double written out exactly. */
 enum { MAX_REAL_LENGTH = 1100 };
@@ -53,10 +54,12 @@ static bool parse_real(tfc_bytes text, float *narrow, double *wide) {
     memcpy(terminated, text.data, text.size);
     terminated[text.size] = '\0';
     locale_t host = tfc_c_locale_enter();
+    tfc_float_mode mode = tfc_float_mode_enter();
     if (narrow)
         *narrow = strtof(terminated, &end);
     else
         *wide = strtod(terminated, &end);
+    tfc_float_mode_leave(mode);
     tfc_c_locale_leave(host);
     return end == terminated + text.size;
 }
