@@ -5,6 +5,7 @@ enum {
     TFC_MAX_RANK = 254,             /* TensorFlow's own limit. */
     TFC_MAX_CALL_DEPTH = 100,       /* Functions, branches and loops inside one another. */
     TFC_MAX_LOOP_DEPTH = 32,        /* Loops inside one another; each level takes stack. */
+    TFC_MAX_GRAPH_NODES = 4000000,  /* In one GraphDef or function. */
     TFC_MAX_PLAN_NODES = 4000000,   /* Nodes that inlining may create for one plan. */
     TFC_MAX_FOLDED_BYTES = 1 << 24, /* By how much folding may grow a plan's constants. */
     TFC_MAX_FILLED_BYTES = 1 << 30, /* Made by repeating the last value of one graph's tensors. Zeros count 1/16. */

@@ -1,5 +1,6 @@
 /* GraphDef and FunctionDef to their plain forms. Nodes are parsed one at a time, so that the generated structs, which
  * are several times the size of the file, never exist all at once. */
+#include "base/limits.h"
 #include "format/checkpoint/table.h"
 #include "format/codec.h"
 #include "format/graph_def.h"
@@ -13,6 +14,13 @@ enum { GRAPH_NODE = 1, GRAPH_LIBRARY = 2, GRAPH_VERSIONS = 4, LIBRARY_FUNCTION =
 static TF_Code unpack_next(tfc_decoder *d, const ProtobufCMessageDescriptor *type, tfc_bytes bytes, void *message) {
     tfc_region_reset(&d->scratch);
     return tfc_unpack(type, bytes, &d->scratch, message, d->status);
+}
+
+static TF_Code check_count(tfc_decoder *d, size_t count, const char *what) {
+    if (count > TFC_MAX_GRAPH_NODES)
+        return tfc_fail(d->status, TF_RESOURCE_EXHAUSTED, "%zu %s are above the limit of %d", count, what,
+                        TFC_MAX_GRAPH_NODES);
+    return TF_OK;
 }
 
 static TF_Code decode_node(tfc_decoder *d, tfc_bytes bytes, tfc_node_def *node) {
@@ -127,6 +135,7 @@ static TF_Code decode_arg_attrs(tfc_decoder *d, const Tfc__FunctionOutline *prot
 }
 
 static TF_Code function_from_outline(tfc_decoder *d, const Tfc__FunctionOutline *proto, tfc_function_def *function) {
+    TFC_TRY(check_count(d, proto->n_node_def, "nodes"));
     tfc_node_def *nodes = tfc_region_new(d->region, tfc_node_def, proto->n_node_def);
     if (!nodes)
         return tfc_out_of_memory(d->status);
@@ -249,6 +258,8 @@ static TF_Code decode_graph(tfc_decoder *d, tfc_bytes bytes, bool defers_functio
         return tfc_fail(d->status, TF_INVALID_ARGUMENT, "Invalid GraphDef: it exceeds protobuf's limit of 2 GiB");
     graph_parts counted = {0};
     TFC_TRY(walk_graph(d, bytes, &counted));
+    TFC_TRY(check_count(d, (size_t)counted.def.node_count, "nodes"));
+    TFC_TRY(check_count(d, (size_t)counted.def.function_count + (size_t)counted.def.gradient_count, "functions"));
     graph_parts parts = {.nodes = tfc_region_new(d->region, tfc_node_def, (size_t)counted.def.node_count),
                          .gradients = tfc_region_new(d->region, tfc_name_pair, (size_t)counted.def.gradient_count)};
     if (defers_functions)

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "graph/evaluate.h"
+#include "plan/inlined_size.h"
 #include "plan/passes.h"
 
 /* Gives the uses of the node's outputs to Identities of `values` that wait for it, and makes it a NoOp. */
@@ -128,24 +129,34 @@ typedef struct note {
     bool is_lowered;
 } note;
 
+/* For a plan, with the bodies of its loops. */
+typedef struct allowance {
+    size_t nodes;
+    tfc_inlined_sizes sizes;
+} allowance;
+
 typedef struct walk {
     tfc_lowering lowering;
-    size_t *node_budget;
+    allowance *allowed;
     int loop_depth;
     TFC_VECTOR(note) notes; /* By id. */
     TFC_VECTOR(const tfc_edge *) edges;
 } walk;
 
-static TF_Code lower_graph(tfc_rewrite *r, size_t *node_budget, int call_depth, int loop_depth);
+static TF_Code lower_graph(tfc_rewrite *r, allowance *allowed, int call_depth, int loop_depth);
+
+static TF_Code refuse_growth(TF_Status *status) {
+    return tfc_fail(status, TF_RESOURCE_EXHAUSTED, "with its calls inlined, the graph is above the limit of %d nodes",
+                    TFC_MAX_PLAN_NODES);
+}
 
 static TF_Code note_new_nodes(walk *w, int call_depth) {
     const tfc_graph *graph = w->lowering.r->graph;
     TF_Status *status = w->lowering.r->status;
     if (call_depth > TFC_MAX_CALL_DEPTH)
         return tfc_fail(status, TF_RESOURCE_EXHAUSTED, "calls nest deeper than the limit of %d", TFC_MAX_CALL_DEPTH);
-    if (!tfc_checked_sub(*w->node_budget, graph->nodes.count - w->notes.count, w->node_budget))
-        return tfc_fail(status, TF_RESOURCE_EXHAUSTED,
-                        "with its calls inlined, the graph is above the limit of %d nodes", TFC_MAX_PLAN_NODES);
+    if (!tfc_checked_sub(w->allowed->nodes, graph->nodes.count - w->notes.count, &w->allowed->nodes))
+        return refuse_growth(status);
     if (!tfc_vector_reserve(&w->notes, graph->nodes.count))
         return tfc_out_of_memory(status);
     for (size_t i = w->notes.count; i < graph->nodes.count; i++) {
@@ -167,7 +178,7 @@ static TF_Code accept(walk *w, tfc_node *node) {
     if (w->loop_depth == TFC_MAX_LOOP_DEPTH)
         return tfc_fail(r->status, TF_RESOURCE_EXHAUSTED, "loops nest deeper than the limit of %d", TFC_MAX_LOOP_DEPTH);
     tfc_rewrite inside = tfc_rewrite_of(r, node->body);
-    return lower_graph(&inside, w->node_budget, w->notes.items[node->id].call_depth, w->loop_depth + 1);
+    return lower_graph(&inside, w->allowed, w->notes.items[node->id].call_depth, w->loop_depth + 1);
 }
 
 static TF_Code lower_source(walk *w, const tfc_edge *edge) {
@@ -175,6 +186,8 @@ static TF_Code lower_source(walk *w, const tfc_edge *edge) {
         lowerer lower = lowerer_of(node);
         if (!lower)
             return accept(w, node);
+        if (tfc_inlined_size(&w->allowed->sizes, node) > w->allowed->nodes)
+            return refuse_growth(w->lowering.r->status);
         const tfc_node before = *node;
         w->lowering.r->name = node->name;
         if (lower(&w->lowering, node) != TF_OK)
@@ -192,8 +205,8 @@ static TF_Code walk_back(walk *w, int call_depth) {
     return tfc_sort_graph(w->lowering.r);
 }
 
-static TF_Code lower_graph(tfc_rewrite *r, size_t *node_budget, int call_depth, int loop_depth) {
-    walk w = {{r}, node_budget, loop_depth};
+static TF_Code lower_graph(tfc_rewrite *r, allowance *allowed, int call_depth, int loop_depth) {
+    walk w = {{r}, allowed, loop_depth};
     TF_Code code = walk_back(&w, call_depth);
     tfc_vector_free(&w.notes);
     tfc_vector_free(&w.edges);
@@ -201,6 +214,8 @@ static TF_Code lower_graph(tfc_rewrite *r, size_t *node_budget, int call_depth, 
 }
 
 TF_Code tfc_lower(tfc_rewrite *r) {
-    size_t node_budget = TFC_MAX_PLAN_NODES + r->graph->nodes.count;
-    return lower_graph(r, &node_budget, 0, 0);
+    allowance allowed = {TFC_MAX_PLAN_NODES + r->graph->nodes.count};
+    TF_Code code = lower_graph(r, &allowed, 0, 0);
+    tfc_inlined_sizes_free(&allowed.sizes);
+    return code;
 }
