@@ -4,6 +4,9 @@
 #include "plan/arena.h"
 #include "plan/forms.h"
 
+/* A larger value in a branch takes memory only if the branch is taken. */
+enum { MOST_RESERVED_FOR_A_BRANCH = 256 << 20 };
+
 typedef struct planner {
     const tfc_graph *graph;
     tfc_runtime *runtime;
@@ -54,6 +57,8 @@ static tfc_home home_of(const tfc_node *node, const tfc_node_layout *bound, int 
     const tfc_fact *fact = &bound->binding.outputs[output];
     int64_t count = tfc_shape_count(fact->shape);
     bool is_sized = count >= 0 && tfc_checked_mul(count, tfc_dtype_size(fact->dtype), size);
+    if (is_sized && *size > MOST_RESERVED_FOR_A_BRANCH && node->liveness != TFC_ALWAYS_LIVE)
+        return TFC_IN_HEAP;
     return is_sized && tfc_dtype_is_plain(fact->dtype) ? TFC_IN_ARENA : TFC_IN_HEAP;
 }
 
