@@ -20,12 +20,13 @@ typedef struct tfc_model tfc_model;
 
 /* All zeros, like a null pointer, is the default. */
 typedef struct tfc_model_options {
-    const char *tags;    /* As "serve,gpu". NULL takes a SavedModel's only graph, or else the one tagged "serve". */
-    int64_t timeout_ms;  /* For each run, those that load the model included; 0 is none. */
-    int threads;         /* Counts the caller; 0 is one for each CPU. */
-    bool confined;       /* The model's ops may read files only inside its own folder, and write none. */
-    bool inspect_only;   /* Restores no variables and runs no initialiser. */
-    int64_t reserved[4]; /* Must be zero. */
+    const char *tags;      /* As "serve,gpu". NULL takes a SavedModel's only graph, or else the one tagged "serve". */
+    int64_t timeout_ms;    /* For each run, those that load the model included; 0 is none. */
+    int threads;           /* Counts the caller; 0 is one for each CPU. */
+    bool confined;         /* The model's ops may read files only inside its own folder, and write none. */
+    bool inspect_only;     /* Restores no variables and runs no initialiser. */
+    uint64_t memory_limit; /* Bytes for all that the model holds, with outputs not yet deleted; 0 is none. */
+    int64_t reserved[3];   /* Must be zero. */
 } tfc_model_options;
 
 /* Opens a SavedModel's folder, or a GraphDef in binary or text form. Afterwards it no longer needs the files. */

@@ -77,7 +77,7 @@ static TF_Code load_graph_def(tfc_model *model, const char *path, TF_Status *sta
 }
 
 /* `path` is a SavedModel's folder or its main file, or a GraphDef. */
-static TF_Code load(tfc_model *model, const char *path, const tfc_model_options *options, TF_Status *status) {
+static TF_Code load_path(tfc_model *model, const char *path, const tfc_model_options *options, TF_Status *status) {
     TFC_TRY(start_session(model, options, status));
     tfc_path_kind kind = tfc_path_kind_of(&model->files, path);
     if (kind == TFC_PATH_FOLDER)
@@ -91,6 +91,15 @@ static TF_Code load(tfc_model *model, const char *path, const tfc_model_options 
         return load_saved_model(model, folder, options, status);
     TFC_TRY(confine(model, folder, options, status));
     return load_graph_def(model, path, status);
+}
+
+static TF_Code load(tfc_model *model, const char *path, const tfc_model_options *options, TF_Status *status) {
+    if (options->memory_limit > 0 && !(model->budget = tfc_budget_new(options->memory_limit)))
+        return tfc_out_of_memory(status);
+    tfc_budget *outer = tfc_budget_enter(model->budget);
+    TF_Code code = load_path(model, path, options, status);
+    tfc_budget_leave(outer, status);
+    return code;
 }
 
 static tfc_model *keep_if_loaded(tfc_model *model, TF_Code code) {
@@ -141,6 +150,7 @@ void tfc_model_close(tfc_model *model) {
     if (model->session)
         tfc_session_free(model->session);
     tfc_region_free(&model->region);
+    tfc_budget_release(model->budget);
     tfc_free(model);
 }
 

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "api/handles.h"
+#include "base/budget.h"
 #include "run/restore.h"
 
 struct tfc_model {
     tfc_region region;
     tfc_files files; /* The session's. */
     tfc_session *session;
+    tfc_budget *budget; /* NULL without a limit. */
     int signature_count;
     const tfc_signature *signatures;
 };

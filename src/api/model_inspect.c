@@ -117,7 +117,9 @@ void tfc_model_explain(tfc_model *model, const char *signature, tfc_step_callbac
         return;
     tfc_region region = {0};
     reporter r = {callback, context};
+    tfc_budget *outer = tfc_budget_enter(model->budget);
     explain(model, found, &region, &r, status);
+    tfc_budget_leave(outer, status);
     tfc_vector_free(&r.inputs);
     tfc_region_free(&region);
 }

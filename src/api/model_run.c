@@ -37,6 +37,15 @@ typedef struct run {
     TF_Status *status;
 } run;
 
+static TF_Code run_session(const run *r, tfc_tensor *const *inputs, tfc_tensor **outputs,
+                           const tfc_run_options *options, TF_Status *status) {
+    tfc_budget *outer = tfc_budget_enter(r->model->budget);
+    TF_Code code =
+        tfc_session_run(r->model->session, &r->request, (const tfc_tensor *const *)inputs, outputs, options, status);
+    tfc_budget_leave(outer, status);
+    return code == TF_OK ? TF_OK : blame_absent_input(r->model, r->signature, &r->request, status);
+}
+
 static TF_Code run_values(run *r, const tfc_value *inputs, tfc_value *outputs, const tfc_run_options *options) {
     int feed_count = r->request.feed_count;
     int fetch_count = r->request.fetch_count;
@@ -53,9 +62,7 @@ static TF_Code run_values(run *r, const tfc_value *inputs, tfc_value *outputs, c
     }
     for (int i = 0; i < fetch_count; i++)
         TFC_TRY(tfc_model_find(r->model, r->signature, false, outputs[i].key, i, &r->ends[feed_count + i], r->status));
-    if (tfc_session_run(r->model->session, &r->request, (const tfc_tensor *const *)tensors, tensors + feed_count,
-                        options, r->status) != TF_OK)
-        return blame_absent_input(r->model, r->signature, &r->request, r->status);
+    TFC_TRY(run_session(r, tensors, tensors + feed_count, options, r->status));
     TFC_TRY(tfc_api_outputs(fetch_count, tensors + feed_count, results, r->status));
     for (int i = 0; i < fetch_count; i++)
         outputs[i].tensor = results[i];
@@ -165,9 +172,7 @@ void tfc_prepared_run(tfc_prepared *call, const void *const *inputs, void *const
         if (point_at(call->buffers[i], i < feed_count ? inputs[i] : outputs[i - feed_count], status) != TF_OK)
             return;
     const tfc_run_options options = {.deliver = deliver, .context = call};
-    if (tfc_session_run(r->model->session, &r->request, (const tfc_tensor *const *)call->buffers, NULL, &options,
-                        status) != TF_OK)
-        blame_absent_input(r->model, r->signature, &r->request, status);
+    run_session(r, call->buffers, NULL, &options, status);
 }
 
 void tfc_prepared_free(tfc_prepared *call) {

@@ -1,4 +1,4 @@
-/* Blocks from the C library, each behind a header that lets a recycler sort it by size. */
+/* Blocks from the C library, each behind a header that lets a recycler sort it by size and a budget count it. */
 #include "base/alloc.h"
 
 #include <stdalign.h>
@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/budget.h"
 #include "base/checked.h"
 #include "base/poison.h"
 
@@ -19,19 +20,43 @@ typedef struct tfc_block {
         struct tfc_block *next; /* In a recycler. */
     };
     int size_class;
+    tfc_budget *budget;
+    size_t charge; /* To the budget, if there is one. */
 } tfc_block;
+
+struct tfc_budget {
+    size_t limit;
+    atomic_size_t used; /* One more until it is released, so it ends when this is zero. */
+};
 
 static _Thread_local struct {
     tfc_recycler *recycler;
-    size_t until_failure;
+    tfc_budget *budget;
+    bool was_over_budget;
+    size_t until_failure, bytes_asked;
 } this_thread;
 
 /* The client frees a run's outputs outside any recycler. The C library gives a large one back to the system, and new
- * pages can cost more than the run. So the last such block is kept, for as long as a recycler that needed one lives. */
+ * pages can cost more than the run. So the last such block is kept, for as long as a recycler that needed one lives.
+ * A model with a budget neither leaves nor takes one. */
 static struct {
     _Atomic(tfc_block *) block;
     atomic_int wanted_by;
 } returned;
+
+static bool charge(tfc_budget *budget, size_t bytes) {
+    size_t used = atomic_load(&budget->used);
+    while (bytes <= budget->limit - (used - 1))
+        if (atomic_compare_exchange_weak(&budget->used, &used, used + bytes))
+            return true;
+    this_thread.was_over_budget = true;
+    return false;
+}
+
+static void refund(tfc_budget *budget, size_t bytes) {
+    if (budget && atomic_fetch_sub(&budget->used, bytes) == bytes)
+        tfc_free(budget);
+}
 
 /* Four classes to each doubling: 80, 96, 112, 128, 160... */
 static size_t class_capacity(int size_class) {
@@ -54,16 +79,25 @@ static void ask_for_huge_pages(char *memory, size_t size) {
 }
 
 static tfc_block *new_block(size_t capacity, int size_class) {
+    tfc_budget *budget = this_thread.budget;
     size_t total;
-    if (!tfc_checked_add(capacity, sizeof(tfc_block), &total) || total > PTRDIFF_MAX)
+    if (!tfc_checked_add(capacity, sizeof(tfc_block), &total) || total > PTRDIFF_MAX ||
+        (budget && !charge(budget, total)))
         return NULL;
     tfc_block *block = malloc(total);
-    if (block) {
-        ask_for_huge_pages((char *)block, total);
-        block->size_class = size_class;
-        ASAN_POISON_MEMORY_REGION(block + 1, capacity);
+    if (!block) {
+        refund(budget, total);
+        return NULL;
     }
+    ask_for_huge_pages((char *)block, total);
+    *block = (tfc_block){.size_class = size_class, .budget = budget, .charge = total};
+    ASAN_POISON_MEMORY_REGION(block + 1, capacity);
     return block;
+}
+
+static void free_block(tfc_block *block) {
+    refund(block->budget, block->charge);
+    free(block);
 }
 
 static bool wants_large_blocks(const tfc_recycler *recycler) {
@@ -76,7 +110,7 @@ static bool wants_large_blocks(const tfc_recycler *recycler) {
 static tfc_block *large_block(const tfc_recycler *recycler, int size_class) {
     if (!wants_large_blocks(recycler))
         atomic_fetch_add(&returned.wanted_by, 1);
-    tfc_block *block = atomic_exchange(&returned.block, NULL);
+    tfc_block *block = this_thread.budget ? NULL : atomic_exchange(&returned.block, NULL);
     if (block && block->size_class == size_class)
         return block;
     free(block);
@@ -89,8 +123,8 @@ static void drop_unwanted_block(void) {
 }
 
 static void give_up_block(tfc_block *block) {
-    if (block->size_class < FIRST_LARGE_CLASS) {
-        free(block);
+    if (block->size_class < FIRST_LARGE_CLASS || block->budget) {
+        free_block(block);
         return;
     }
     ASAN_POISON_MEMORY_REGION(block + 1, block->size);
@@ -113,9 +147,14 @@ static tfc_block *recycled_block(tfc_recycler *recycler, int size_class) {
 void *tfc_malloc(size_t size) {
     if (this_thread.until_failure && --this_thread.until_failure == 0)
         return NULL;
+    this_thread.bytes_asked += size;
     tfc_recycler *recycler = this_thread.recycler;
     int size_class = recycler ? class_of(size) : NO_CLASS;
     tfc_block *block = size_class == NO_CLASS ? new_block(size, NO_CLASS) : recycled_block(recycler, size_class);
+    if (!block && recycler) { /* What it keeps for later must not fail this run. */
+        tfc_recycler_drain(recycler);
+        block = new_block(size, NO_CLASS);
+    }
     if (!block)
         return NULL;
     block->size = size;
@@ -175,14 +214,45 @@ void tfc_recycler_drain(tfc_recycler *recycler) {
         while (recycler->spare[i]) {
             tfc_block *block = recycler->spare[i];
             recycler->spare[i] = block->next;
-            free(block);
+            free_block(block);
         }
         recycler->room[i] = 0;
     }
+}
+
+tfc_budget *tfc_budget_new(uint64_t bytes) {
+    tfc_budget *budget = tfc_malloc(sizeof *budget);
+    if (budget) {
+        budget->limit = (size_t)TFC_MIN(bytes, PTRDIFF_MAX);
+        atomic_init(&budget->used, 1);
+    }
+    return budget;
+}
+
+void tfc_budget_release(tfc_budget *budget) {
+    refund(budget, 1);
+}
+
+tfc_budget *tfc_budget_enter(tfc_budget *budget) {
+    tfc_budget *outer = this_thread.budget;
+    this_thread.budget = budget;
+    this_thread.was_over_budget = false;
+    return outer;
+}
+
+void tfc_budget_leave(tfc_budget *outer, TF_Status *status) {
+    const tfc_budget *left = this_thread.budget;
+    this_thread.budget = outer;
+    if (left && this_thread.was_over_budget && status->code == TF_RESOURCE_EXHAUSTED)
+        tfc_add_context(status, "over the model's memory limit of %zu bytes", left->limit);
 }
 
 size_t tfc_fail_allocation(size_t nth) {
     size_t remaining = this_thread.until_failure;
     this_thread.until_failure = nth;
     return remaining;
+}
+
+size_t tfc_bytes_asked(void) {
+    return this_thread.bytes_asked;
 }

@@ -30,3 +30,5 @@ void tfc_recycler_drain(tfc_recycler *recycler);
 /* For tests: the nth allocation from now on this thread fails, counting from 1; 0 cancels. Returns how many were
  * still to come under the previous setting. */
 size_t tfc_fail_allocation(size_t nth);
+/* For tests of how cost grows: all the bytes that this thread has ever asked for. */
+size_t tfc_bytes_asked(void);

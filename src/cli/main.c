@@ -33,6 +33,7 @@ static const char help[] =
     "  -s, --signature KEY      default: serving_default, or the only one\n"
     "      --tags TAG,TAG       default: the only graph, or the one tagged serve\n"
     "  -t, --threads N          default: one for each CPU\n"
+    "      --memory MIB         fail if the model needs more than this many mebibytes\n"
     "      --unconfined         let the model write files, and read outside its folder\n"
     "      --json               print JSON\n"
     "  -h, --help, --version\n"
@@ -50,21 +51,14 @@ static const char help[] =
 /* Each option has a letter, though only some may be spelled so. */
 static const char short_options[] = ":f:o:s:t:h";
 static const struct option long_options[] = {
-    {"dot", optional_argument, NULL, 'D'},
-    {"fetch", required_argument, NULL, 'f'},
-    {"output", required_argument, NULL, 'o'},
-    {"shape", required_argument, NULL, 'P'},
-    {"seconds", required_argument, NULL, 'S'},
-    {"steps", no_argument, NULL, 'A'},
-    {"trace", required_argument, NULL, 'R'},
-    {"signature", required_argument, NULL, 's'},
-    {"tags", required_argument, NULL, 'G'},
-    {"threads", required_argument, NULL, 't'},
-    {"unconfined", no_argument, NULL, 'U'},
-    {"json", no_argument, NULL, 'J'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},
-    {0},
+    {"dot", optional_argument, NULL, 'D'},     {"fetch", required_argument, NULL, 'f'},
+    {"output", required_argument, NULL, 'o'},  {"shape", required_argument, NULL, 'P'},
+    {"seconds", required_argument, NULL, 'S'}, {"steps", no_argument, NULL, 'A'},
+    {"trace", required_argument, NULL, 'R'},   {"signature", required_argument, NULL, 's'},
+    {"tags", required_argument, NULL, 'G'},    {"threads", required_argument, NULL, 't'},
+    {"memory", required_argument, NULL, 'M'},  {"unconfined", no_argument, NULL, 'U'},
+    {"json", no_argument, NULL, 'J'},          {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},       {0},
 };
 
 typedef struct command {
@@ -75,9 +69,9 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
-    {"show", show_command, "DsGUJ", true, false}, {"check", check_command, "sGUJ", true, false},
-    {"run", run_command, "fosGtUJ", true, true},  {"bench", bench_command, "fPSARsGtUJ", true, true},
-    {"ops", ops_command, "J", false, false},      {"needs", needs_command, "G", true, true},
+    {"show", show_command, "DsGMUJ", true, false}, {"check", check_command, "sGMUJ", true, false},
+    {"run", run_command, "fosGtMUJ", true, true},  {"bench", bench_command, "fPSARsGtMUJ", true, true},
+    {"ops", ops_command, "J", false, false},       {"needs", needs_command, "GM", true, true},
 };
 
 static double parse_amount(const char *option, double most, bool whole) {
@@ -126,6 +120,9 @@ static void take_option(int letter, arguments *args) {
         break;
     case 't':
         args->options.threads = (int)parse_amount("threads", INT_MAX, true);
+        break;
+    case 'M':
+        args->options.memory_limit = (uint64_t)parse_amount("memory", INT_MAX, true) << 20;
         break;
     case 'U':
         args->options.confined = false;

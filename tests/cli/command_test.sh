@@ -74,6 +74,8 @@ expect 1 "tfc: input 'bias' was not given" run "$data/counter" 'x=[1]'
 expect 2 "tfc: bias  float32[]" run "$data/counter" 'z=[1]'
 expect 1 "tfc: --unconfined" run "$data/counter" -s read FLOAT.pbtxt
 expect 0 "DT_FLOAT" run "$data/counter" -s read FLOAT.pbtxt --unconfined
+expect 1 "tfc: memory limit of 1048576 bytes" bench "$digits/frozen.pb" --memory 1 --shape image=200,16,16,1
+expect 0 "[101]" run "$data/vocabulary" one --memory 1
 
 expect 0 '[0.1, "nan", "-inf", 16777216]' run --json FLOAT.pbtxt '[0.1,nan,-inf,16777217]'
 expect 0 '"shape": [2, 0], "values": [[], []]' run --json FLOAT.pbtxt '[[],[]]'
