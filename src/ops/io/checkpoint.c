@@ -193,8 +193,9 @@ static TF_Code merge_run(const tfc_call *k) {
     TFC_TRY(tfc_merge_bundles(k->runtime->files, sources, prefix, k->status));
     for (size_t i = 0; tfc_attr_bool(k->attrs, "delete_old_dirs") && i < sources.count; i++) {
         const char *folder = tfc_folder_of(k->scratch, sources.items[i]);
-        if (folder)
-            tfc_remove_empty_folder(k->runtime->files, folder);
+        if (!folder)
+            return tfc_out_of_memory(k->status);
+        tfc_remove_empty_folder(k->runtime->files, folder);
     }
     return TF_OK;
 }
