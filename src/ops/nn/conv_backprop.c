@@ -39,7 +39,10 @@ static TF_Code find_shapes(tfc_infer *c, tfc_window_spec *spec, tfc_shape *input
     TFC_TRY(tfc_read_conv_spec(c, spec));
     TFC_TRY(operand_shape(c, spec, 0, input));
     TFC_TRY(operand_shape(c, spec, 1, filter));
-    TFC_TRY(tfc_conv_output_shape(c, spec, *input, *filter, &output));
+    /* TensorFlow looks at the window only when this op runs, and allows a slight overhang then. */
+    tfc_infer running = *c;
+    running.trusts_declarations = false;
+    TFC_TRY(tfc_conv_output_shape(&running, spec, *input, *filter, &output));
     if (!tfc_shape_compatible(output, tfc_input_shape(c, 2)))
         return tfc_invalid(c, "out_backprop has shape %s, but the convolution of %s gives %s",
                            TFC_SHAPE_TEXT(tfc_input_shape(c, 2)), TFC_SHAPE_TEXT(*input), TFC_SHAPE_TEXT(output));
