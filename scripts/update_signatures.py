@@ -18,9 +18,12 @@ from google.protobuf import descriptor_pb2, message_factory
 ROOT = Path(__file__).resolve().parent.parent
 
 # By DataType value, as src/tensor spells them.
-TYPE_NAMES = """invalid float double int32 uint8 int16 int8 string complex64 int64 bool qint8 quint8 qint32 bfloat16
-qint16 quint16 uint16 complex128 half resource variant uint32 uint64 float8_e5m2 float8_e4m3fn float8_e4m3fnuz
-float8_e4m3b11fnuz float8_e5m2fnuz int4 uint4""".split()
+TYPE_NAMES = [
+    "invalid", "float", "double", "int32", "uint8", "int16", "int8", "string", "complex64", "int64", "bool",
+    "qint8", "quint8", "qint32", "bfloat16", "qint16", "quint16", "uint16", "complex128", "half", "resource",
+    "variant", "uint32", "uint64", "float8_e5m2", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e4m3b11fnuz",
+    "float8_e5m2fnuz", "int4", "uint4",
+]  # fmt: skip
 
 # The parser has the same table.
 TYPE_SETS = {
@@ -72,7 +75,7 @@ def format_scalar(field: str, value: Any) -> str:
     if field == "b":
         return "true" if value else "false"
     if field == "type":
-        return TYPE_NAMES[value]
+        return TYPE_NAMES[int(value)]
     if field == "shape":
         return "?" if value.unknown_rank else bracket(dim.size for dim in value.dim)
     if field == "tensor" and TYPE_NAMES[value.dtype] == "uint8":

@@ -59,13 +59,11 @@ static void skip_spaces(parser *p) {
 /* Consumes a sign or a whole word if it comes next. */
 static bool accept(parser *p, const char *token) {
     skip_spaces(p);
-    const char *at = p->at;
-    for (; *token; token++, at++)
-        if (*at != *token)
-            return false;
-    if (is_word_char(at[-1]) && is_word_char(*at))
+    size_t length = strlen(token);
+    if (strncmp(p->at, token, length) != 0 ||
+        (length > 0 && is_word_char(token[length - 1]) && is_word_char(p->at[length])))
         return false;
-    p->at = at;
+    p->at += length;
     return true;
 }
 

@@ -10,7 +10,7 @@ echo 'const char *TF_Version(void) { return "original"; }' >"$work/original.c"
 echo 'VERS_1.0 { global: TF_*; };' >"$work/versions"
 for name in tensorflow tensorflow_framework; do
     "${CC:-cc}" -shared -fPIC "$work/original.c" -o "$work/lib$name.so" \
-        -Wl,-soname,"lib$name.so.2",--version-script="$work/versions"
+        "-Wl,-soname,lib$name.so.2,--version-script=$work/versions"
 done
 
 printf '#include <stdio.h>\n#include <tensorflow/c/c_api.h>\nint main(void) { puts(TF_Version()); }\n' >"$work/client.c"
