@@ -215,21 +215,22 @@ static TF_Code plan_moves(writer *w, tfc_paths sources, const int *shard_counts,
 
 static TF_Code merge(writer *w, tfc_paths sources) {
     int *shard_counts = tfc_encoder_alloc(&w->e, sources.count, sizeof(int));
-    if (!shard_counts)
+    const char **old_indexes = tfc_encoder_alloc(&w->e, sources.count, sizeof(char *));
+    if (!shard_counts || !old_indexes)
         return w->e.code;
-    for (size_t s = 0; s < sources.count; s++)
+    for (size_t s = 0; s < sources.count; s++) {
         TFC_TRY(take_entries(w, sources.items[s], &shard_counts[s]));
+        if (!(old_indexes[s] = tfc_bundle_index_path(&w->e.region, sources.items[s])))
+            return tfc_out_of_memory(w->e.status);
+    }
     move *moves = NULL;
     TFC_TRY(plan_moves(w, sources, shard_counts, &moves));
     tfc_draft *index;
     TFC_TRY(draft_index(w, &index));
     for (; moves; moves = moves->next)
         TFC_TRY(tfc_rename_file(w->files, moves->from, moves->to, w->e.status));
-    for (size_t s = 0; s < sources.count; s++) { /* Before publishing, in case a source is also the destination. */
-        const char *path = tfc_bundle_index_path(&w->e.region, sources.items[s]);
-        if (path)
-            tfc_remove_file(w->files, path);
-    }
+    for (size_t s = 0; s < sources.count; s++) /* Before publishing, in case a source is also the destination. */
+        tfc_remove_file(w->files, old_indexes[s]);
     return tfc_draft_publish(index, w->e.status);
 }
 
