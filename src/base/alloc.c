@@ -240,11 +240,15 @@ tfc_budget *tfc_budget_enter(tfc_budget *budget) {
     return outer;
 }
 
+bool tfc_budget_was_exceeded(void) {
+    return this_thread.budget && this_thread.was_over_budget;
+}
+
 void tfc_budget_leave(tfc_budget *outer, TF_Status *status) {
-    const tfc_budget *left = this_thread.budget;
+    const tfc_budget *exceeded = tfc_budget_was_exceeded() ? this_thread.budget : NULL;
     this_thread.budget = outer;
-    if (left && this_thread.was_over_budget && status->code == TF_RESOURCE_EXHAUSTED)
-        tfc_add_context(status, "over the model's memory limit of %zu bytes", left->limit);
+    if (exceeded && status->code == TF_RESOURCE_EXHAUSTED)
+        tfc_add_context(status, "over the model's memory limit of %zu bytes", exceeded->limit);
 }
 
 size_t tfc_fail_allocation(size_t nth) {

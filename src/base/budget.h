@@ -2,6 +2,7 @@
  * whichever thread. alloc.c does the counting. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/status.h"
@@ -14,5 +15,7 @@ void tfc_budget_release(tfc_budget *budget);
 
 /* NULL is no cap. Returns the budget that the thread was in, for tfc_budget_leave. */
 tfc_budget *tfc_budget_enter(tfc_budget *budget);
+/* Whether this thread has been refused memory since it entered its budget. */
+bool tfc_budget_was_exceeded(void);
 /* Names the cap in a status that failed because of it. */
 void tfc_budget_leave(tfc_budget *outer, TF_Status *status);

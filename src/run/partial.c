@@ -23,6 +23,7 @@ typedef struct partial_run {
     const tfc_graph *original;
     tfc_graph *graph; /* Its region holds the arrays here. */
     tfc_session *session;
+    const atomic_bool *is_closed;
     size_t node_count, instalments, unfinished;
     node_state *nodes; /* By id, which is the same in both graphs. */
     tfc_node *nothing; /* A NoOp, which takes over the control edges of what is done. */
@@ -160,6 +161,7 @@ TF_Code tfc_partial_run_start(tfc_partial_runs *runs, tfc_session *session, cons
     partial_run *run = tfc_calloc(1, sizeof *run);
     if (!run)
         return tfc_out_of_memory(status);
+    run->is_closed = &runs->is_closed;
     TF_Code code = set_up(run, session, request, status);
     if (code == TF_OK)
         code = enter(runs, run, handle, status);
@@ -286,7 +288,8 @@ static TF_Code run_instalment(partial_run *run, const tfc_request *request, inst
     TFC_TRY(compose(run, request, named >= run->unfinished, step, status));
     const tfc_request whole = {(int)step->feeds.count, (int)step->fetches.count, (int)step->targets.count,
                                step->feeds.items,      step->fetches.items,      step->targets.items};
-    TFC_TRY(tfc_session_run(run->session, &whole, step->inputs.items, step->outputs, NULL, status));
+    const tfc_run_options options = {.is_cancelled = run->is_closed};
+    TFC_TRY(tfc_session_run(run->session, &whole, step->inputs.items, step->outputs, &options, status));
     for (int i = 0; i < whole.fetch_count; i++) {
         tensor_state *tensor = state_of(run, whole.fetches[i]);
         if (i >= request->fetch_count) {

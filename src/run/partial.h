@@ -21,7 +21,7 @@ TFC_NODISCARD TF_Code tfc_partial_run_continue(tfc_partial_runs *runs, const cha
                                                const tfc_tensor *const *inputs, tfc_tensor **outputs,
                                                TF_Status *status);
 
-/* Later instalments fail with TF_CANCELLED. */
+/* Stops the instalment under way, and fails later ones, with TF_CANCELLED. */
 static inline void tfc_partial_runs_close(tfc_partial_runs *runs) {
     atomic_store(&runs->is_closed, true);
 }

@@ -1,5 +1,6 @@
 #include "run/session.h"
 
+#include "base/budget.h"
 #include "base/clock.h"
 #include "base/float_mode.h"
 #include "plan/plan.h"
@@ -50,14 +51,30 @@ static int64_t deadline_of(const tfc_session *session, const tfc_run_options *op
     return has_deadline ? deadline : 0;
 }
 
+/* What is kept for other requests and shapes must not use up a model's memory limit. */
+static bool make_room(tfc_session *session) {
+    if (!tfc_budget_was_exceeded())
+        return false;
+    tfc_plan_cache_clear(&session->cache);
+    return true;
+}
+
 static TF_Code run(tfc_session *session, const tfc_request *request, const tfc_tensor *const *inputs,
                    tfc_tensor **outputs, const tfc_run_options *options, TF_Status *status) {
     tfc_program *program;
-    TFC_TRY(tfc_plan_cache_take(&session->cache, request, inputs, &program, status));
+    if (tfc_plan_cache_take(&session->cache, request, inputs, &program, status) != TF_OK) {
+        if (!make_room(session))
+            return status->code;
+        tfc_status_clear(status);
+        TFC_TRY(tfc_plan_cache_take(&session->cache, request, inputs, &program, status));
+    }
     program->run.options = options;
-    program->run.scope.interruption = (tfc_interruption){&session->is_closed, deadline_of(session, options)};
+    program->run.scope.interruption = (tfc_interruption){
+        options->is_cancelled ? options->is_cancelled : &session->is_closed, deadline_of(session, options)};
     TF_Code code = tfc_program_run(program, request, inputs, outputs, status);
     tfc_plan_cache_put_back(&session->cache, program);
+    if (code != TF_OK)
+        make_room(session); /* For the next run. This one may have had effects, so it is not repeated. */
     return code;
 }
 

@@ -17,6 +17,7 @@ typedef struct tfc_step_report {
 /* All zeros is the default. */
 typedef struct tfc_run_options {
     int64_t timeout_ms;
+    const atomic_bool *is_cancelled; /* If set, stops the run in place of tfc_session_close. */
     /* If set, each fetched tensor is lent to this instead of being stored in `outputs`, which may be NULL. A run with
      * unchanged shapes then takes no memory from the system. */
     TF_Code (*deliver)(void *context, int fetch, const tfc_tensor *tensor, TF_Status *status);

@@ -1,9 +1,10 @@
-/* Past a limit, a small graph is refused by name, and before it has taken much memory. tests/format has those of files.
- */
+/* Past a limit, a graph is refused by name, and before it has taken much memory. tests/format has more for files. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/limits.h"
+#include "format/wire.h"
 #include "host.h"
 #include "support/must.h"
 
@@ -65,6 +66,50 @@ static void double_thirty_times(void) {
 static void growth_by_inlining_is_refused_before_it_happens(void **state) {
     (void)state;
     expect_in_child(double_thirty_times);
+}
+
+static void expect_refusal(tfc_bytes bytes, TF_Code code, const char *words) {
+    test_graph *g = test_graph_new("");
+    TF_ImportGraphDefOptions *options = TF_NewImportGraphDefOptions();
+    TF_GraphImportGraphDef(g->graph, &(TF_Buffer){bytes.data, bytes.size}, options, g->status);
+    expect_error(g->status, code, words);
+    TF_DeleteImportGraphDefOptions(options);
+    test_graph_free(g);
+}
+
+/* A GraphDef whose field `outer`, or if that is 0 the GraphDef itself, has `count` empty fields `inner`. */
+static void expect_too_many(uint32_t outer, uint32_t inner, int count, TF_Code code, const char *words) {
+    tfc_text wire = {0};
+    const size_t mark = outer ? tfc_wire_open(&wire, outer) : 0;
+    for (int i = 0; i < count; i++)
+        tfc_wire_put_bytes(&wire, inner, tfc_bytes_of(""));
+    if (outer)
+        tfc_wire_close(&wire, mark);
+    expect_refusal(tfc_text_bytes(&wire), code, words);
+    tfc_text_free(&wire);
+}
+
+static void import_too_much(void) {
+    enum { NODE = 1, LIBRARY = 2, FUNCTION = 1, ATTR = 5 };
+    limit_growth(64);
+    expect_too_many(0, NODE, TFC_MAX_GRAPH_NODES + 1, TF_RESOURCE_EXHAUSTED, "nodes are above the limit of 4000000");
+    expect_too_many(LIBRARY, FUNCTION, TFC_MAX_GRAPH_NODES + 1, TF_RESOURCE_EXHAUSTED, "functions are above the limit");
+    expect_too_many(NODE, ATTR, TFC_MAX_ATTRS + 1, TF_INVALID_ARGUMENT, "attributes are above the limit of 1024");
+}
+
+static void too_many_nodes_functions_or_attributes_are_refused(void **state) {
+    (void)state;
+    expect_in_child(import_too_much);
+}
+
+static void so_is_a_message_of_two_gibibytes(void **state) {
+    (void)state;
+    const size_t size = (size_t)1 << 31;
+    void *zeros = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (zeros == MAP_FAILED)
+        skip();
+    expect_refusal((tfc_bytes){zeros, size}, TF_INVALID_ARGUMENT, "limit of 2 GiB");
+    munmap(zeros, size);
 }
 
 static void declare_huge_things(void) {
@@ -139,13 +184,35 @@ static void a_memory_limit_stops_loading_and_a_list_that_grows_for_ever(void **s
     test_graph_free(g);
 }
 
+/* Each shape's program holds 4 MiB. */
+static void programs_for_other_shapes_give_way_to_a_memory_limit(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(X "wide = Tile x [1000]; y = Sum wide 0");
+    tfc_model *model = model_of(g, (tfc_model_options){.memory_limit = (size_t)10 * MIB});
+    for (int count = 1000; count < 1008; count++) {
+        char *ones = must_format("i32[%d]{1}", count);
+        TF_Tensor *sum = run_with(model, ones, "y", g->status);
+        expect_ok(g->status);
+        assert_int_equal(*(const int32_t *)TF_TensorData(sum), count * 1000);
+        TF_DeleteTensor(sum);
+        free(ones);
+    }
+    assert_null(run_with(model, "i32[3000]", "y", g->status));
+    expect_error(g->status, TF_RESOURCE_EXHAUSTED, "memory limit");
+    tfc_model_close(model);
+    test_graph_free(g);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(calls_and_loops_nest_to_their_limits_on_a_small_stack),
         cmocka_unit_test(growth_by_inlining_is_refused_before_it_happens),
+        cmocka_unit_test(too_many_nodes_functions_or_attributes_are_refused),
+        cmocka_unit_test(so_is_a_message_of_two_gibibytes),
         cmocka_unit_test(a_huge_tensor_costs_nothing_until_it_is_needed_and_is_then_an_error),
         cmocka_unit_test(a_memory_limit_counts_outputs_until_they_are_deleted),
         cmocka_unit_test(a_memory_limit_stops_loading_and_a_list_that_grows_for_ever),
+        cmocka_unit_test(programs_for_other_shapes_give_way_to_a_memory_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
