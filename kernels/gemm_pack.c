@@ -54,12 +54,30 @@ VEC_INLINE void pack_strip(const tfc_matrix *b, size_t begin, size_t end, size_t
     }
 }
 
+/* Packs rows [begin, end) of a whole panel whose rows are dense. */
+VEC_INLINE void pack_panel(const tfc_matrix *b, size_t begin, size_t end, size_t column, const float *scale,
+                           float *out) {
+    vf32 factors[PANEL_VECTORS];
+    VEC_UNROLL
+    for (size_t j = 0; j < PANEL_VECTORS; j++)
+        factors[j] = scale ? vf32_load(scale + column + j * VF32_LANES) : vf32_splat(1);
+    for (size_t i = begin; i < end; i++) {
+        const float *row = b->data + i * b->row_stride + column;
+        VEC_UNROLL
+        for (size_t j = 0; j < PANEL_VECTORS; j++)
+            vf32_store(out + i * PANEL_WIDTH + j * VF32_LANES, vf32_mul(vf32_load(row + j * VF32_LANES), factors[j]));
+    }
+}
+
 void ISA(tfc_gemm_pack)(const tfc_matrix *b, const float *scale, float *packed, size_t first_row, size_t total_rows) {
     const tfc_matrix source = *b;
     const size_t step = is_column_major(&source) ? source.rows : PACK_ROWS;
     for (size_t begin = 0; begin < source.rows; begin += step) {
         const size_t end = tfc_lesser(begin + step, source.rows);
-        for (size_t column = 0; column < source.columns; column += VF32_LANES) {
+        size_t column = 0;
+        for (; source.column_stride == 1 && column + PANEL_WIDTH <= source.columns; column += PANEL_WIDTH)
+            pack_panel(&source, begin, end, column, scale, packed + column * total_rows + first_row * PANEL_WIDTH);
+        for (; column < source.columns; column += VF32_LANES) {
             const size_t within = column % PANEL_WIDTH, panel = column - within;
             const size_t width = panel_width(source.columns - panel);
             const vf32 factor = scale ? vf32_load_upto(scale + column, source.columns - column) : vf32_splat(1);

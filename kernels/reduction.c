@@ -7,6 +7,8 @@ enum {
     CHAINS = 4,           /* Independent accumulators, which hide the latency of an addition. */
     BAND_ELEMENTS = 4096, /* A band of rows stays in L1 while its columns are swept... */
     MIN_BAND_ROWS = 8,    /* ...or has few enough for the prefetcher to follow each. */
+    PAGE_ELEMENTS = 1024, /* It follows only one row in each page, and none into the next page. */
+    CACHED_ELEMENTS = 1 << 18,
 };
 
 VEC_INLINE vf32 neutral(tfc_fold fold) {
@@ -21,16 +23,27 @@ VEC_INLINE vf32 combine(tfc_fold fold, vf32 total, vf32 x) {
     return fold == TFC_FOLD_MIN ? vf32_minimum(x, total) : vf32_maximum(x, total);
 }
 
-/* Folds `count` vectors of `width` lanes that start `step` floats apart. */
-VEC_INLINE vf32 fold_vectors(tfc_fold fold, size_t count, size_t step, size_t width, const float *x) {
+VEC_INLINE void fetch_chains(const float *x, size_t step, size_t ahead) {
+    VEC_UNROLL
+    for (size_t c = 0; c < CHAINS; c++)
+        vec_prefetch((uintptr_t)x + (ahead + c * step) * sizeof *x);
+}
+
+/* Folds `count` vectors of `width` lanes that start `step` floats apart. Unless `ahead` is 0, it fetches what lies that
+ * far past them. */
+VEC_INLINE vf32 fold_vectors(tfc_fold fold, size_t count, size_t step, size_t width, size_t ahead, const float *x) {
     vf32 total = neutral(fold);
     size_t i = 0;
     if (count >= CHAINS) {
         vf32 chains[CHAINS];
+        if (ahead)
+            fetch_chains(x, step, ahead);
         VEC_UNROLL
         for (size_t c = 0; c < CHAINS; c++)
             chains[c] = vf32_load_upto(x + c * step, width);
         for (i = CHAINS; i + CHAINS <= count; i += CHAINS) {
+            if (ahead)
+                fetch_chains(x + i * step, step, ahead);
             VEC_UNROLL
             for (size_t c = 0; c < CHAINS; c++)
                 chains[c] = combine(fold, chains[c], vf32_load_upto(x + (i + c) * step, width));
@@ -47,9 +60,9 @@ VEC_INLINE vf32 load_rest(tfc_fold fold, const float *x, size_t rest) {
     return vf32_select(vmask_first(rest), vf32_load_first(x, rest), neutral(fold));
 }
 
-VEC_INLINE vf32 fold_row(tfc_fold fold, size_t columns, const float *x) {
+VEC_INLINE vf32 fold_row(tfc_fold fold, size_t columns, size_t ahead, const float *x) {
     const size_t rest = columns % VF32_LANES;
-    const vf32 total = fold_vectors(fold, columns / VF32_LANES, VF32_LANES, VF32_LANES, x);
+    const vf32 total = fold_vectors(fold, columns / VF32_LANES, VF32_LANES, VF32_LANES, ahead, x);
     return rest ? combine(fold, total, load_rest(fold, x + columns - rest, rest)) : total;
 }
 
@@ -65,6 +78,7 @@ VEC_INLINE vf32 combine_rows(tfc_fold fold, vf32 totals[VF32_LANES]) {
 
 /* Rows go a vector's worth at a time. A row's lanes are combined in the same order wherever it falls. */
 VEC_INLINE void across(tfc_fold fold, size_t rows, size_t columns, const float *x, float *out) {
+    const size_t ahead = rows * columns > CACHED_ELEMENTS ? PAGE_ELEMENTS : 0;
     for (size_t row = 0; row < rows; row += VF32_LANES) {
         const size_t count = rows - row;
         vf32 totals[VF32_LANES];
@@ -78,14 +92,14 @@ VEC_INLINE void across(tfc_fold fold, size_t rows, size_t columns, const float *
         }
         VEC_NO_UNROLL
         for (size_t i = 0; i < VF32_LANES; i++)
-            totals[i] = i < count ? fold_row(fold, columns, x + (row + i) * columns) : neutral(fold);
+            totals[i] = i < count ? fold_row(fold, columns, ahead, x + (row + i) * columns) : neutral(fold);
         vf32_store_upto(out + row, combine_rows(fold, totals), count);
     }
 }
 
-VEC_INLINE void fold_band(tfc_fold fold, size_t rows, size_t stride, size_t width, bool is_first, const float *x,
-                          float *out) {
-    const vf32 total = fold_vectors(fold, rows, stride, width, x);
+VEC_INLINE void fold_band(tfc_fold fold, size_t rows, size_t stride, size_t width, size_t ahead, bool is_first,
+                          const float *x, float *out) {
+    const vf32 total = fold_vectors(fold, rows, stride, width, ahead, x);
     vf32_store_upto(out, is_first ? total : combine(fold, vf32_load_upto(out, width), total), width);
 }
 
@@ -94,19 +108,20 @@ VEC_INLINE void down(tfc_fold fold, size_t count, size_t rows, size_t columns, s
     const size_t rest = columns % VF32_LANES;
     if (columns <= VF32_LANES) {
         for (size_t i = 0; i < count; i++, out += columns)
-            fold_band(fold, rows, stride, columns, true, x + i * rows * stride, out);
+            fold_band(fold, rows, stride, columns, 0, true, x + i * rows * stride, out);
         return;
     }
     const size_t band = stride * MIN_BAND_ROWS < BAND_ELEMENTS ? BAND_ELEMENTS / stride : MIN_BAND_ROWS;
+    const size_t ahead = stride < PAGE_ELEMENTS && count * rows * stride > CACHED_ELEMENTS ? band * stride : 0;
     for (size_t i = 0; i < count; i++, out += columns)
         for (size_t row = 0; row < rows; row += band) {
             const size_t height = rows - row < band ? rows - row : band;
             const float *first = x + (i * rows + row) * stride;
             size_t j = 0;
             for (; j < columns - rest; j += VF32_LANES)
-                fold_band(fold, height, stride, VF32_LANES, row == 0, first + j, out + j);
+                fold_band(fold, height, stride, VF32_LANES, ahead, row == 0, first + j, out + j);
             if (rest)
-                fold_band(fold, height, stride, rest, row == 0, first + j, out + j);
+                fold_band(fold, height, stride, rest, ahead, row == 0, first + j, out + j);
         }
 }
 

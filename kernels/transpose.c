@@ -4,17 +4,22 @@
 
 #include "kernels/vec.h"
 
-enum { BLOCK = VF32_LANES, MOST_CHANNELS = 4 };
+enum { BLOCK = VF32_LANES, MOST_CHANNELS = 4, CACHE_LINE = 64 };
 
+/* Fetches both sides of the block below, since the hardware cannot follow so many rows at once. */
 VEC_INLINE void transpose_block(float *to, ptrdiff_t to_stride, const float *from, ptrdiff_t from_stride) {
     vf32 block[BLOCK];
     VEC_UNROLL
-    for (ptrdiff_t i = 0; i < BLOCK; i++)
+    for (ptrdiff_t i = 0; i < BLOCK; i++) {
         block[i] = vf32_load(from + i * from_stride);
+        vec_prefetch((uintptr_t)(from + i * from_stride) + CACHE_LINE);
+    }
     vf32_transpose(block);
     VEC_UNROLL
-    for (ptrdiff_t i = 0; i < BLOCK; i++)
+    for (ptrdiff_t i = 0; i < BLOCK; i++) {
         vf32_store(to + i * to_stride, block[i]);
+        vec_prefetch((uintptr_t)to + (uintptr_t)((i + BLOCK) * to_stride) * sizeof *to);
+    }
 }
 
 static void transpose_edge(ptrdiff_t rows, ptrdiff_t columns, float *to, ptrdiff_t to_stride, const float *from,

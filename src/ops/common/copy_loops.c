@@ -6,7 +6,7 @@
 
 #define FOR_EACH_WIDTH static inline __attribute__((always_inline))
 
-enum { BLOCK_BYTES = 16, FEWEST_TO_SHUFFLE = 48 };
+enum { BLOCK_BYTES = 16, FEWEST_TO_SHUFFLE = 48, LINE_BYTES = 64, PAGE_BYTES = 4096, CACHED_BYTES = 1 << 20 };
 
 /* Copies between `half` and twice as many bytes, as two pieces that may overlap. */
 FOR_EACH_WIDTH void copy_both_ends(char *to, const char *from, size_t size, size_t half) {
@@ -34,6 +34,25 @@ static void copy_dense_rows(const tfc_tile *tile, char *to, const char *from) {
     const tfc_tile t = *tile;
     for (ptrdiff_t row = 0; row < (ptrdiff_t)t.rows; row++)
         copy_run(to + row * t.to_row, from + row * t.from_row, t.columns * t.width);
+}
+
+/* For short rows that lie far apart, whose places the hardware cannot foresee. */
+static void copy_distant_rows(const tfc_tile *tile, char *to, const char *from) {
+    const tfc_tile t = *tile;
+    const size_t size = t.columns * t.width;
+    const ptrdiff_t ahead = (ptrdiff_t)(PAGE_BYTES / 2 / (size + LINE_BYTES)) + 1;
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)t.rows; row++) {
+        for (size_t at = 0; row + ahead < (ptrdiff_t)t.rows && at < size; at += LINE_BYTES) {
+            __builtin_prefetch(from + (row + ahead) * t.from_row + at, 0, 2);
+            __builtin_prefetch(to + (row + ahead) * t.to_row + at, 0, 2);
+        }
+        copy_run(to + row * t.to_row, from + row * t.from_row, size);
+    }
+}
+
+static bool has_distant_rows(const tfc_tile *tile) {
+    const ptrdiff_t step = tile->from_row > tile->to_row ? tile->from_row : tile->to_row;
+    return tile->columns * tile->width < PAGE_BYTES && step >= PAGE_BYTES && (size_t)step * tile->rows > CACHED_BYTES;
 }
 
 FOR_EACH_WIDTH void copy_elements(tfc_tile t, char *restrict to, const char *restrict from, size_t width) {
@@ -145,7 +164,7 @@ static void transpose_narrow(const tfc_tile *tile, char *to, const char *from) {
 tfc_tile_loop tfc_choose_tile_loop(const tfc_tile *tile) {
     const ptrdiff_t width = (ptrdiff_t)tile->width;
     if (tile->to_column == width && tile->from_column == width)
-        return copy_dense_rows;
+        return has_distant_rows(tile) ? copy_distant_rows : copy_dense_rows;
     if (tile->to_column == width && tile->from_column == 0)
         return fill_rows;
     if (tile->to_column != width || tile->from_row != width || tile->rows * tile->columns < FEWEST_TO_SHUFFLE)

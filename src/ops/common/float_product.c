@@ -4,11 +4,12 @@
 enum {
     SHARES_PER_THREAD = 4,
     MAX_BLOCK_ROWS = 256,
-    MIN_BLOCK_TILES = 8,  /* Fewer would not hide the fetching of B. */
-    L1_FLOATS = 8192,     /* What the rows of a block may take when B is cheap to read again. */
-    L2_FLOATS = 98304,    /* What they may take otherwise. */
-    CHEAP_FLOATS = 65536, /* Such a B. */
-    IN_PLACE_TILES = 2,   /* For this few rows, packing B costs more than it saves. */
+    MIN_BLOCK_TILES = 8,   /* Fewer would not hide the fetching of B. */
+    L1_FLOATS = 8192,      /* What the rows of a block may take when B is cheap to read again. */
+    L2_FLOATS = 98304,     /* What they may take otherwise. */
+    CHEAP_FLOATS = 65536,  /* Such a B. */
+    WIDE_FLOATS = 1 << 20, /* Of B, packed at a time when A is too large to be read again cheaply. */
+    IN_PLACE_TILES = 2,    /* For this few rows, packing B costs more than it saves. */
 };
 
 typedef enum split { BY_MATRICES, BY_ROWS, BY_COLUMNS } split;
@@ -209,7 +210,8 @@ static void plan_workspace(job *j) {
     if (!j->extras->is_packed) {
         j->reads_in_place = p->m <= IN_PLACE_TILES * kernels->tile_rows && p->b.column_stride == 1 &&
                             p->b.row_stride != 0 && !j->extras->epilogue->scale;
-        const size_t panels = CHEAP_FLOATS / (p->depth * kernels->panel_width + 1) + 1;
+        const size_t budget = p->m * p->depth > L2_FLOATS ? WIDE_FLOATS : CHEAP_FLOATS;
+        const size_t panels = budget / (p->depth * kernels->panel_width + 1) + 1;
         j->packed_columns = j->reads_in_place ? p->n % kernels->lanes : tfc_lesser(p->n, panels * kernels->panel_width);
         j->b_floats = tfc_packed_size(kernels, p->depth, j->packed_columns);
     }

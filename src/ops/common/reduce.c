@@ -135,9 +135,7 @@ static void fold_abreast(const job *j, size_t rows, const char *in, char *out) {
 }
 
 static void fold_matrix(const job *j, size_t rows, size_t columns, const char *in, char *out) {
-    if (j->pass->inner == 1)
-        j->across(1, rows, in, out);
-    else if (j->pass->abreast > 1 && rows >= j->pass->abreast)
+    if (j->pass->abreast > 1 && rows >= j->pass->abreast)
         fold_abreast(j, rows, in, out);
     else
         fold_columns(j, 1, rows, columns, j->pass->inner, in, out);
@@ -153,6 +151,19 @@ static void fold_matrices(void *context, size_t begin, size_t end, int worker) {
         j->across(end - begin, length, in, j->out + begin * j->size);
     else
         fold_columns(j, end - begin, length, inner, inner, in, j->out + begin * inner * j->size);
+}
+
+/* An item is one piece of a long row. Those of full length are the rows of a matrix. */
+static void fold_row_pieces(void *context, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const job *j = context;
+    const pass *p = j->pass;
+    for (size_t item = begin, count; item < end; item += count) {
+        const size_t first = item % p->pieces * p->piece, left = p->length - first;
+        count = TFC_MAX(1, TFC_MIN(left / p->piece, end - item));
+        j->across(count, TFC_MIN(p->piece, left), j->in + (item / p->pieces * p->length + first) * j->size,
+                  j->out + item * j->size);
+    }
 }
 
 /* An item is one tile of one piece. */
@@ -177,8 +188,9 @@ static void fold_pieces(void *context, size_t begin, size_t end, int worker) {
 static void run_pass(tfc_pool *pool, job *j) {
     const pass *p = j->pass;
     size_t cycles = TFC_MIN(p->length, p->piece) * TFC_MIN(p->inner, TILE) * j->size / BYTES_PER_CYCLE + 4;
+    const tfc_task in_pieces = p->inner == 1 ? fold_row_pieces : fold_pieces;
     tfc_parallel_for(pool, p->outer * p->pieces * p->tiles, cycles,
-                     p->pieces * p->tiles * p->abreast == 1 ? fold_matrices : fold_pieces, j);
+                     p->pieces * p->tiles * p->abreast == 1 ? fold_matrices : in_pieces, j);
 }
 
 tfc_loop tfc_fold_step(const tfc_isa *isa, tfc_fold fold, TF_DataType dtype) {
