@@ -1,6 +1,7 @@
 /* What a change replaces stays in the graph's region, because plans may have borrowed it. */
 #include "graph/edit.h"
 
+#include "graph/call_shapes.h"
 #include "graph/conform.h"
 #include "graph/user_graph.h"
 
@@ -58,6 +59,7 @@ TF_Code tfc_edit_attr(tfc_node *node, const char *name, const tfc_attr_value *va
     /* An attribute that the op does not know has no bearing on its shapes, which may have been declared. */
     if (tfc_op_def_attr(node->def, name)) {
         TFC_TRY(tfc_infer_static_shapes(&changed, status));
+        TFC_TRY(tfc_infer_call_shapes(&changed, &(int){TFC_CALL_SHAPES_BUDGET}, status));
         node->outputs = changed.outputs;
     }
     node->attrs = changed.attrs;

@@ -1,6 +1,7 @@
 /* Import: check the file, choose names, then add the nodes with producers first. */
 #include "graph/import.h"
 
+#include "graph/call_shapes.h"
 #include "graph/names.h"
 #include "graph/user_graph.h"
 #include "graph/wiring.h"
@@ -16,6 +17,7 @@ typedef struct importer {
     tfc_name_set taken;
     tfc_map mappings; /* By mapping_key. */
     bool *is_used;    /* For each mapping. */
+    int call_budget;
     TF_Status *status;
 } importer;
 
@@ -246,7 +248,9 @@ static TF_Code add_node(importer *im, tfc_pending *pending) {
     /* Shape functions check all that kernels need, and a branch that is never taken need not pass. */
     TF_Code code = tfc_infer_static_shapes(node, im->status);
     TFC_TRY(node->is_conditional ? tfc_forgive(code, im->status) : code);
-    if (shapes && apply_declared_shapes(im, node, *shapes) != TF_OK)
+    if (!shapes) /* Exported models declare them, and their functions need not be decoded yet. */
+        return tfc_infer_call_shapes(node, &im->call_budget, im->status);
+    if (apply_declared_shapes(im, node, *shapes) != TF_OK)
         return tfc_add_context(im->status, "node '%s' (%s): attribute '%s'", node->name, def->op, shapes_attr);
     return TF_OK;
 }
@@ -304,7 +308,11 @@ static TF_Code import(importer *im, const tfc_import_results *results) {
 TF_Code tfc_graph_import(tfc_graph *graph, const tfc_graph_def *source, const tfc_import_options *options,
                          const tfc_import_results *results, TF_Status *status) {
     static const tfc_import_options defaults;
-    importer im = {{graph, false, status}, source, options ? options : &defaults, .status = status};
+    importer im = {{graph, false, status},
+                   source,
+                   options ? options : &defaults,
+                   .call_budget = TFC_CALL_SHAPES_BUDGET,
+                   .status = status};
     const tfc_graph_mark mark = tfc_graph_mark_now(graph);
     TF_Code code = import(&im, results);
     if (code != TF_OK)

@@ -2,6 +2,7 @@
 #include "graph/user_graph.h"
 
 #include "base/float_mode.h"
+#include "graph/call_shapes.h"
 #include "graph/conform.h"
 #include "graph/evaluate.h"
 #include "graph/op_table.h"
@@ -70,7 +71,8 @@ TF_Code tfc_node_register(tfc_node *node, TF_Status *status) {
 
 TF_Code tfc_node_publish(tfc_node *node, TF_Status *status) {
     TFC_TRY(tfc_node_register(node, status));
-    return tfc_infer_static_shapes(node, status);
+    TFC_TRY(tfc_infer_static_shapes(node, status));
+    return tfc_infer_call_shapes(node, &(int){TFC_CALL_SHAPES_BUDGET}, status);
 }
 
 TF_Code tfc_graph_add_user_node(tfc_graph *graph, const tfc_node_spec *spec, tfc_node **out, TF_Status *status) {

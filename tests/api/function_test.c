@@ -43,6 +43,29 @@ static void a_function_can_be_exported_imported_and_called(void **state) {
     test_graph_free(g);
 }
 
+static void static_shapes_pass_through_calls(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("x = Placeholder dtype=f32 shape=<?,3>");
+    test_graph_define(g, "Turn", "a", "a = Placeholder dtype=f32; r = Transpose a [1,0]", "r");
+    test_graph_define(g, "Gram", "a",
+                      "a = Placeholder dtype=f32; t = PartitionedCall f=@Turn Tout=[f32] (a); r = MatMul t a", "r");
+    test_graph_add(g, "named = Turn x; nested = StatefulPartitionedCall f=@Gram Tout=[f32] (x); after = Neg nested");
+    expect_shape(g, "named", "<3,?>");
+    expect_shape(g, "after", "<3,3>");
+
+    TF_Buffer *exported = TF_NewBuffer();
+    TF_GraphToGraphDef(g->graph, exported, g->status);
+    test_graph *imported = test_graph_new("");
+    TF_ImportGraphDefOptions *options = TF_NewImportGraphDefOptions();
+    TF_GraphImportGraphDef(imported->graph, exported, options, imported->status);
+    expect_ok(imported->status);
+    expect_shape(imported, "after", "<3,3>");
+    TF_DeleteImportGraphDefOptions(options);
+    TF_DeleteBuffer(exported);
+    test_graph_free(imported);
+    test_graph_free(g);
+}
+
 static void a_name_means_one_function_with_one_gradient(void **state) {
     (void)state;
     test_graph *g = test_graph_new("");
@@ -202,6 +225,18 @@ static void an_unfinished_or_mistyped_loop_is_refused(void **state) {
 }
 
 #ifndef TFC_ON_REFERENCE
+static void a_function_that_calls_itself_has_no_static_shape(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("");
+    test_graph_define(g, "Fork", "a",
+                      "a = Placeholder dtype=f32; b = PartitionedCall f=@Fork Tout=[f32] (a);"
+                      "r = PartitionedCall f=@Fork Tout=[f32] (b)",
+                      "r");
+    assert_non_null(test_graph_add(g, "y = Fork 1.0"));
+    expect_shape(g, "y", "<*>");
+    test_graph_free(g);
+}
+
 static void add_function(test_graph *g, const char *name, const char *statements, int output_count) {
     test_graph *body = test_graph_new(statements);
     const TF_Output inputs[] = {test_graph_output(body, "a"), test_graph_output(body, "b")};
@@ -237,6 +272,7 @@ static void a_while_node_can_gain_an_input(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_function_can_be_exported_imported_and_called),
+        cmocka_unit_test(static_shapes_pass_through_calls),
         cmocka_unit_test(a_name_means_one_function_with_one_gradient),
         cmocka_unit_test(a_function_has_attributes_of_its_own),
         cmocka_unit_test(a_placeholder_takes_its_value_from_the_call),
@@ -246,6 +282,7 @@ int main(void) {
         cmocka_unit_test(loops_nest),
         cmocka_unit_test(an_unfinished_or_mistyped_loop_is_refused),
 #ifndef TFC_ON_REFERENCE
+        cmocka_unit_test(a_function_that_calls_itself_has_no_static_shape),
         cmocka_unit_test(a_while_node_can_gain_an_input),
 #endif
     };
