@@ -17,6 +17,7 @@ static int compare_names(const void *a, const void *b) {
 }
 
 static TF_Code open_reader(TF_CheckpointReader *reader, const char *path, TF_Status *status) {
+    TFC_TRY(tfc_local_path(path, &path, status));
     TFC_TRY(tfc_checkpoint_open(NULL, path, &reader->region, &reader->checkpoint, status));
     size_t count = tfc_checkpoint_count(reader->checkpoint);
     reader->names = tfc_region_new(&reader->region, const char *, count);

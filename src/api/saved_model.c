@@ -1,6 +1,7 @@
 /* TF_LoadSessionFromSavedModel. */
 #include "api/session.h"
 #include "format/config.h"
+#include "format/file.h"
 #include "run/restore.h"
 
 static TF_Code check_arguments(const char *folder, tfc_tags tags, const TF_Buffer *meta_graph_def, TF_Status *status) {
@@ -20,6 +21,7 @@ TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *session_option
     const tfc_tags wanted = {TFC_MAX(tags_len, 0), tags};
     tfc_run_options options = {0};
     if (!tfc_enter(graph, "graph", status) || check_arguments(export_dir, wanted, meta_graph_def, status) != TF_OK ||
+        tfc_local_path(export_dir, &export_dir, status) != TF_OK ||
         tfc_decode_run_options(tfc_buffer_bytes(run_options), &options.timeout_ms, status) != TF_OK)
         return NULL;
     TF_Session *session = TF_NewSession(graph, session_options, status);

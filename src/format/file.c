@@ -47,13 +47,26 @@ char *tfc_folder_of(tfc_region *region, const char *path) {
     return tfc_region_copy(region, path, slash ? (size_t)(slash - path) + (slash == path) : 0);
 }
 
+TF_Code tfc_local_path(const char *name, const char **path, TF_Status *status) {
+    *path = name;
+    const size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
+    if (length == 0 || strncmp(name + length, "://", 3) != 0)
+        return TF_OK;
+    if (!tfc_bytes_equal((tfc_bytes){name, length}, tfc_bytes_of("file")))
+        return tfc_fail(status, TF_UNIMPLEMENTED, "%s: libtfc has only local files, and no scheme '%.*s'", name,
+                        (int)length, name);
+    const char *host = name + length + 3;
+    *path = host + strcspn(host, "/");
+    return TF_OK;
+}
+
 TF_Code tfc_path_from_bytes(tfc_region *region, tfc_bytes bytes, const char **path, TF_Status *status) {
     *path = tfc_region_copy(region, bytes.data, bytes.size);
     if (!*path)
         return tfc_out_of_memory(status);
     if (strlen(*path) != bytes.size)
         return tfc_fail(status, TF_INVALID_ARGUMENT, "The path that starts with '%s' holds a NUL", *path);
-    return TF_OK;
+    return tfc_local_path(*path, path, status);
 }
 
 TF_Code tfc_resolve_path(tfc_region *region, const char *path, const char **resolved, TF_Status *status) {

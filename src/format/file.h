@@ -22,7 +22,9 @@ tfc_path_kind tfc_path_kind_of(const tfc_files *files, const char *path);
 TFC_NODISCARD char *tfc_join_path(tfc_region *region, const char *folder, const char *name);
 /* Up to the last slash. */
 TFC_NODISCARD char *tfc_folder_of(tfc_region *region, const char *path);
-/* A path as a tensor holds it, as a C string. It may not contain a NUL. */
+/* The path in a name that may be a file:// URI. Other schemes are TF_UNIMPLEMENTED. */
+TFC_NODISCARD TF_Code tfc_local_path(const char *name, const char **path, TF_Status *status);
+/* The same for a name as a tensor holds it, which may not contain a NUL. */
 TFC_NODISCARD TF_Code tfc_path_from_bytes(tfc_region *region, tfc_bytes bytes, const char **path, TF_Status *status);
 /* The absolute path, without links. */
 TFC_NODISCARD TF_Code tfc_resolve_path(tfc_region *region, const char *path, const char **resolved, TF_Status *status);

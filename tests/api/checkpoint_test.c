@@ -142,6 +142,19 @@ static void variables_restored_from_equal_tensors_are_independent(void **state) 
     test_graph_free(g);
 }
 
+static void only_the_file_scheme_is_known(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("name = Placeholder dtype=str; read = ReadFile name; size = StringLength read;"
+                                   "some = Greater size 0; write = WriteFile name \"a\"");
+    expect_run(g, "name=\"file://localhost" TEST_DATA "/make.py\"", "some", "true");
+    TF_CheckpointReader *reader = TF_NewCheckpointReader("file://" TEST_DATA "/counter/variables/variables", g->status);
+    expect_ok(g->status);
+    TF_DeleteCheckpointReader(reader);
+    expect_run_error(g, "name=\"other://bucket/a\"", "^write", TF_UNIMPLEMENTED, "other");
+    assert_int_equal(count_test_files("."), 0);
+    test_graph_free(g);
+}
+
 static void files_are_written_found_and_read(void **state) {
     (void)state;
     test_graph *g = test_graph_new("name = ShardedFilename \"./new/f\" 2 10; w = WriteFile name \"a\\x00b\";"
@@ -161,6 +174,7 @@ int main(void) {
         scratch_test(shards_are_saved_and_merged),
         scratch_test(a_run_sees_what_it_has_just_saved),
         scratch_test(variables_restored_from_equal_tensors_are_independent),
+        scratch_test(only_the_file_scheme_is_known),
         scratch_test(files_are_written_found_and_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -49,6 +49,15 @@ static void a_loaded_model_needs_no_files(void **state) {
 #endif
 }
 
+static void a_folder_may_be_a_file_uri(void **state) {
+    (void)state;
+    test_graph *g = load("file://" TEST_DATA "/vocabulary");
+    expect_ok(g->status);
+    expect_run(g, "word=str{\"two\"}", "number", "i64{102}");
+    test_graph_free(g);
+    expect_refusal("other://bucket/model", TF_UNIMPLEMENTED, "scheme 'other'");
+}
+
 static void tags_are_a_set(void **state) {
     (void)state;
     TF_Buffer *meta_graph = TF_NewBuffer();
@@ -146,6 +155,7 @@ static void each_usual_mistake_is_explained(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(a_loaded_model_needs_no_files),
+        cmocka_unit_test(a_folder_may_be_a_file_uri),
         cmocka_unit_test(tags_are_a_set),
         cmocka_unit_test(state_lasts_but_belongs_to_the_session),
         cmocka_unit_test(a_loaded_graph_keeps_the_functions_that_nothing_has_called),
