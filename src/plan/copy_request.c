@@ -25,8 +25,9 @@ static TF_Code check_node(const copier *c, const tfc_node *node, const char *rol
 static TF_Code check_output(const copier *c, tfc_output output, const char *role, int number) {
     TFC_TRY(check_node(c, output.node, role, number));
     if (output.index < 0 || output.index >= output.node->output_count)
-        return tfc_fail(c->r->status, TF_INVALID_ARGUMENT, "%s %d is output %d of '%s', which has %d", role, number,
-                        output.index, output.node->name, output.node->output_count);
+        return tfc_fail(c->r->status, output.index < 0 ? TF_INVALID_ARGUMENT : TF_OUT_OF_RANGE,
+                        "%s %d is output %d of '%s', which has %d", role, number, output.index, output.node->name,
+                        output.node->output_count);
     return TF_OK;
 }
 

@@ -112,8 +112,8 @@ static void for_counts_either_way(void **state) {
 
 static void a_call_of_an_absent_function_fails_when_it_is_needed(void **state) {
     (void)state;
-    test_graph *g = with_functions(X "y = PartitionedCall f=@absent Tout=[f32] (x)");
-    expect_run_error(g, "x=1.0", "y", TF_NOT_FOUND, "absent");
+    test_graph *g = with_functions(X P "y = If then_branch=@absent else_branch=@absent Tout=[f32] p (x)");
+    expect_run_error(g, "x=1.0 p=true", "y", TF_NOT_FOUND, "absent");
     test_graph_free(g);
 }
 

@@ -211,6 +211,7 @@ static void bad_arguments_to_a_run_are_errors(void **state) {
         assert_int_not_equal(TF_GetCode(g->status), TF_OK);
         assert_null(result);
     }
+    expect_run_error(g, "x=1.0", "y:1", TF_OUT_OF_RANGE, "'y'");
     TF_DeleteTensor(one);
     test_graph_free(g);
 }
