@@ -5,11 +5,19 @@
 #include "run/eager.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 
+typedef struct tfc_thread_policy {
+    pthread_t thread;
+    TFE_ContextDevicePlacementPolicy policy;
+} tfc_thread_policy;
+
 struct TFE_Context {
     tfc_eager *eager;
     tfc_refcount refs;       /* The client's, and one for each op that it holds. */
     _Atomic(TFE_Op *) spare; /* A deleted op, whose memory the next one takes over. */
-    atomic_int placement_policy;
+    /* With one device these change nothing, but clients read them back. */
+    TFE_ContextDevicePlacementPolicy placement_policy;
+    pthread_mutex_t policy_lock;
+    TFC_VECTOR(tfc_thread_policy) thread_policies;
 };
 
 void tfc_context_release(TFE_Context *context);

@@ -43,7 +43,8 @@ TFE_Context *TFE_NewContext(const TFE_ContextOptions *opts, TF_Status *status) {
         return NULL;
     }
     atomic_init(&context->refs, 1);
-    atomic_init(&context->placement_policy, opts->placement_policy);
+    context->placement_policy = opts->placement_policy;
+    pthread_mutex_init(&context->policy_lock, NULL);
     return context;
 }
 
@@ -52,6 +53,8 @@ void tfc_context_release(TFE_Context *context) {
         return;
     tfc_eager_op_free(atomic_load(&context->spare));
     tfc_eager_free(context->eager);
+    tfc_vector_free(&context->thread_policies);
+    pthread_mutex_destroy(&context->policy_lock);
     tfc_free(context);
 }
 
@@ -68,14 +71,33 @@ void TFE_ContextClearCaches(TFE_Context *ctx) {
         tfc_eager_clear_caches(ctx->eager);
 }
 
+static tfc_thread_policy *policy_of_this_thread(const TFE_Context *context) {
+    for (size_t i = 0; i < context->thread_policies.count; i++)
+        if (pthread_equal(context->thread_policies.items[i].thread, pthread_self()))
+            return &context->thread_policies.items[i];
+    return NULL;
+}
+
 void TFE_ContextSetThreadLocalDevicePlacementPolicy(TFE_Context *ctx, TFE_ContextDevicePlacementPolicy policy) {
-    if (ctx)
-        atomic_store(&ctx->placement_policy, policy);
+    if (!ctx)
+        return;
+    tfc_lock(&ctx->policy_lock);
+    tfc_thread_policy *own = policy_of_this_thread(ctx);
+    if (own)
+        own->policy = policy;
+    else if (tfc_vector_reserve(&ctx->thread_policies, ctx->thread_policies.count + 1))
+        ctx->thread_policies.items[ctx->thread_policies.count++] = (tfc_thread_policy){pthread_self(), policy};
+    tfc_unlock(&ctx->policy_lock);
 }
 
 TFE_ContextDevicePlacementPolicy TFE_ContextGetDevicePlacementPolicy(TFE_Context *ctx) {
-    return ctx ? (TFE_ContextDevicePlacementPolicy)atomic_load(&ctx->placement_policy)
-               : default_options.placement_policy;
+    if (!ctx)
+        return default_options.placement_policy;
+    tfc_lock(&ctx->policy_lock);
+    const tfc_thread_policy *own = policy_of_this_thread(ctx);
+    const TFE_ContextDevicePlacementPolicy policy = own ? own->policy : ctx->placement_policy;
+    tfc_unlock(&ctx->policy_lock);
+    return policy;
 }
 
 void TFE_ContextAddFunction(TFE_Context *ctx, TF_Function *function, TF_Status *status) {

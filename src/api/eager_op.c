@@ -326,12 +326,9 @@ void TFE_Execute(TFE_Op *op, TFE_TensorHandle **retvals, int *num_retvals, TF_St
                                  (int)op->inputs.count,
                                  retvals ? *num_retvals : 0,
                                  (const tfc_tensor *const *)op->inputs.items};
-    int count = 0;
-    if (tfc_eager_run(op->context->eager, &call, &op->scope, &op->temporary, (tfc_tensor **)retvals, &count, status) ==
-        TF_OK) {
-        *num_retvals = count;
+    tfc_tensor **outputs = (tfc_tensor **)retvals;
+    if (tfc_eager_run(op->context->eager, &call, &op->scope, &op->temporary, outputs, num_retvals, status) == TF_OK)
         op->device = TFC_DEVICE_NAME;
-    }
     tfc_region_reset(&op->temporary);
     clear_inputs(op);
 }

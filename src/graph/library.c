@@ -10,6 +10,7 @@
 typedef struct entry {
     tfc_encoded_function encoded; /* It owns its bytes, which go once `function` is set. */
     const tfc_function_def *function;
+    size_t repeats; /* How often it was added again. */
 } entry;
 
 struct tfc_library {
@@ -128,8 +129,11 @@ static TF_Code add_entry(tfc_library *library, entry *e, TF_Status *status) {
 
 static TF_Code add_function(tfc_library *library, const tfc_function_def *function, TF_Status *status) {
     entry *present = tfc_map_get(&library->functions_by_name, tfc_bytes_of(function->signature.name));
-    if (present)
-        return require_same(library, present, function, status);
+    if (present) {
+        TFC_TRY(require_same(library, present, function, status));
+        present->repeats++;
+        return TF_OK;
+    }
     entry *e = tfc_region_new(&library->region, entry, 1);
     tfc_function_def *copy = tfc_region_new(&library->region, tfc_function_def, 1);
     if (!e || !copy)
@@ -199,16 +203,24 @@ TF_Code tfc_library_add_all(tfc_library *library, const tfc_graph_def *source, T
     return TF_OK;
 }
 
-bool tfc_library_remove_function(tfc_library *library, const char *name) {
-    tfc_lock(&library->lock);
-    const entry *removed = tfc_map_remove(&library->functions_by_name, tfc_bytes_of(name));
+static void remove_entry(tfc_library *library, const entry *removed) {
+    tfc_map_remove(&library->functions_by_name, tfc_bytes_of(removed->encoded.name));
     size_t kept = 0;
     for (size_t i = 0; i < library->functions.count; i++)
         if (library->functions.items[i] != removed)
             library->functions.items[kept++] = library->functions.items[i];
     library->functions.count = kept;
+}
+
+bool tfc_library_remove_function(tfc_library *library, const char *name) {
+    tfc_lock(&library->lock);
+    entry *e = tfc_map_get(&library->functions_by_name, tfc_bytes_of(name));
+    if (e && e->repeats > 0)
+        e->repeats--;
+    else if (e)
+        remove_entry(library, e);
     tfc_unlock(&library->lock);
-    return removed != NULL;
+    return e != NULL;
 }
 
 TF_Code tfc_library_export(tfc_library *library, tfc_region *region, tfc_graph_def *out, TF_Status *status) {

@@ -26,7 +26,7 @@ TFC_NODISCARD TF_Code tfc_library_add_function(tfc_library *library, const tfc_f
 TFC_NODISCARD TF_Code tfc_library_add_gradient(tfc_library *library, tfc_name_pair gradient, TF_Status *status);
 /* Both of these for all that a file holds. On failure some may have been added. */
 TFC_NODISCARD TF_Code tfc_library_add_all(tfc_library *library, const tfc_graph_def *source, TF_Status *status);
-/* False if there was none. Nodes that call the function stay valid. */
+/* Undoes one addition, or is false if there was none. Nodes that call the function stay valid. */
 bool tfc_library_remove_function(tfc_library *library, const char *name);
 
 /* Fills in the functions and gradients of `out`, oldest first, with arrays in `region`. */

@@ -142,6 +142,8 @@ TF_Code tfc_eager_run(tfc_eager *eager, const tfc_eager_call *call, tfc_run_scop
     if (check(call, region, &conformed, status) != TF_OK)
         return tfc_add_context(status, "%s", call->def->name);
     *output_count = conformed.output_count;
+    for (int i = 0; i < conformed.output_count; i++)
+        outputs[i] = NULL;
     tfc_eager_call complete = *call;
     complete.attrs = (tfc_attrs){conformed.attr_count, conformed.attrs};
     if (call->op ? call->op->flags & TFC_OP_NEEDS_PLAN : !tfc_signature_exists(call->def->name))

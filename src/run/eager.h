@@ -24,7 +24,8 @@ typedef struct tfc_eager_call {
     const tfc_tensor *const *inputs;
 } tfc_eager_call;
 
-/* Checks and runs the call, and writes only the outputs that it has, which the caller owns. `scope` is one over the
- * context's runtime, and it and `region` may serve many calls of one thread. */
+/* Checks and runs the call, and writes only the outputs that it has, which the caller owns. A call that passes the
+ * checks and then fails has NULL outputs. `scope` is one over the context's runtime, and it and `region` may serve many
+ * calls of one thread. */
 TFC_NODISCARD TF_Code tfc_eager_run(tfc_eager *eager, const tfc_eager_call *call, tfc_run_scope *scope,
                                     tfc_region *region, tfc_tensor **outputs, int *output_count, TF_Status *status);

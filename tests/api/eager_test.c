@@ -1,5 +1,6 @@
 /* Eager execution. The op cases run every op this way too; this is about the interface. */
 #include <fenv.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "tensorflow/c/eager/c_api_experimental.h"
@@ -95,6 +96,23 @@ static void a_handle_can_be_copied_only_to_the_cpu(void **state) {
     TFE_DeleteTensorDebugInfo(info);
 }
 
+static void *change_policy(void *seen) {
+    TFE_ContextSetThreadLocalDevicePlacementPolicy(context, TFE_DEVICE_PLACEMENT_WARN);
+    TFE_ContextSetThreadLocalDevicePlacementPolicy(context, TFE_DEVICE_PLACEMENT_EXPLICIT);
+    *(TFE_ContextDevicePlacementPolicy *)seen = TFE_ContextGetDevicePlacementPolicy(context);
+    return NULL;
+}
+
+static void a_placement_policy_belongs_to_its_thread(void **state) {
+    (void)state;
+    TFE_ContextDevicePlacementPolicy seen = TFE_DEVICE_PLACEMENT_SILENT;
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, change_policy, &seen), 0);
+    pthread_join(thread, NULL);
+    assert_int_equal(seen, TFE_DEVICE_PLACEMENT_EXPLICIT);
+    assert_int_equal(TFE_ContextGetDevicePlacementPolicy(context), TFE_DEVICE_PLACEMENT_SILENT);
+}
+
 static void the_first_value_of_an_attribute_wins(void **state) {
     (void)state;
     TFE_Op *op = give(new_op("Cast"), "1.5");
@@ -146,6 +164,18 @@ static void execute_writes_only_the_outputs_that_there_are(void **state) {
     expect_handle(outputs[1], "i32{0,0}");
     assert_null(finish(give(op, "i32{7}")));
     expect_error(status, TF_INVALID_ARGUMENT, "");
+}
+
+static void a_failed_kernel_leaves_null_outputs(void **state) {
+    (void)state;
+    TFE_Op *op = give(give(new_op("Add"), "f32[2]"), "f32[3]");
+    TFE_TensorHandle *outputs[2] = {(TFE_TensorHandle *)op};
+    int count = 2;
+    TFE_Execute(op, outputs, &count, status);
+    expect_error(status, TF_INVALID_ARGUMENT, "");
+    assert_int_equal(count, 1);
+    assert_null(outputs[0]);
+    TFE_DeleteOp(op);
 }
 
 static void an_op_can_be_asked_about_and_reset(void **state) {
@@ -242,6 +272,17 @@ static void a_function_runs_as_an_op_and_can_be_replaced(void **state) {
     expect_handle(finish(give(new_op("F"), "3.0")), "9.0");
 }
 
+static void a_function_stays_until_each_addition_is_undone(void **state) {
+    (void)state;
+    for (int i = 0; i < 2; i++)
+        add_function("Shared", "x = Placeholder dtype=f32; y = Neg x");
+    TFE_ContextRemoveFunction(context, "Shared", status);
+    expect_handle(finish(give(new_op("Shared"), "3.0")), "-3.0");
+    TFE_ContextRemoveFunction(context, "Shared", status);
+    expect_ok(status);
+    assert_false(TFE_ContextHasFunction(context, "Shared"));
+}
+
 static void a_function_sees_and_changes_variables(void **state) {
     (void)state;
     add_function("Count",
@@ -293,13 +334,16 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_handle_shares_its_tensors_memory),
         cmocka_unit_test(a_handle_can_be_copied_only_to_the_cpu),
+        cmocka_unit_test(a_placement_policy_belongs_to_its_thread),
         cmocka_unit_test(the_first_value_of_an_attribute_wins),
         cmocka_unit_test(a_list_comes_whole_or_one_tensor_at_a_time),
         cmocka_unit_test(execute_writes_only_the_outputs_that_there_are),
+        cmocka_unit_test(a_failed_kernel_leaves_null_outputs),
         cmocka_unit_test(an_op_can_be_asked_about_and_reset),
         cmocka_unit_test(a_variable_is_found_by_its_name_and_reads_do_not_change),
         cmocka_unit_test(a_seeded_stream_goes_on_until_the_caches_are_cleared),
         cmocka_unit_test(a_function_runs_as_an_op_and_can_be_replaced),
+        cmocka_unit_test(a_function_stays_until_each_addition_is_undone),
         cmocka_unit_test(a_function_sees_and_changes_variables),
         cmocka_unit_test(control_flow_takes_functions_as_attributes),
 #ifndef TFC_ON_REFERENCE
