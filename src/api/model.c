@@ -200,8 +200,10 @@ TF_Code tfc_model_find(const tfc_model *model, const tfc_signature *signature, b
     if (!key && position >= count)
         return tfc_fail(status, TF_INVALID_ARGUMENT, "%s %d has no key, and the signature has only %d", what, position,
                         count);
+    if (position < count && (!key || strcmp(ports[position].key, key) == 0))
+        return tfc_find_tensor(graph, ports[position].tensor, out, status);
     for (int i = 0; i < count; i++)
-        if (key ? strcmp(ports[i].key, key) == 0 : i == position)
+        if (strcmp(ports[i].key, key) == 0)
             return tfc_find_tensor(graph, ports[i].tensor, out, status);
     if (tfc_find_tensor(graph, key, out, status) == TF_OK)
         return TF_OK;

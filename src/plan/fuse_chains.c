@@ -6,6 +6,8 @@
 #include "plan/forms.h"
 #include "plan/fusions.h"
 
+enum { MOST_USES = 64 }; /* Of a member. Each group that meets a node walks its uses. */
+
 /* Members are listed latest first. */
 typedef struct group {
     int count;
@@ -61,7 +63,8 @@ static bool is_chainable(const tfc_rewrite *r, const tfc_node *node) {
  * itself, and the result must exist whenever the group's does, in the same shape. */
 static bool can_join(const tfc_rewrite *r, const group *g, const tfc_node *node) {
     const tfc_node *last = g->members[0];
-    if (!is_chainable(r, node) || !tfc_shape_equal(node->outputs[0].shape, last->outputs[0].shape) ||
+    if (node->data_use_count > MOST_USES || !is_chainable(r, node) ||
+        !tfc_shape_equal(node->outputs[0].shape, last->outputs[0].shape) ||
         g->input_count - 1 + node->input_count > TFC_MAX_BROADCAST_INPUTS)
         return false;
     bool may_export = node->mark == last->mark && tfc_shape_is_known(last->outputs[0].shape);
