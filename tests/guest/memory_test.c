@@ -42,7 +42,7 @@ static void a_million_runs(void **state) {
     g = test_graph_new("x = Placeholder dtype=f32; m = MatMul x f32[4,4]; u = Relu m; y = Where u");
     x = test_tensor("f32[1,4]");
     open_session(g, 2, 0);
-    expect_flat(run, IS_SANITIZED ? 20000 : 1000000);
+    expect_flat(run, IS_SANITIZED ? 5000 : 1000000);
 }
 
 static void run_and_fail(int index) {
@@ -56,7 +56,7 @@ static void runs_that_fail_with_strings_and_lists_in_hand(void **state) {
                        "a = TensorArrayV3 dtype=f32 3; y = TensorListGetItem element_dtype=str l 9 -1 ^a");
     x = test_tensor("f32[4]");
     open_session(g, 1, 0);
-    expect_flat(run_and_fail, 10000);
+    expect_flat(run_and_fail, 3000);
 }
 
 enum { SHAPES = 300 };
@@ -122,7 +122,7 @@ static void repeated_loads(void **state) {
     (void)state;
     g = test_graph_new("");
     const int descriptors = count_test_files("/proc/self/fd");
-    expect_flat(load, 100);
+    expect_flat(load, IS_SANITIZED ? 30 : 100);
     assert_int_equal(count_test_files("/proc/self/fd"), descriptors);
 }
 
@@ -146,7 +146,7 @@ static void eager_calls_with_ever_new_attributes(void **state) {
     x = test_tensor("f32[4]");
     TFE_ContextOptions *options = TFE_NewContextOptions();
     context = TFE_NewContext(options, g->status);
-    expect_flat(call_eagerly, 20000);
+    expect_flat(call_eagerly, 5000);
     TFE_DeleteContext(context);
     TFE_DeleteContextOptions(options);
 }

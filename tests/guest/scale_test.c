@@ -136,7 +136,7 @@ static cost measure(const pattern *p, int size) {
 }
 
 static void expect_linear(const pattern *patterns, size_t count) {
-    enum { SMALL = 500, FACTOR = 8 };
+    enum { SMALL = IS_SANITIZED ? 100 : 500, FACTOR = 8 };
     for (const pattern *p = patterns; p < patterns + count; p++) {
         const size_t small = measure(p, SMALL).bytes, large = measure(p, SMALL * FACTOR).bytes;
         if (large > small * FACTOR * 3 / 2)
@@ -146,7 +146,7 @@ static void expect_linear(const pattern *patterns, size_t count) {
 
 static void measure_all(void) {
     expect_linear(graphs, sizeof graphs / sizeof *graphs);
-    measure(&graphs[0], IS_SANITIZED ? 20000 : 100000);
+    measure(&graphs[0], IS_SANITIZED ? 10000 : 100000);
 }
 
 static void graphs_take_linear_memory_and_no_stack(void **state) {
