@@ -10,7 +10,7 @@
 #include "base/text.h"
 
 enum { FIRST_CHUNK = 496, LARGEST_STEP = 64 * 1024 };
-#if defined(__SANITIZE_ADDRESS__)
+#ifdef TFC_ADDRESS_SANITIZER
 enum { RED_ZONE = 16 };
 #else
 enum { RED_ZONE = 0 };

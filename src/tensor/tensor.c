@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/checked.h"
 #include "base/limits.h"
+#include "base/poison.h"
 #include "tensor/object.h"
 #include "tensor/string.h"
 
@@ -36,7 +37,10 @@ static TF_Code allocate(TF_DataType dtype, tfc_shape shape, bool with_data, tfc_
         .dtype = dtype, .shape = {shape.rank, block->dims}, .count = (size_t)count, .refs = 1, .owns_data = with_data};
     if (with_data) {
         char *start = (char *)block + header;
-        block->tensor.data = start + (-(uintptr_t)start & (TFC_ALIGNMENT - 1));
+        size_t lead = -(uintptr_t)start & (TFC_ALIGNMENT - 1);
+        block->tensor.data = start + lead;
+        ASAN_POISON_MEMORY_REGION(start, lead);
+        ASAN_POISON_MEMORY_REGION(start + lead + bytes, TFC_ALIGNMENT - lead);
         if (!tfc_dtype_is_plain(dtype))
             memset(block->tensor.data, 0, bytes);
     }
