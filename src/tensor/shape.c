@@ -23,11 +23,16 @@ bool tfc_shape_compatible(tfc_shape a, tfc_shape b) {
 }
 
 int64_t tfc_shape_count(tfc_shape shape) {
+    /* A zero does not excuse the other dimensions, so the product of any of a tensor's dimensions fits. */
     int64_t count = shape.rank < 0 ? TFC_UNKNOWN : 1;
-    for (int i = 0; i < shape.rank; i++)
-        if (shape.dims[i] < 0 || !tfc_checked_mul(count, shape.dims[i], &count))
+    bool is_empty = false;
+    for (int i = 0; i < shape.rank; i++) {
+        if (shape.dims[i] == 0)
+            is_empty = true;
+        else if (shape.dims[i] < 0 || !tfc_checked_mul(count, shape.dims[i], &count))
             return TFC_UNKNOWN;
-    return count;
+    }
+    return is_empty ? 0 : count;
 }
 
 tfc_shape_text tfc_shape_text_of(tfc_shape shape) {
