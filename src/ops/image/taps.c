@@ -109,9 +109,8 @@ static float area_edge(grid g, int64_t pixel) {
 
 TF_Code tfc_area_taps(tfc_infer *c, tfc_resized_axis axis, tfc_taps *taps) {
     grid g = grid_of(c, axis);
-    int64_t widest = 0;
-    for (int64_t i = 0; i < axis.size; i++)
-        widest = TFC_MAX(widest, (int64_t)ceilf(area_edge(g, i + 1)) - (int64_t)area_edge(g, i));
+    /* A partial pixel at each end, and what rounding the two edges to float may add. */
+    int64_t widest = (int64_t)ceilf(g.scale) + 2 + (axis.source_size >> 21);
     TFC_TRY(new_taps(c, axis, (size_t)widest, taps));
     taps->divisor = g.scale;
     for (int64_t i = 0; i < axis.size; i++) {

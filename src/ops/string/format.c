@@ -5,6 +5,8 @@
 #include "ops/common/element_text.h"
 #include "ops/common/strings.h"
 
+enum { WIDEST = 1 << 16 };
+
 typedef struct number_format {
     char conversion[12]; /* For printf, with the width and precision as arguments. */
     int width, precision;
@@ -26,8 +28,8 @@ static TF_Code as_string_prepare(tfc_infer *c) {
         return tfc_invalid(c, "scientific and shortest cannot both be set");
     if (fill.size > 1 || (fill.size == 1 && !strchr(" +-0#", fill.data[0])))
         return tfc_invalid(c, "fill must be empty or one character of ' +-0#', not '%.*s'", TFC_BYTES_ARGS(fill));
-    if (width > INT32_MAX || precision > INT32_MAX)
-        return tfc_invalid(c, "width and precision must fit in int32");
+    if (width > WIDEST || precision > WIDEST)
+        return tfc_invalid(c, "width and precision cannot pass the limit of %d", WIDEST);
 
     number_format *format = tfc_new_state(c, sizeof *format);
     if (!format)
