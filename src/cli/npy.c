@@ -16,76 +16,82 @@ static const char magic[] = "\x93NUMPY";
 enum { MAGIC_SIZE = sizeof magic - 1, PREFIX_SIZE = MAGIC_SIZE + 2, HEADER_ALIGNMENT = 64, CHARACTER_SIZE = 4 };
 
 typedef struct header {
-    const char *path;
     char kind;
-    size_t item_size;
+    size_t size, item_size;
     bool is_big_endian, is_fortran;
     int rank;
     int64_t dims[MAX_RANK];
 } header;
 
-static _Noreturn void refuse(const header *h, const char *why) {
-    fail(EXIT_FAILURE, "%s: %s", h->path, why);
-}
-
-/* What follows a key of the dict. */
-static const char *value_of(const header *h, const char *dict, const char *key) {
+/* What follows a key of the dict, or NULL. */
+static const char *value_of(const char *dict, const char *key) {
     const char *found = strstr(dict, key);
     if (!found)
-        refuse(h, "the header is malformed");
+        return NULL;
     found += strlen(key);
     return found + strspn(found, "'\": ");
 }
 
-static void parse_type(header *h, const char *descr) {
+/* This and the functions below return why the file is refused, or NULL. */
+static const char *parse_type(header *h, const char *descr) {
     if (*descr == '[')
-        refuse(h, "the array has named fields. Save each field by itself");
+        return "the array has named fields. Save each field by itself";
     h->is_big_endian = *descr == '>';
     descr += *descr && strchr("<>|=", *descr);
     h->kind = *descr;
     if (h->kind == 'O')
-        refuse(h, "the array holds Python objects. Convert it first, as with astype(str) or astype('float32')");
+        return "the array holds Python objects. Convert it first, as with astype(str) or astype('float32')";
     h->item_size = h->kind ? strtoul(descr + 1, NULL, 10) : 0;
     bool is_text = h->kind == 'S' || h->kind == 'U';
     if (is_text ? h->item_size > INT_MAX / CHARACTER_SIZE : !h->kind || !dtype_of_kind(h->kind, h->item_size))
-        refuse(h, "TensorFlow has no type for its elements");
+        return "TensorFlow has no type for its elements";
     if (h->kind == 'U')
         h->item_size *= CHARACTER_SIZE;
+    return NULL;
 }
 
-static void parse_shape(header *h, const char *text) {
+static const char *parse_shape(header *h, const char *text) {
     if (*text++ != '(')
-        refuse(h, "the header is malformed");
+        return "the header is malformed";
     while (*(text += strspn(text, ", L")) != ')') { /* Python 2 wrote "3L". */
         char *end;
         long long size = strtoll(text, &end, 10);
         if (end == text || size < 0 || h->rank == MAX_RANK)
-            refuse(h, "the shape is malformed");
+            return "the shape is malformed";
         h->dims[h->rank++] = size;
         text = end;
     }
+    return NULL;
 }
 
-/* Returns where the elements begin. */
-static size_t parse_header(header *h, const char *file, size_t size) {
-    if (strncmp(file, "PK", 2) == 0)
-        refuse(h, "this is an .npz archive. Unzip it, and give each .npy file");
+static const char *parse_dict(header *h, const char *dict) {
+    const char *descr = value_of(dict, "descr"), *shape = value_of(dict, "shape");
+    const char *order = value_of(dict, "fortran_order");
+    if (!descr || !shape || !order)
+        return "the header is malformed";
+    h->is_fortran = *order == 'T';
+    const char *refusal = parse_type(h, descr);
+    return refusal ? refusal : parse_shape(h, shape);
+}
+
+static const char *parse_header(header *h, const char *file, size_t size) {
+    if (size >= 2 && memcmp(file, "PK", 2) == 0)
+        return "this is an .npz archive. Unzip it, and give each .npy file";
     if (size < PREFIX_SIZE + sizeof(uint32_t) || memcmp(file, magic, MAGIC_SIZE) != 0)
-        refuse(h, "this is not an .npy file");
+        return "this is not an .npy file";
     int version = (unsigned char)file[MAGIC_SIZE];
     if (version < 1 || version > 3)
-        refuse(h, "only versions 1 to 3 of the format can be read");
+        return "only versions 1 to 3 of the format can be read";
     size_t start = PREFIX_SIZE + (version == 1 ? sizeof(uint16_t) : sizeof(uint32_t));
     uint32_t length = 0;
     memcpy(&length, file + PREFIX_SIZE, start - PREFIX_SIZE);
     if (length > size - start || length > INT_MAX)
-        refuse(h, "the header is cut short");
+        return "the header is cut short";
     char *dict = format_text("%.*s", (int)length, file + start);
-    parse_type(h, value_of(h, dict, "descr"));
-    parse_shape(h, value_of(h, dict, "shape"));
-    h->is_fortran = *value_of(h, dict, "fortran_order") == 'T';
+    const char *refusal = parse_dict(h, dict);
     free(dict);
-    return start + length;
+    h->size = start + length;
+    return refusal;
 }
 
 static void swap_bytes(char *data, size_t size, size_t width) {
@@ -99,7 +105,7 @@ static void swap_bytes(char *data, size_t size, size_t width) {
 }
 
 /* An element is padded with NULs, and text is UTF-32. */
-static void read_string(const header *h, const char *item, TF_Tensor *tensor, size_t index) {
+static bool read_string(const header *h, const char *item, TF_Tensor *tensor, size_t index) {
     char *text = allocate(h->item_size + MB_LEN_MAX, 1);
     size_t size = h->kind == 'S' ? h->item_size : 0;
     memcpy(text, item, size);
@@ -107,26 +113,31 @@ static void read_string(const header *h, const char *item, TF_Tensor *tensor, si
         uint32_t character;
         memcpy(&character, item + at, sizeof character);
         size_t written = wcrtomb(text + size, (wchar_t)character, &(mbstate_t){0});
-        if (written > CHARACTER_SIZE)
-            refuse(h, "a string is not Unicode text");
+        if (written > CHARACTER_SIZE) {
+            free(text);
+            return false;
+        }
         size += written;
     }
     while (size > 0 && text[size - 1] == '\0')
         size--;
     set_string(tensor, index, text, size);
     free(text);
+    return true;
 }
 
-static TF_Tensor *read_elements(const header *h, char *data, size_t available) {
+static const char *read_elements(const header *h, char *data, size_t available, TF_Tensor **out) {
     int64_t dims[MAX_RANK];
     size_t size = h->item_size;
-    bool fits = true;
+    int64_t extent = (int64_t)(h->item_size + sizeof(TF_TString)); /* Bounds the file's bytes, and the tensor's. */
     for (int i = 0; i < h->rank; i++) {
         dims[i] = h->dims[h->is_fortran ? h->rank - 1 - i : i];
-        fits = !__builtin_mul_overflow(size, dims[i], &size) && fits;
+        if (dims[i] > 0 && __builtin_mul_overflow(extent, dims[i], &extent))
+            return "the shape is too large";
+        size *= (size_t)dims[i];
     }
-    if (!fits || size > available || h->item_size == 0)
-        refuse(h, "the file is shorter than its header says");
+    if (size > available || h->item_size == 0)
+        return "the file is shorter than its header says";
     if (h->is_big_endian && h->kind != 'S')
         swap_bytes(data, size, h->kind == 'U' ? CHARACTER_SIZE : h->kind == 'c' ? h->item_size / 2 : h->item_size);
     bool is_text = h->kind == 'S' || h->kind == 'U';
@@ -135,19 +146,31 @@ static TF_Tensor *read_elements(const header *h, char *data, size_t available) {
         data[i] = (char)(data[i] != 0);
     if (!is_text)
         memcpy(TF_TensorData(tensor), data, size);
-    for (size_t i = 0; is_text && i < size / h->item_size; i++)
-        read_string(h, data + i * h->item_size, tensor, i);
+    for (size_t i = 0; is_text && i < size / h->item_size; i++) {
+        if (!read_string(h, data + i * h->item_size, tensor, i)) {
+            TF_DeleteTensor(tensor);
+            return "a string is not Unicode text";
+        }
+    }
     if (h->is_fortran)
         replace_tensor(&tensor, reverse_axes(tensor));
-    return tensor;
+    *out = tensor;
+    return NULL;
+}
+
+const char *decode_npy(char *file, size_t size, TF_Tensor **tensor) {
+    header h = {0};
+    const char *refusal = parse_header(&h, file, size);
+    return refusal ? refusal : read_elements(&h, file + h.size, size - h.size, tensor);
 }
 
 TF_Tensor *read_npy(const char *path) {
     size_t size;
     char *file = read_whole_file(path, &size);
-    header h = {path};
-    size_t start = parse_header(&h, file, size);
-    TF_Tensor *tensor = read_elements(&h, file + start, size - start);
+    TF_Tensor *tensor = NULL;
+    const char *refusal = decode_npy(file, size, &tensor);
+    if (refusal)
+        fail(EXIT_FAILURE, "%s: %s", path, refusal);
     free(file);
     return tensor;
 }
