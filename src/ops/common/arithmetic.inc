@@ -35,12 +35,12 @@ static void TYPED(div)(size_t n, const void *const in[], void *out) {
 static void TYPED(minimum)(size_t n, const void *const in[], void *out) {
     const T *x = in[0], *y = in[1];
     TFC_EACH (i, n)
-        ((T *)out)[i] = (x[i] < y[i]) | (T_KIND == TFC_FLOATS && isnan((double)x[i])) ? x[i] : y[i];
+        ((T *)out)[i] = ((x[i] < y[i]) | (T_KIND == TFC_FLOATS && isnan((double)x[i]))) ? x[i] : y[i];
 }
 
 static void TYPED(maximum)(size_t n, const void *const in[], void *out) {
     const T *x = in[0], *y = in[1];
     TFC_EACH (i, n)
-        ((T *)out)[i] = (x[i] > y[i]) | (T_KIND == TFC_FLOATS && isnan((double)x[i])) ? x[i] : y[i];
+        ((T *)out)[i] = ((x[i] > y[i]) | (T_KIND == TFC_FLOATS && isnan((double)x[i]))) ? x[i] : y[i];
 }
 #endif
