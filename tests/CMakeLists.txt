@@ -70,6 +70,10 @@ foreach(program IN LISTS programs)
     tfc_add_test(${name} ${folder}_${stem})
 endforeach()
 
+if(TARGET fuzz_support)
+    add_subdirectory(fuzz)
+endif()
+
 # FOLDER/NAME_test.sh is given the build folder. The scripts use this machine's own compiler and tools.
 if(NOT TFC_REFERENCE_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
     file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.sh)

@@ -39,11 +39,18 @@ const element_type *type_named(const char *name) {
     return NULL;
 }
 
-const element_type *type_of(TF_DataType dtype) {
+const element_type *find_type(TF_DataType dtype) {
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
         if (types[i].dtype == dtype)
             return &types[i];
-    die("the tests have no name for data type %d", (int)dtype);
+    return NULL;
+}
+
+const element_type *type_of(TF_DataType dtype) {
+    const element_type *type = find_type(dtype);
+    if (!type)
+        die("the tests have no name for data type %d", (int)dtype);
+    return type;
 }
 
 /* The 16-bit floats are converted by arithmetic, so that the tests share no bit tricks with the library. */

@@ -31,6 +31,7 @@ typedef struct {
 } element;
 
 const element_type *type_named(const char *name); /* NULL if there is none. */
+const element_type *find_type(TF_DataType dtype); /* Likewise. */
 const element_type *type_of(TF_DataType dtype);
 
 /* Rounds to the type. For an integer type, fractions are dropped, overflow wraps and infinities give its extremes. */

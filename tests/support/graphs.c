@@ -70,17 +70,25 @@ static TF_OperationDescription *describe(test_graph *g, const char *op, const ch
     return TF_NewOperation(g->graph, op, name ? name : fresh);
 }
 
+static test_shape declared_shape(test_shape shape, literal_mode literals, uint64_t choices) {
+    for (int i = 0; i < shape.rank; i++)
+        if (literals == LITERALS_UNSHAPED || (literals == LITERALS_MIXED && choices >> (8 + i) & 1))
+            shape.dims[i] = -1;
+    if (literals == LITERALS_MIXED && choices % 3 == 1)
+        shape.rank = -1;
+    return shape;
+}
+
 static TF_Output add_literal(test_graph *g, const term *literal) {
     TF_Tensor *tensor = tensor_from_term(literal);
-    const bool constant = g->literals == LITERALS_CONSTANT;
+    const uint64_t choices = hash_mix(g->mix, (uint64_t)g->unnamed_count);
+    const bool constant = g->literals == LITERALS_CONSTANT || (g->literals == LITERALS_MIXED && choices % 3 == 0);
     TF_OperationDescription *node = describe(g, constant ? "Const" : "Placeholder", NULL);
     TF_SetAttrType(node, "dtype", TF_TensorType(tensor));
     if (constant) {
         TF_SetAttrTensor(node, "value", tensor, g->status);
     } else {
-        test_shape shape = tensor_shape(tensor);
-        for (int i = 0; i < shape.rank && g->literals == LITERALS_UNSHAPED; i++)
-            shape.dims[i] = -1;
+        const test_shape shape = declared_shape(tensor_shape(tensor), g->literals, choices);
         TF_SetAttrShape(node, "shape", shape.dims, shape.rank);
     }
     const TF_Output output = {TF_FinishOperation(node, g->status), 0};

@@ -10,6 +10,7 @@ typedef enum {
     LITERALS_CONSTANT,
     LITERALS_FED,      /* A placeholder of that shape, which every run feeds. */
     LITERALS_UNSHAPED, /* The same, with only the rank declared. */
+    LITERALS_MIXED,    /* Constant, or with any part of the shape declared, as the graph's `mix` has it. */
 } literal_mode;
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     TF_Status *status;   /* Of the last call below. */
     TF_Session *session; /* Made by the first run, unless the test has set it. */
     literal_mode literals;
+    uint64_t mix;
     tensor_set fed_literals;
     TF_Operation *last_stateful;
     int unnamed_count;

@@ -163,7 +163,7 @@ TF_Tensor *test_tensor(const char *text) {
     return tensor;
 }
 
-static void print_dims(FILE *out, const test_shape *shape, const char *brackets) {
+void print_dims(FILE *out, const test_shape *shape, const char *brackets) {
     fprintf(out, "%c%s", brackets[0], shape->rank < 0 ? "*" : "");
     for (int i = 0; i < shape->rank; i++) {
         fputs(i ? "," : "", out);
@@ -192,7 +192,7 @@ static void print_float(FILE *out, const element_type *type, long double x, cons
     fprintf(out, "%s%s", text[0] == '-' ? "" : plus, text);
 }
 
-static void print_string(FILE *out, const char *bytes, size_t size) {
+void print_string(FILE *out, const char *bytes, size_t size) {
     fputc('"', out);
     for (size_t i = 0; i < size; i++) {
         const unsigned char c = (unsigned char)bytes[i];

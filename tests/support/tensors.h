@@ -16,5 +16,7 @@ test_shape tensor_shape(const TF_Tensor *tensor);
 
 /* What these write parses back to the same value. */
 void print_shape(FILE *out, const test_shape *shape);
+void print_dims(FILE *out, const test_shape *shape, const char *brackets);
+void print_string(FILE *out, const char *bytes, size_t size);
 void print_element(FILE *out, const TF_Tensor *tensor, size_t index);
 void print_tensor(FILE *out, const TF_Tensor *tensor);

@@ -1,0 +1,58 @@
+/* The limits are the library's own. The linker's --wrap adds the two things that only a test wants. */
+#include "confine.h"
+
+#include <sys/mman.h>
+
+#include "api/session.h"
+#include "base/budget.h"
+#include "format/file.h"
+#include "support/must.h"
+
+enum { USUAL_FILLING = 0xbe };
+
+static unsigned char filling = USUAL_FILLING;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker chooses the names. */
+void *__real_malloc(size_t size);
+void *__wrap_malloc(size_t size);
+void *__real_mmap64(void *address, size_t size, int protection, int flags, int file, off_t offset);
+void *__wrap_mmap64(void *address, size_t size, int protection, int flags, int file, off_t offset);
+
+void *__wrap_malloc(size_t size) {
+    void *block = __real_malloc(size);
+    return block ? memset(block, filling, size) : NULL;
+}
+
+/* A large constant of zeros is mapped. It takes no memory from the budget, but time to read. */
+void *__wrap_mmap64(void *address, size_t size, int protection, int flags, int file, off_t offset) {
+    if (protection == PROT_READ && size > MEMORY_LIMIT)
+        return MAP_FAILED;
+    return __real_mmap64(address, size, protection, flags, file, offset);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+void renew_budget(void) {
+    end_budget();
+    tfc_budget *budget = tfc_budget_new(MEMORY_LIMIT);
+    if (!budget)
+        die("out of memory");
+    tfc_budget_enter(budget);
+    filling = USUAL_FILLING;
+}
+
+void end_budget(void) {
+    tfc_budget_release(tfc_budget_enter(NULL));
+}
+
+void fill_new_memory_with(unsigned char byte) {
+    filling = byte;
+}
+
+bool open_confined_session(test_graph *g) {
+    static const tfc_files no_files = {.in_memory = true};
+    const TF_SessionOptions options = {.config = {.threads = 1, .timeout_ms = RUN_TIMEOUT_MS}};
+    g->session = TF_NewSession(g->graph, &options, g->status);
+    if (g->session)
+        tfc_session_runtime(g->session->session)->files = &no_files;
+    return g->session;
+}

@@ -1,0 +1,16 @@
+/* Keeps a model under test small, brief and off the disk, so that honest big work fails instead of being a finding. */
+#pragma once
+
+#include "support/graphs.h"
+
+enum { RUN_TIMEOUT_MS = 100, MEMORY_LIMIT = 4 << 20 };
+
+/* Gives this thread a fresh budget of MEMORY_LIMIT, or takes it away. */
+void renew_budget(void);
+void end_budget(void);
+
+/* What the library's new blocks hold, until the budget is renewed. A result that changes with it was never written. */
+void fill_new_memory_with(unsigned char byte);
+
+/* Gives the graph a session with one thread, a timeout and no files. False without memory. */
+bool open_confined_session(test_graph *g);
