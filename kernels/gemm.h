@@ -24,6 +24,7 @@ typedef struct tfc_gemm {
     float *c;
     size_t c_stride;
     const size_t *c_rows; /* If not NULL, where each row starts, in place of c_stride. */
+    bool c_is_cold;       /* It is unlikely to be in the cache, so that each tile is worth fetching ahead. */
 
     const float *bias;   /* n values, or NULL. */
     const float *addend; /* Laid out like C, or NULL. May be C itself. */

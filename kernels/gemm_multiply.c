@@ -155,11 +155,11 @@ VEC_INLINE void store_tile(size_t rows, size_t vectors, const pass *p, size_t ro
     }
 }
 
-/* Starts to fetch a tile of the addend, which is needed only once the products are done. */
-VEC_INLINE void fetch_addend(size_t rows, size_t vectors, const pass *p, size_t row) {
+/* Starts to fetch a tile of C or of the addend, which are needed only once the products are done. */
+VEC_INLINE void fetch_tile(size_t rows, size_t vectors, const pass *p, const float *matrix, size_t row) {
     VEC_NO_UNROLL
     for (size_t i = 0; i < rows; i++) {
-        const uintptr_t start = (uintptr_t)(p->addend + c_offset(p->product, row + i));
+        const uintptr_t start = (uintptr_t)(matrix + c_offset(p->product, row + i));
         VEC_UNROLL
         for (size_t byte = 0; byte < vectors * sizeof(vf32); byte += CACHE_LINE)
             vec_prefetch(start + byte);
@@ -172,8 +172,10 @@ VEC_INLINE void run_tiles(size_t rows, size_t vectors, pass *p, size_t begin, si
         return;
     for (size_t row = begin; row < end; row += rows) {
         tile sums;
-        if (p->addend && rows > 2)
-            fetch_addend(rows, vectors, p, row);
+        if (rows > 2 && p->addend)
+            fetch_tile(rows, vectors, p, p->addend, row);
+        if (rows > 2 && p->product->c_is_cold && p->addend != p->c)
+            fetch_tile(rows, vectors, p, p->c, row);
         compute_tile(rows, vectors, p, row, sums);
         store_tile(rows, vectors, p, row, sums);
     }

@@ -82,6 +82,7 @@ static void multiply_blocks(const job *j, const share *s, const float *b, size_t
         .b_stride = b_stride,
         .c_stride = p->c_stride,
         .c_rows = x->row_axes ? c_rows : NULL,
+        .c_is_cold = p->m * p->n > L2_FLOATS,
         .bias = bias ? bias + s->column + (x->is_grouped ? s->at.c : 0) : NULL,
         .clamp = x->epilogue->clamp,
     };
