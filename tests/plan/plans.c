@@ -48,6 +48,15 @@ static tfc_graph *explain(test_graph *g, const term *given, const term *wanted) 
     return plan;
 }
 
+void use_threads(test_graph *g, int threads) {
+    enum { INTRA_OP_THREADS = 2 << 3 };
+    TF_SessionOptions *options = TF_NewSessionOptions();
+    TF_SetConfig(options, (const unsigned char[]){INTRA_OP_THREADS, (unsigned char)threads}, 2, g->status);
+    expect_ok(g->status);
+    g->session = TF_NewSession(g->graph, options, g->status);
+    TF_DeleteSessionOptions(options);
+}
+
 /* In the same session, so that both runs see the same variables. */
 static tensor_set run_afresh(test_graph *g, const char *feeds, const char *fetches, bool optimize) {
     tfc_session_runtime(g->session->session)->optimize = optimize;

@@ -9,6 +9,9 @@
 /* The same, on a graph made for the purpose. */
 void expect_ops(const char *statements, const char *feeds, const char *fetches, const char *ops);
 
+/* Starts the graph's session with that many threads, where the plan depends on them. */
+void use_threads(test_graph *g, int threads);
+
 /* These two say on stderr what differs. */
 bool plan_is(test_graph *g, const char *feeds, const char *fetches, const char *ops);
 bool rewrites_keep_results(test_graph *g, const char *feeds, const char *fetches);

@@ -6,12 +6,17 @@
 #define CONV "Conv2D strides=[1,1,1,1] padding=SAME x f32[3,2,5,19]"
 #define VALID "strides=[1,1,1,1] padding=VALID "
 
-static void check(const char *statements, const char *feeds, const char *fetches, const char *ops) {
+static void check_on(int threads, const char *statements, const char *feeds, const char *fetches, const char *ops) {
     test_graph *g = test_graph_new(statements);
+    use_threads(g, threads);
     const bool is_right = plan_is(g, feeds, fetches, ops);
     test_graph_free(g);
     if (!is_right)
         fail_msg("in %s", statements);
+}
+
+static void check(const char *statements, const char *feeds, const char *fetches, const char *ops) {
+    check_on(2, statements, feeds, fetches, ops);
 }
 
 static void folds_batch_norm_in_either_form(void **state) {
@@ -61,6 +66,9 @@ static void keeps_what_is_seen_from_outside(void **state) {
     check(dense, "x=f32[3,5]", "y b", "_Product Relu");
     check(dense, "x=f32[3,5]", "y z", "_Product Relu Softmax");
     check(dense, "b=f32[3,4]", "y", "Relu");
+    const char *scaled = X "k = Const dtype=f32 value=f32[4]; m = MatMul x f32[5,4]; y = Mul m k";
+    check(scaled, "x=f32[3,5]", "y", "_Product");
+    check(scaled, "x=f32[3,5] k=f32[4]{7}", "y", "MatMul Mul");
 }
 
 static void keeps_what_is_not_an_epilogue(void **state) {
@@ -80,6 +88,10 @@ static void absorbs_transposes(void **state) {
                               "m = BatchMatMulV2 a b; y = Transpose m [0,2,1,3]";
     check(attention, "x=f32[2,5,3,4] k=f32[2,6,3,4]", "y", "_Product");
     check(attention, "x=f32[2,5,3,4] k=f32[2,6,3,4]", "y m", "_Product Transpose");
+    check(attention, "x=f32[2,5,3,4] k=f32[2,6,3,4]", "y a", "_Product Transpose");
+    check(attention, "a=f32[2,3,5,4] k=f32[2,6,3,4]", "y", "_Product");
+    check(X "p = Const dtype=i32 value=i32{1,0}; t = Transpose x p; y = MatMul t f32[3,3]", "x=f32[3,3] p=[0,1]", "y",
+          "Transpose MatMul");
     check(attention, "x=f32[2,5,3,4] k=f32[1,6,3,4]", "y", "Transpose Transpose BatchMatMulV2 Transpose");
 }
 
@@ -87,6 +99,11 @@ static void absorbs_zero_padding(void **state) {
     (void)state;
 #define PADS " x [[0,0],[1,0],[2,3],[0,0]]"
     check(X "p = Pad" PADS "; y = DepthwiseConv2dNative " VALID "p f32[3,3,5,1]", IMAGE, "y", "_DepthwiseConv");
+    const char *padded =
+        X "n = Const dtype=i32 value=i32[4,2]{0,0,1,0,2,3,0,0}; p = Pad x n; y = Conv2D " VALID "p f32[3,3,5,2]";
+    check(padded, IMAGE, "y p", "_Conv Pad");
+    check(padded, "p=f32[2,7,12,5]", "y", "_Conv");
+    check(padded, IMAGE " n=[[0,0],[0,2],[1,1],[0,0]]", "y", "Pad _Conv");
     check(X "p = PadV2" PADS " 1.0; y = Conv2D " VALID "p f32[3,3,5,2]", IMAGE, "y", "PadV2 _Conv");
     check(X "p = Pad" PADS "; y = Conv2D strides=[1,2,2,1] padding=SAME p f32[3,3,5,2]", IMAGE, "y", "Pad _Conv");
     check(X "p = Pad x [[0,0],[0,0],[0,0],[0,1]]; y = Conv2D " VALID "p f32[1,1,6,2]", IMAGE, "y", "Pad _Conv");
@@ -98,6 +115,7 @@ static void recovers_dilation(void **state) {
                            "b = BatchToSpaceND c [2,3] [[0,0],[0,2]]; y = Relu b";
     check(planar, IMAGE, "y", "_Conv");
     check(planar, IMAGE, "y c", "SpaceToBatchND _Conv BatchToSpaceND Relu");
+    check(planar, "s=f32[12,5,5,5]", "y", "_Conv BatchToSpaceND Relu");
     check(X "s = SpaceToBatchND x [2] [[4,1]]; e = ExpandDims s 1; c = Conv2D " VALID "e f32[1,3,5,4];"
             "q = Squeeze squeeze_dims=[1] c; y = BatchToSpaceND q [2] [[0,1]]",
           "x=f32[2,9,5]", "y", "Reshape _Conv Reshape");
@@ -112,6 +130,7 @@ static void moves_a_gate_to_the_filter(void **state) {
     check(gated, IMAGE " g=f32[1,1,1,5]", "y", "Reshape Mul _Conv");
     check(gated, IMAGE " g=f32[2,1,1,5]", "y", "Mul _Conv");
     check(gated, IMAGE " g=f32[1,1,1,5]", "y m", "Mul _Conv");
+    check(gated, "m=f32[2,6,7,5]", "y", "_Conv");
 }
 
 static void chains_large_images(void **state) {
@@ -121,17 +140,33 @@ static void chains_large_images(void **state) {
           "c = DepthwiseConv2dNative strides=[1,2,2,1] padding=SAME b f32[5,5,40,1]; d = Tanh c;"
           "e = Conv2D " VALID "d f32[1,1,40,6]; y = AddV2 e r";
     check(block, "x=f32[3,401,37,3] r=f32[3,201,19,6]", "y", "_ConvChain");
+    check(block, "b=f32[3,401,37,40] r=f32[3,201,19,6]", "y", "_ConvChain");
     check(block, "x=f32[3,401,37,3] r=f32[3,201,19,6]", "y d", "_ConvChain _Conv");
     check(block, "x=f32[1,9,9,3] r=f32[1,5,5,6]", "y", "_Conv _DepthwiseConv _Conv");
 }
 
-static void check_recurrence(const char *step, const char *ops) {
+static void chains_small_images_that_threads_would_hand_over(void **state) {
+    (void)state;
+#define SAME "strides=[1,1,1,1] padding=SAME "
+    const char *stack =
+        X "a = Conv2D " SAME "x f32[10,4,1,32]; b = DepthwiseConv2dNative " SAME "a f32[7,3,32,1];"
+          "y = Conv2D " VALID "b f32[1,1,32,32]; z = DepthwiseConv2dNative " SAME "y f32[7,3,32,1]; other = Cumsum a 1";
+    check_on(2, stack, "x=f32[1,25,6,1]", "y", "_ConvChain");
+    check_on(1, stack, "x=f32[1,25,6,1]", "y", "_Conv _DepthwiseConv _Conv");
+    check_on(3, stack, "x=f32[1,25,6,1]", "y", "_Conv _DepthwiseConv _Conv");
+    check_on(2, stack, "x=f32[1,25,6,1]", "y other", "_Conv _ConvChain Cumsum");
+    check_on(2, stack, "x=f32[1,25,6,1]", "z", "_ConvChain _DepthwiseConv"); /* The strips would overlap too far. */
+    check_on(3, stack, "x=f32[1,61,6,1]", "z", "_ConvChain");
+}
+
+static void check_recurrence(const char *step, const char *fetches, const char *ops) {
 #define STATE "n = Placeholder dtype=i32; h = Placeholder dtype=f32; l = Placeholder dtype=variant; "
     test_graph *g = test_graph_new("");
     test_graph_define(g, "more", "n h l", STATE "r = Greater n 0", "r");
     test_graph_define(g, "step", "n h l", step, "m y l");
-    test_graph_add(g, X "l = TensorListFromTensor x [2,3]; w = While cond=@more body=@step (4 f32[2,3] l)");
-    expect_plan(g, "x=f32[4,2,3]", "w:1", ops);
+    test_graph_add(g, X "l = TensorListFromTensor x [2,3]; w = While cond=@more body=@step (4 f32[2,3] l);"
+                        "first = TensorListGetItem element_dtype=f32 l 0 [2,3]");
+    expect_plan(g, "x=f32[4,2,3]", fetches, ops);
     test_graph_free(g);
 }
 
@@ -139,9 +174,13 @@ static void lifts_a_projection_out_of_its_loop(void **state) {
     (void)state;
 #define STEP                                                                                                           \
     STATE "m = Sub n 1; i = TensorListGetItem element_dtype=f32 l m [2,3]; p = MatMul transpose_b=true i f32[3,3]; "
-    check_recurrence(STEP "y = Atan2 p h", "BatchMatMulV2 TensorListFromTensor _Loop { Greater ToBool _Branch Identity "
-                                           "Identity Sub TensorListGetItem Atan2 }");
-    check_recurrence(STEP "a = Atan2 p h; y = Atan2 a i",
+    check_recurrence(STEP "y = Atan2 p h", "w:1",
+                     "BatchMatMulV2 TensorListFromTensor _Loop { Greater ToBool _Branch Identity "
+                     "Identity Sub TensorListGetItem Atan2 }");
+    check_recurrence(STEP "y = Atan2 p h", "w:1 first",
+                     "TensorListFromTensor _Loop { Greater ToBool _Branch Identity Identity Sub "
+                     "TensorListGetItem MatMul Atan2 } TensorListGetItem");
+    check_recurrence(STEP "a = Atan2 p h; y = Atan2 a i", "w:1",
                      "TensorListFromTensor _Loop { Greater ToBool _Branch Identity Identity Sub "
                      "TensorListGetItem MatMul _Chain }");
 }
@@ -158,6 +197,7 @@ int main(void) {
         cmocka_unit_test(recovers_dilation),
         cmocka_unit_test(moves_a_gate_to_the_filter),
         cmocka_unit_test(chains_large_images),
+        cmocka_unit_test(chains_small_images_that_threads_would_hand_over),
         cmocka_unit_test(lifts_a_projection_out_of_its_loop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,7 +56,7 @@ TFC_NODISCARD TF_Code tfc_convolve_patches(const tfc_call *k, const tfc_conv *co
                                            const tfc_tensor *filter, const tfc_tensor *output);
 
 /* The most stages in a _ConvChain. */
-enum { TFC_MOST_CHAINED = 8 };
+enum { TFC_MOST_CHAINED = 12 };
 
 /* ---- For shape functions ---- */
 
