@@ -23,6 +23,8 @@ static void respells_small_powers(void **state) {
     expect_ops(X "y = Pow x -0.5", "x=f32[5]{1~2}", "y", "Rsqrt");
     expect_ops(X "y = Pow x 3.0", "x=f32[5]", "y", "_Chain");
     expect_ops(X "y = Pow x 2.5", "x=f32[5]{1~2}", "y", "Pow");
+    expect_ops(X "y = Pow x f32[2,1]{2}", "x=f32[5]", "y", "Pow");
+    expect_ops(X "n = Const dtype=f32 value=f32[]{2}; y = Pow x n", "x=f32[5] n=f32[]{4}", "y", "Pow");
 }
 
 #define STATISTICS "g = Const dtype=f32 value=f32[3]; v = Const dtype=f32 value=f32[3]{0.5~2}; m = Neg g; "
@@ -62,6 +64,9 @@ static void leaves_other_arithmetic_and_shared_gates(void **state) {
     expect_ops(swish, "x=f32[9]", "y g", "_Chain");
     expect_ops(swish, "x=f32[9]", "other y", "Sigmoid Cumsum Mul");
     expect_ops(swish, "x=f32[9] g=f32[9]", "y", "Mul");
+    const char *gelu = X "a = RealDiv x 1.4142135; g = Erf a; p = AddV2 1.0 g; h = Mul p 0.5; y = Mul x h";
+    expect_ops(gelu, "x=f32[9]", "y g", "_Chain");
+    expect_ops(gelu, "x=f32[9] a=f32[9]", "y", "_Chain");
     expect_ops(X Z "g = Sigmoid x; y = Mul z g", "x=f32[9] z=f32[9]", "y", "_Chain");
     expect_ops(X "a = AddV2 x 3.0; g = Relu6 a; y = Mul g 0.167", "x=f32[9]", "y", "_Chain");
     expect_ops(X "a = AddV2 x 3.0; g = Relu6 a; y = RealDiv g f32[1,1]{6}", "x=f32[9]", "y", "_Chain RealDiv");
@@ -96,6 +101,10 @@ static void leaves_other_normalizations(void **state) {
     expect_ops(MOMENTS("-1") "y = Mul x r", "x=f32[2,5]", "y", "Mean SquaredDifference Mean _Chain Mul");
     expect_ops(X "n = FusedBatchNormV3 data_format=NCHW x f32[2]{2} f32[2]{0} f32[0] f32[0]; y = Reshape n [2,5]",
                "x=f32[1,2,5,1]", "y", "FusedBatchNormV3 Reshape");
+    const char *fused =
+        X "n = FusedBatchNormV3 data_format=NCHW x f32[2]{1} f32[2]{0} f32[0] f32[0]; y = Reshape n [2,5]";
+    expect_ops(fused, "x=f32[1,2,5,1]", "y", "Reshape _LayerNorm");
+    expect_ops(fused, "x=f32[1,2,5,1]", "y n:1", "FusedBatchNormV3 Reshape");
 }
 
 static void finds_softmax_and_its_scale(void **state) {
@@ -104,7 +113,11 @@ static void finds_softmax_and_its_scale(void **state) {
         X "m = Max keep_dims=true x -1; d = Sub x m; e = Exp d; s = Sum keep_dims=true e -1; y = RealDiv e s";
     expect_ops(spelled, "x=f32[3,5]", "y", "Softmax");
     expect_ops(spelled, "x=f32[3,5]", "y s", "Max _Chain Sum RealDiv");
-    const char *scaled = X "a = RealDiv x 8.0; y = Softmax a";
+    expect_ops(spelled, "x=f32[3,5] m=f32[3,1]", "y", "_Chain Sum RealDiv");
+    expect_ops(X "m = Max keep_dims=true x 0; d = Sub x m; e = Exp d; s = Sum keep_dims=true e 0; y = RealDiv e s",
+               "x=f32[3,5]", "y", "Max _Chain Sum RealDiv");
+    const char *scaled = X "k = Const dtype=f32 value=f32[]{8}; a = RealDiv x k; y = Softmax a";
+    expect_ops(scaled, "x=f32[3,5] k=f32[]{2}", "y", "RealDiv Softmax");
     expect_ops(scaled, "x=f32[3,5]", "y", "_ScaledSoftmax");
     expect_ops(scaled, "x=f32[3,5]", "y a", "RealDiv Softmax");
     expect_ops(X "a = Mul x -2.0; y = Softmax a", "x=f32[3,5]", "y", "Mul Softmax");
@@ -116,6 +129,7 @@ static void chains_ops_of_one_shape(void **state) {
                "x=f32[300,7] z=f32[300,1]", "y", "_Chain");
     expect_ops(X "p = Greater x 0.0; e = Expm1 x; y = SelectV2 p x e", "x=f32[1500]", "y", "_Chain");
     expect_ops("x = Placeholder dtype=f64; a = Tan x; y = Atan2 a x", "x=f64[700]", "y", "_Chain");
+    expect_ops(X "a = Exp x; y = Mul a x", "x=f32[3] a=f32[3]", "y", "Mul");
     expect_ops(X Z "a = Exp z; y = Mul x a", "x=f32[4,3] z=f32[3]", "y", "Exp Mul");
     expect_ops("x = Placeholder dtype=f16; a = Exp x; y = Neg a", "x=f16[3]", "y", "Exp Neg");
 }

@@ -23,6 +23,17 @@ static void an_unchanging_constant_is_folded_inside_unless_it_is_fed(void **stat
     test_graph_free(g);
 }
 
+static void only_what_the_loop_leaves_alone_crosses_its_boundary(void **state) {
+    (void)state;
+    const char *outside = STATE "l = While cond=@more body=@step (n x f32[2]); s = Cumsum l:2 0";
+    test_graph *g = loop_of(STATE "m = Sub n 1", "m x w", outside);
+    expect_plan(g, "n=3 x=f32[2]", "s", LOOP "Identity Sub } Identity");
+    test_graph_free(g);
+    g = loop_of(STATE "m = Sub n 1; v = Cumsum w 0", "m x v", outside);
+    expect_plan(g, "n=3 x=f32[2]", "s", LOOP "Identity Identity Sub Cumsum } Cumsum");
+    test_graph_free(g);
+}
+
 static void a_variable_that_nothing_reads_is_not_computed(void **state) {
     (void)state;
     test_graph *g = loop_of(STATE "m = Sub n 1; y = Tan x; v = Atan2 w x", "m y v",
@@ -61,6 +72,7 @@ static void endless_recursion_is_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_unchanging_constant_is_folded_inside_unless_it_is_fed),
+        cmocka_unit_test(only_what_the_loop_leaves_alone_crosses_its_boundary),
         cmocka_unit_test(a_variable_that_nothing_reads_is_not_computed),
         cmocka_unit_test(an_effect_on_an_unread_variable_stays),
         cmocka_unit_test(a_shape_is_known_only_if_every_iteration_keeps_it),

@@ -48,6 +48,7 @@ static void merges_equal_nodes_only(void **state) {
     expect_ops(graph, "x=f32[3,3]", "a b", "Cumsum");
     expect_ops(graph, "x=f32[3,3]", "a c", "Cumsum Cumsum");
     expect_ops(graph, "x=f32[3,3]", "a d", "Cumsum Cumsum");
+    expect_ops(graph, "x=f32[3,3] a=f32[3,3]", "a b", "Cumsum");
 }
 
 static void drops_what_changes_nothing(void **state) {
@@ -64,6 +65,16 @@ static void keeps_an_effect_that_a_folded_node_waited_for(void **state) {
     expect_plan(g, "ok=true", "y", "Assert Identity");
     expect_run_error(g, "ok=false", "y", TF_INVALID_ARGUMENT, "assertion failed");
     expect_run_error(g, "ok=false", "^n", TF_INVALID_ARGUMENT, "assertion failed");
+    test_graph_free(g);
+}
+
+static void drops_only_the_control_inputs_that_say_nothing(void **state) {
+    (void)state;
+    const char *graph = X "ok = Placeholder dtype=bool; check = Assert ok (\"no\"); a = Cumsum x 0; n = NoOp ^a;"
+                          "b = Tan a; implied = Tan a ^n; guarded = Tan a ^check";
+    expect_ops(graph, "x=f32[3]", "b implied", "Cumsum Tan");
+    test_graph *g = test_graph_new(graph);
+    expect_run_error(g, "x=f32[3] ok=false", "b guarded", TF_INVALID_ARGUMENT, "assertion failed");
     test_graph_free(g);
 }
 
@@ -95,6 +106,7 @@ int main(void) {
         cmocka_unit_test(merges_equal_nodes_only),
         cmocka_unit_test(drops_what_changes_nothing),
         cmocka_unit_test(keeps_an_effect_that_a_folded_node_waited_for),
+        cmocka_unit_test(drops_only_the_control_inputs_that_say_nothing),
         cmocka_unit_test(resolves_a_branch_on_a_constant_unless_it_is_fed),
         cmocka_unit_test(names_every_missing_op_that_is_needed),
     };
