@@ -3,8 +3,10 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "base/alloc.h"
+#include "base/c_locale.h"
 #include "base/text.h"
 
 void tfc_status_clear(TF_Status *status) {
@@ -83,6 +85,6 @@ static TF_Code code_of_errno(int error) {
 }
 
 TF_Code tfc_fail_with_errno(const char *subject, int error, TF_Status *status) {
-    char buffer[128];
-    return tfc_fail(status, code_of_errno(error), "%s: %s", subject, strerror_r(error, buffer, sizeof buffer));
+    /* strerror_r has one type in glibc and another elsewhere. */
+    return tfc_fail(status, code_of_errno(error), "%s: %s", subject, strerror_l(error, tfc_c_locale()));
 }
