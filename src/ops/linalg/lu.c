@@ -9,16 +9,6 @@ typedef struct factors {
     bool is_singular;
 } factors;
 
-/* In place of the first input. */
-static TF_Code factor(tfc_matrix_job *job, factors *f) {
-    int info;
-    f->lu = job->in[0];
-    TFC_TRY(tfc_new_integers(job, f->lu.rows, &f->pivots));
-    job->lapack->getrf[job->is_complex](&f->lu.rows, &f->lu.rows, f->lu.data, &f->lu.stride, f->pivots, &info);
-    f->is_singular = info > 0;
-    return TF_OK;
-}
-
 static void swap_rows(tfc_wide_matrix m, int a, int b) {
     for (int column = 0; column < m.columns; column++) {
         double complex kept = tfc_matrix_get(m, a, column);
@@ -27,25 +17,48 @@ static void swap_rows(tfc_wide_matrix m, int a, int b) {
     }
 }
 
-/* TensorFlow picks complex pivots by modulus, and LAPACK by |re| + |im|. That shows only where the factors do. */
-static TF_Code factor_by_modulus(tfc_matrix_job *job, factors *f) {
+/* Clears the column below a pivot, and leaves the multipliers there. */
+static void eliminate(tfc_wide_matrix m, int step) {
+    const double complex pivot = tfc_matrix_get(m, step, step);
+    for (int row = step + 1; row < m.rows; row++) {
+        const double complex below = tfc_matrix_get(m, row, step);
+        tfc_matrix_set(m, row, step, m.is_complex ? below / pivot : creal(below) / creal(pivot));
+    }
+    for (int column = step + 1; column < m.columns; column++) {
+        const double complex above = tfc_matrix_get(m, step, column);
+        for (int row = step + 1; row < m.rows; row++)
+            tfc_matrix_set(m, row, column, tfc_matrix_get(m, row, column) - tfc_matrix_get(m, row, step) * above);
+    }
+}
+
+/* In place of the first input, as TensorFlow does it. LAPACK picks complex pivots by |re| + |im|, not by modulus. And
+ * OpenBLAS multiplies by a pivot's reciprocal, so that equal rows may not cancel. */
+static TF_Code factor_unblocked(tfc_matrix_job *job, factors *f) {
     *f = (factors){job->in[0]};
-    int n = f->lu.rows;
+    const int n = f->lu.rows;
     TFC_TRY(tfc_new_integers(job, n, &f->pivots));
     for (int step = 0; step < n && !f->is_singular; step++) {
-        double complex *multipliers = (double complex *)tfc_matrix_at(f->lu, 0, step);
         int best = step;
         for (int row = step + 1; row < n; row++)
-            best = cabs(multipliers[row]) > cabs(multipliers[best]) ? row : best;
+            if (cabs(tfc_matrix_get(f->lu, row, step)) > cabs(tfc_matrix_get(f->lu, best, step)))
+                best = row;
         swap_rows(f->lu, step, best);
         f->pivots[step] = best + 1;
-        f->is_singular = multipliers[step] == 0;
-        for (int row = step + 1; row < n; row++)
-            multipliers[row] /= multipliers[step];
-        for (double complex *column = multipliers + n; column < multipliers + (n - step) * n; column += n)
-            for (int row = step + 1; row < n; row++)
-                column[row] -= multipliers[row] * column[step];
+        f->is_singular = tfc_matrix_get(f->lu, step, step) == 0;
+        eliminate(f->lu, step);
     }
+    return TF_OK;
+}
+
+static TF_Code factor(tfc_matrix_job *job, factors *f) {
+    enum { LARGEST_UNBLOCKED = 16 };
+    int info;
+    f->lu = job->in[0];
+    if (f->lu.rows <= LARGEST_UNBLOCKED)
+        return factor_unblocked(job, f);
+    TFC_TRY(tfc_new_integers(job, f->lu.rows, &f->pivots));
+    job->lapack->getrf[job->is_complex](&f->lu.rows, &f->lu.rows, f->lu.data, &f->lu.stride, f->pivots, &info);
+    f->is_singular = info > 0;
     return TF_OK;
 }
 
@@ -65,7 +78,7 @@ static TF_Code lu_shape(tfc_infer *c) {
 static TF_Code lu(tfc_matrix_job *job) {
     tfc_wide_matrix order = job->out[1];
     factors f;
-    TFC_TRY(factor_invertible(job, job->is_complex ? factor_by_modulus : factor, &f));
+    TFC_TRY(factor_invertible(job, job->is_complex ? factor_unblocked : factor, &f));
     tfc_matrix_copy(job->out[0], f.lu);
     for (int row = 0; row < order.rows; row++)
         tfc_matrix_set(order, row, 0, row);
