@@ -23,8 +23,13 @@ TF_Code tfc_dynamic_library_load(tfc_dynamic_library *library, TF_Status *status
     static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
     if (atomic_load(&library->handle))
         return TF_OK;
+    /* A fully static program must not find it: glibc would load a second libc there, in which most libraries crash. */
+    __typeof__(dlopen) *open_library = (__typeof__(dlopen) *)dlsym(RTLD_DEFAULT, "dlopen");
+    if (!open_library)
+        return tfc_fail(status, TF_UNIMPLEMENTED, "this needs %s, which a fully static program cannot load",
+                        library->soname);
     /* Not under the lock: a library's constructors may wait for a fork to end. */
-    void *handle = dlopen(library->soname, RTLD_NOW | RTLD_LOCAL);
+    void *handle = open_library(library->soname, RTLD_NOW | RTLD_LOCAL);
     if (!handle)
         return tfc_fail(status, TF_UNIMPLEMENTED, "this needs %s, from the package %s: %s", library->soname,
                         library->package, dlerror());

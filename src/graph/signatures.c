@@ -56,6 +56,10 @@ bool tfc_signature_exists(const char *name) {
 }
 
 TF_Code tfc_signature_load(const char *name, tfc_region *region, const tfc_op_def **out, TF_Status *status) {
+    /* No node exists without a signature, so this keeps every kernel from a CPU that could not run it. */
+    if (!tfc_isa_select())
+        return tfc_fail(status, TF_FAILED_PRECONDITION,
+                        "this CPU lacks the instruction sets that libtfc was built for");
     const char *line = find_line(name);
     if (line)
         return load_line(line, region, out, status);
