@@ -20,6 +20,10 @@ if(NOT CMAKE_C_FLAGS MATCHES "(^| )-O")
     target_compile_options(tfc_options INTERFACE $<$<CONFIG:>:-O2>)
 endif()
 
+if(CMAKE_BUILD_TYPE STREQUAL "MinSizeRel")
+    include(${CMAKE_CURRENT_LIST_DIR}/Smallest.cmake)
+endif()
+
 if(TFC_SANITIZE)
     target_compile_options(tfc_options INTERFACE
         -fsanitize=${TFC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
