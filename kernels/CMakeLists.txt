@@ -51,4 +51,7 @@ foreach(isa IN LISTS TFC_ISAS)
 endforeach()
 
 # Only the kernel tests link this one.
-tfc_add_isa(wide ${emulate_avx512})
+if("avx512" IN_LIST TFC_ISAS)
+    tfc_add_isa(wide ${emulate_avx512})
+    target_compile_definitions(tfc_kernels_wide INTERFACE TFC_KERNELS_wide)
+endif()

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "support/traps.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 #include "wire.h"
 
@@ -321,10 +322,9 @@ static void ops_and_handles_outlive_their_context(void **state) {
 static void the_hosts_traps_do_not_fire(void **state) {
     (void)state;
     TFE_Op *op = give(give(new_op("RealDiv"), "1.0"), "0.0");
-    feenableexcept(FE_DIVBYZERO);
-    int traps = fegetexcept();
+    const int traps = enable_traps(FE_DIVBYZERO);
     TFE_TensorHandle *result = finish(op);
-    assert_int_equal(fegetexcept(), traps);
+    assert_int_equal(enabled_traps(), traps);
     fesetenv(FE_DFL_ENV);
     expect_handle(result, "inf");
 }

@@ -2,6 +2,7 @@
 #include <fenv.h>
 #include <math.h>
 
+#include "support/traps.h"
 #include "wire.h"
 
 static void any_tensor_can_be_fed_and_fetched(void **state) {
@@ -220,15 +221,14 @@ static void the_hosts_traps_and_rounding_are_left_as_they_were(void **state) {
     (void)state;
     test_graph *g = test_graph_new("x = Placeholder dtype=f32");
     TF_Tensor *zero = test_tensor("0.0"), *results[2];
-    feenableexcept(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW);
-    int traps = fegetexcept();
+    const int traps = enable_traps(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW);
     test_graph_add(g, "folded = RealDiv 1.0 0.0; y = RealDiv 1.0 x");
     test_graph_open_session(g);
     fesetround(FE_UPWARD);
     const TF_Output x = test_graph_output(g, "x"),
                     fetches[] = {test_graph_output(g, "folded"), test_graph_output(g, "y")};
     TF_SessionRun(g->session, NULL, &x, &zero, 1, fetches, results, 2, NULL, 0, NULL, g->status);
-    assert_true(fegetexcept() == traps && fegetround() == FE_UPWARD);
+    assert_true(enabled_traps() == traps && fegetround() == FE_UPWARD);
     fesetenv(FE_DFL_ENV);
     for (int i = 0; i < 2; i++) {
         expect_tensor(results[i], "inf");

@@ -64,9 +64,12 @@ size_t heap_in_use(void) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     extern size_t __sanitizer_get_current_allocated_bytes(void);
     return __sanitizer_get_current_allocated_bytes();
-#else
+#elif defined(__GLIBC__)
     const struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;
+#else
+    skip(); /* musl keeps no such count. */
+    return 0;
 #endif
 }
 

@@ -11,6 +11,7 @@
 
 #include "host.h"
 #include "support/files.h"
+#include "support/traps.h"
 
 /* Does what makes TensorFlow and the optional libraries talk. */
 static void make_noise(void) {
@@ -64,6 +65,9 @@ static void use_one_thread(void) {
 
 static void one_thread_means_one_even_in_openblas(void **state) {
     (void)state;
+#ifdef TFC_WITHOUT_OPENBLAS
+    skip();
+#endif
     expect_in_child(use_one_thread);
 }
 
@@ -142,6 +146,9 @@ static void speak_turkish(void) {
 
 static void the_locale_changes_nothing(void **state) {
     (void)state;
+#if defined(TFC_WITHOUT_PCRE2) || !defined(__GLIBC__)
+    skip(); /* Only glibc reads what localedef writes. */
+#endif
     expect_in_child(speak_turkish);
 }
 
@@ -152,8 +159,7 @@ static void compute_in_mode(int rounding, int traps, TF_Tensor *results[3]) {
     TF_Output from = test_graph_output(g, "x"), to = test_graph_output(g, "z"), gradient;
     fesetround(rounding);
     feclearexcept(FE_ALL_EXCEPT);
-    feenableexcept(traps);
-    const int enabled = fegetexcept();
+    const int enabled = enable_traps(traps);
 
     TF_AddGradients(g->graph, &to, 1, &from, 1, NULL, g->status, &gradient);
     expect_ok(g->status);
@@ -162,7 +168,7 @@ static void compute_in_mode(int rounding, int traps, TF_Tensor *results[3]) {
     results[2] = run_text_model(g->status);
     classify_digits(1);
 
-    assert_true(fegetround() == rounding && fegetexcept() == enabled);
+    assert_true(fegetround() == rounding && enabled_traps() == enabled);
     fesetenv(FE_DFL_ENV);
     TF_DeleteTensor(x);
     test_graph_free(g);
@@ -187,6 +193,9 @@ static void classify_in_200_mb(void) {
 
 static void a_small_address_space_is_enough(void **state) {
     (void)state;
+#ifdef TFC_EMULATED
+    skip(); /* qemu ignores the limit. */
+#endif
     if (IS_SANITIZED)
         skip();
     expect_in_child(classify_in_200_mb);

@@ -73,6 +73,9 @@ static void cycle(void) {
 
 static void unloading_leaves_no_thread_memory_or_mapping(void **state) {
     (void)state;
+#ifndef __GLIBC__
+    skip(); /* musl never unloads a library. */
+#endif
     expect_in_child(cycle);
 }
 

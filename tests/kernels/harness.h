@@ -23,7 +23,11 @@ static inline const tfc_isa *test_isa(size_t index) {
         if (isa && index-- == 0)
             return isa;
     }
-    return index == 0 ? &tfc_isa_wide : NULL;
+#ifdef TFC_KERNELS_wide
+    if (index == 0)
+        return &tfc_isa_wide;
+#endif
+    return NULL;
 }
 
 static inline size_t guarded_span(size_t bytes) {
@@ -36,7 +40,7 @@ static inline void *guarded_new(size_t bytes) {
     const size_t page = guarded_span(1), span = guarded_span(bytes);
     char *base = mmap(NULL, span + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_true(base != MAP_FAILED);
-    assert_int_equal(mprotect(base + page, span, PROT_READ | PROT_WRITE), 0);
+    assert_true(span == 0 || mprotect(base + page, span, PROT_READ | PROT_WRITE) == 0);
     return base + page + span - bytes;
 }
 

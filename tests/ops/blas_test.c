@@ -43,6 +43,9 @@ static bool refuses_and_falls_back(void) {
 
 static void is_not_loaded_without_address_space(void **state) {
     (void)state;
+#ifdef TFC_EMULATED
+    skip(); /* qemu ignores the limit. */
+#endif
 #ifdef __SANITIZE_ADDRESS__
     skip(); /* The sanitizer's own mappings exceed any limit. */
 #endif
@@ -75,6 +78,9 @@ static bool forks_during_a_call(void) {
 
 static void serves_the_child_of_a_fork(void **state) {
     (void)state;
+#ifdef TFC_WITHOUT_OPENBLAS
+    skip();
+#endif
     assert_true(holds_in_child(forks_during_a_call));
 }
 

@@ -7,6 +7,9 @@
 
 static void a_match_that_backtracks_without_end_is_stopped(void **state) {
     (void)state;
+#ifdef TFC_WITHOUT_PCRE2
+    skip();
+#endif
     test_graph *g = test_graph_new("x = Placeholder dtype=str; y = StaticRegexFullMatch pattern=\"(a|aa)+\" x");
     expect_run(g, "x=str{\"aaaa\",\"aaab\"}", "y", "bool{1,0}");
     expect_run_error(g, "x=\"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab\"", "y",

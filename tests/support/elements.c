@@ -116,8 +116,10 @@ element element_load(const element_type *type, const void *from) {
     } raw = {.doubles = {0, 0}};
     memcpy(&raw, from, type->size);
     if (type->rtol == 0) {
-        const long double x = (long double)raw.bits, modulus = ldexpl(1, 8 * (int)type->size);
-        return (element){type->class == CLASS_SIGNED && x >= modulus / 2 ? x - modulus : x};
+        const uint64_t sign_bit = UINT64_C(1) << (8 * type->size - 1);
+        if (type->class == CLASS_SIGNED)
+            return (element){(long double)(int64_t)((raw.bits ^ sign_bit) - sign_bit)};
+        return (element){(long double)raw.bits};
     }
     if (type->size == 2)
         return (element){decode_short_float(short_float_of(type), raw.half)};

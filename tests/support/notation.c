@@ -1,6 +1,7 @@
 /* Parses the notation for tensors, attributes and nodes that tests/README.md describes. */
 #include "support/notation.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,7 +88,7 @@ static term_kind read_number(const char *word, element *number) {
     const long double first = strtold(word, &end);
     if (end == word)
         return TERM_WORD;
-    *number = (element){first};
+    *number = (element){copysignl(first, *word == '-' ? -1 : 1)}; /* musl drops the sign of a NaN. */
     if (!*end)
         return word[strspn(word, "-0123456789")] ? TERM_FLOAT : TERM_INT;
     const char *second = end + (*end == '~');
