@@ -107,8 +107,14 @@ static bool needs_rule(const walk *w, const tfc_node *node) {
     return has_gradient && has_taker;
 }
 
+static TF_Code refuse_loop(const walk *w) {
+    return tfc_fail(w->b->status, TF_UNIMPLEMENTED, "gradients do not flow through loops");
+}
+
 static TF_Code apply_rule(walk *w, tfc_node *node) {
     tfc_builder *b = w->b;
+    if (tfc_is_flow_op(node->def->name, "Exit"))
+        return refuse_loop(w);
     if (!node->op || !node->op->grad)
         return tfc_fail(b->status, TF_NOT_FOUND, "no gradient is defined for this op");
     size_t inputs = (size_t)node->input_count, outputs = (size_t)node->output_count;
@@ -144,7 +150,7 @@ static TF_Code propagate(walk *w, size_t between_count) {
                 w->queue[w->queued++] = input.node;
         }
     }
-    return between_count == 0 ? TF_OK : tfc_fail(w->b->status, TF_UNIMPLEMENTED, "gradients do not flow through loops");
+    return between_count == 0 ? TF_OK : refuse_loop(w);
 }
 
 static TF_Code differentiate(tfc_builder *b, const tfc_gradient_request *request, tfc_output *dx) {

@@ -1,4 +1,5 @@
-/* Resources and their store. The key of a resource is its container, a NUL and its name. */
+/* Resources and their store. The key of a resource is its container and its name, each with a NUL, and then the
+ * address of its class: as in TensorFlow, each kind has names of its own. */
 #include "tensor/resource.h"
 
 #include "base/alloc.h"
@@ -6,21 +7,26 @@
 
 const tfc_object_class tfc_resource_name_class = {"resource name", sizeof(tfc_resource), tfc_resource_finish};
 
-static char *new_key(tfc_bytes container, tfc_bytes name) {
+static void append_part(tfc_text *key, tfc_bytes part) {
+    tfc_text_append(key, part.data, part.size ? strnlen(part.data, part.size) : 0);
+    tfc_text_append(key, "", 1);
+}
+
+static char *new_key(const void *class_, tfc_bytes container, tfc_bytes name) {
     tfc_text key = {0};
-    tfc_text_append(&key, container.data, container.size ? strnlen(container.data, container.size) : 0);
-    tfc_text_append(&key, "", 1);
-    tfc_text_append(&key, name.data, name.size);
+    append_part(&key, container);
+    append_part(&key, name);
+    tfc_text_append(&key, (const char *)&class_, sizeof class_);
     return tfc_text_take(&key);
 }
 
 static tfc_bytes key_bytes(const char *key) {
     size_t name_start = strlen(key) + 1;
-    return (tfc_bytes){key, name_start + strlen(key + name_start)};
+    return (tfc_bytes){key, name_start + strlen(key + name_start) + 1 + sizeof(void *)};
 }
 
 void *tfc_resource_new(const tfc_object_class *class_, tfc_bytes container, tfc_bytes name) {
-    char *key = new_key(container, name);
+    char *key = new_key(class_, container, name);
     tfc_resource *resource = key ? tfc_object_new(class_) : NULL;
     if (!resource) {
         tfc_free(key);
@@ -49,9 +55,6 @@ static TF_Code find_or_add(tfc_resource_store *store, tfc_resource *wanted, bool
                            TF_Status *status) {
     const tfc_object_class *class_ = wanted->object.class_;
     tfc_resource *found = tfc_map_get(&store->by_name, key_bytes(wanted->container));
-    if (found && found->object.class_ != class_)
-        return tfc_fail(status, TF_INVALID_ARGUMENT, "resource '%s' is a %s, not a %s", found->name,
-                        found->object.class_->name, class_->name);
     if (!found && !create)
         return tfc_fail(status, TF_NOT_FOUND, "there is no %s named '%s'", class_->name, wanted->name);
     if (!found) {

@@ -39,7 +39,7 @@ typedef struct tfc_resource_store {
 #define TFC_EMPTY_STORE ((tfc_resource_store){.lock = PTHREAD_MUTEX_INITIALIZER})
 
 /* A new reference to the resource of that name. If there is none, `create` says whether to add a zeroed one or to fail
- * with TF_NOT_FOUND. One of another class is TF_INVALID_ARGUMENT. */
+ * with TF_NOT_FOUND. Each class has names of its own. */
 TFC_NODISCARD TF_Code tfc_store_get(tfc_resource_store *store, const tfc_object_class *class_, tfc_bytes container,
                                     tfc_bytes name, bool create, tfc_resource **out, TF_Status *status);
 /* Forgets the name; handles keep the resource alive. */

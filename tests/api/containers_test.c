@@ -58,6 +58,15 @@ static void a_mutex_is_not_taken_twice(void **state) {
     test_graph_free(g);
 }
 
+static void each_kind_of_resource_has_its_own_names(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("v = VarHandleOp dtype=f32 shape=<> shared_name=same; AssignVariableOp v 2.0;"
+                                   "t = MutableHashTableV2 key_dtype=i64 value_dtype=i64 shared_name=same;"
+                                   "read = ReadVariableOp dtype=f32 v; size = LookupTableSizeV2 t");
+    expect_run(g, "", "read size", "2.0 i64[]{0}");
+    test_graph_free(g);
+}
+
 static void nesting_is_limited(void **state) {
     (void)state;
     test_graph *g = own_graph("o0 = OptionalNone");
@@ -78,6 +87,7 @@ int main(void) {
         cmocka_unit_test(second_generation_tensor_arrays),
         cmocka_unit_test(queues_do_not_wait),
         cmocka_unit_test(a_mutex_is_not_taken_twice),
+        cmocka_unit_test(each_kind_of_resource_has_its_own_names),
         cmocka_unit_test(nesting_is_limited),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -107,11 +107,21 @@ static void gradients_have_gradients(void **state) {
 
 static void rounding_passes_the_gradient_within_its_range(void **state) {
     (void)state;
-    test_graph *g = test_graph_new("x = Placeholder dtype=f32; a = QuantizeAndDequantizeV3 x -1.0 1.0 8;"
-                                   "b = QuantizeAndDequantizeV4 range_given=true x -1.0 1.0");
+    test_graph *g =
+        test_graph_new("x = Placeholder dtype=f32; a = QuantizeAndDequantizeV3 x -1.0 1.0 8;"
+                       "b = QuantizeAndDequantizeV4 range_given=true x -1.0 1.0; c = QuantizeAndDequantize x");
     name_output(g, "da", gradient_of(g, NULL, "a", "x"));
     name_output(g, "db", gradient_of(g, NULL, "b", "x"));
-    expect_run(g, "x=f32{0.3,2}", "da db", "f32{1,1} f32{1,0}");
+    name_output(g, "dc", gradient_of(g, NULL, "c", "x"));
+    expect_run(g, "x=f32{0.3,2}", "da db dc", "f32{1,1} f32{1,0} f32{1,1}");
+    test_graph_free(g);
+}
+
+static void loops_are_refused(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("x = Placeholder dtype=f32; inside = Enter frame_name=loop x; y = Exit inside");
+    gradient_of(g, NULL, "y", "x");
+    expect_error(g->status, TF_UNIMPLEMENTED, "loops");
     test_graph_free(g);
 }
 
@@ -135,7 +145,7 @@ int main(void) {
         cmocka_unit_test(variables_have_gradients),  cmocka_unit_test(errors_name_their_cause),
 #ifndef TFC_ON_REFERENCE
         cmocka_unit_test(gradients_have_gradients),  cmocka_unit_test(rounding_passes_the_gradient_within_its_range),
-        cmocka_unit_test(a_failure_leaves_no_nodes),
+        cmocka_unit_test(a_failure_leaves_no_nodes), cmocka_unit_test(loops_are_refused),
 #endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
