@@ -330,8 +330,8 @@ static void loading_a_saved_model(void **state) {
 }
 
 /* Stands in for the C library's, which would make hundreds of saves wait for the disk. */
-int fdatasync(int descriptor) {
-    (void)descriptor;
+int fdatasync(int fildes) {
+    (void)fildes;
     return 0;
 }
 

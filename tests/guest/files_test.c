@@ -5,15 +5,14 @@
 #include "host.h"
 #include "support/files.h"
 
-#define TABLE "t = HashTableV2 key_dtype=str value_dtype=i64;"
-
 /* Each takes the path `p`, and gives `y`. */
 static const char *const readers[] = {
     "y = ReadFile p",
     "y = RestoreV2 dtypes=[f32] p str{\"floats\"} str{\"\"}",
     "y = Restore dt=f32 p \"floats\"",
     "y = RestoreSlice dt=f32 p \"floats\" \"\"",
-    TABLE "InitializeTableFromTextFileV2 key_index=-2 value_index=-1 t p; y = LookupTableSizeV2 t",
+    ("t = HashTableV2 key_dtype=str value_dtype=i64;"
+     "InitializeTableFromTextFileV2 key_index=-2 value_index=-1 t p; y = LookupTableSizeV2 t"),
 };
 static const char *const forbidden[] = {
     "y = MatchingFiles p",
