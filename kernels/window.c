@@ -85,7 +85,7 @@ typedef struct block_shape {
 /* Adds one filter row. `at` is the offset of the block's first input column, and wraps where that is padding. Bit i of
  * `present` says whether its column i exists. */
 VEC_INLINE void add_filter_row(block_shape shape, vf32 sums[BLOCK], const float *weights, const float *x, size_t at,
-                               size_t channels, uint32_t present) {
+                               size_t channels, size_t step, uint32_t present) {
     vf32 taps[MAX_WIDTH];
     VEC_UNROLL
     for (size_t k = 0; k < shape.width; k++)
@@ -101,14 +101,14 @@ VEC_INLINE void add_filter_row(block_shape shape, vf32 sums[BLOCK], const float 
                     sums[pixel] = vf32_accumulate(sums[pixel], value, taps[k]);
             }
         }
-        at = vec_opaque(at + channels);
+        at = vec_opaque(at + step);
     }
 }
 
 VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row, const tfc_depthwise_filter *filter,
                                 const float *x, float *y, size_t first, uint32_t present) {
-    const size_t channels = row->channels, pixels = row->output_width - first;
-    const size_t origin = (first * shape.stride - row->padding) * channels;
+    const size_t channels = row->channels, step = row->pixel_stride, pixels = row->output_width - first;
+    const size_t origin = (first * shape.stride - row->padding) * step;
     for (size_t next = row->begin; next < row->end; next += VF32_LANES) {
         /* A last partial vector moves back and computes some channels again. */
         const size_t channel = tfc_lesser(next, channels - VF32_LANES);
@@ -119,14 +119,14 @@ VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row,
             sums[i] = bias;
         for (size_t r = 0; r < row->rows; r++)
             add_filter_row(shape, sums, filter->weights + r * shape.width * channels + channel,
-                           x + r * row->row_stride + channel, origin, channels, present);
+                           x + r * row->row_stride + channel, origin, channels, step, present);
         const vf32 low = vf32_splat(filter->clamp.low), high = vf32_splat(filter->clamp.high);
-        size_t at = first * channels + channel;
+        size_t at = first * step + channel;
         VEC_UNROLL
         for (size_t i = 0; i < shape.pixels; i++) {
             if (!shape.at_edge || i < pixels)
                 vf32_store(y + at, vf32_clamp(sums[i], low, high));
-            at = vec_opaque(at + channels);
+            at = vec_opaque(at + step);
         }
     }
 }

@@ -25,6 +25,7 @@ typedef struct tfc_depthwise_row {
     size_t channels, input_width, output_width, padding;
     size_t rows, row_stride; /* Of the input under the filter. */
     size_t begin, end;       /* The channels to compute. */
+    size_t pixel_stride;     /* Of both the input and the output. */
 } tfc_depthwise_row;
 
 typedef void tfc_depthwise_row_fn(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,
@@ -36,6 +37,6 @@ typedef struct tfc_window_kernels {
     void (*average)(const tfc_window_run *run, const float *x, float *y);
     void (*depthwise)(const tfc_window_run *run, const tfc_depthwise_filter *filter, const float *x, float *y);
 
-    /* A faster kernel for an undilated filter of this width and horizontal stride, or NULL if there is none. */
+    /* A faster kernel for a filter of this width and horizontal stride, or NULL if there is none. */
     tfc_depthwise_row_fn *(*find_depthwise_row)(size_t width, size_t stride, size_t channels);
 } tfc_window_kernels;

@@ -49,7 +49,7 @@ static void check_row(const tfc_isa *isa, size_t size, size_t stride, tfc_depthw
     tfc_depthwise_row_fn *kernel = isa->window->find_depthwise_row(size, stride, row.channels);
     assert_non_null(kernel);
     row.output_width = (row.input_width + stride - 1) / stride;
-    row.end = row.channels;
+    row.end = row.pixel_stride = row.channels;
     row.row_stride = row.input_width * row.channels;
     const floats x = random_floats(row.rows * row.row_stride, 1), bias = random_floats(row.channels, 2);
     const floats weights = random_floats(row.rows * size * row.channels, 3);

@@ -52,6 +52,20 @@ static void gives_every_method_its_epilogue(void **state) {
           IMAGE, "y", "_DepthwiseConv");
 }
 
+/* The run with no rewrites computes one pixel at a time. */
+static void computes_few_channels_abreast(void **state) {
+    (void)state;
+#define NARROW(n) "; a = Mul c f32[" n "]; b = AddV2 a f32[" n "]; r = Placeholder dtype=f32; d = AddV2 r b; y = Elu d"
+    check(X "c = Conv2D strides=[1,1,1,1] padding=SAME x f32[2,5,3,1]" NARROW("1"), "x=f32[2,5,77,3] r=f32[2,5,77,1]",
+          "y", "_Conv");
+    check(X "c = Conv2D " VALID "x f32[2,9,40,8]" NARROW("8"), "x=f32[1,9,32,40] r=f32[1,8,24,8]", "y", "_Conv");
+    check(X "c = Conv2D strides=[1,1,2,1] padding=SAME x f32[1,40,2,3]" NARROW("3"),
+          "x=f32[3,1,201,2] r=f32[3,1,101,3]", "y", "_Conv");
+    check(X "y = Conv3D strides=[1,1,2,1,1] padding=SAME x f32[2,3,4,2,2]", "x=f32[1,3,5,35,2]", "y", "_Conv");
+    check(X "a = Conv2D " VALID "x f32[1,1,2,16]; y = Conv2D strides=[1,1,1,1] padding=SAME a f32[5,5,16,2]",
+          "x=f32[1,40,37,2]", "y", "_ConvChain");
+}
+
 static void follows_reshapes(void **state) {
     (void)state;
     check(X "m = MatMul x f32[5,12]; r = Reshape m [2,3,3,4]; a = AddV2 r f32[3,4]; b = Mul a f32[4]; y = Relu b",
@@ -116,6 +130,11 @@ static void recovers_dilation(void **state) {
     check(planar, IMAGE, "y", "_Conv");
     check(planar, IMAGE, "y c", "SpaceToBatchND _Conv BatchToSpaceND Relu");
     check(planar, "s=f32[12,5,5,5]", "y", "_Conv BatchToSpaceND Relu");
+    const char *depthwise =
+        X "s = SpaceToBatchND x [2,5] [[2,2],[7,5]]; c = DepthwiseConv2dNative " VALID "s f32[3,3,19,1];"
+          "y = BatchToSpaceND c [2,5] [[0,0],[0,1]]";
+    check(depthwise, "x=f32[2,4,53,19]", "y", "_DepthwiseConv");
+    check(depthwise, "x=f32[1,4,3,19]", "y", "_DepthwiseConv");
     check(X "s = SpaceToBatchND x [2] [[4,1]]; e = ExpandDims s 1; c = Conv2D " VALID "e f32[1,3,5,4];"
             "q = Squeeze squeeze_dims=[1] c; y = BatchToSpaceND q [2] [[0,1]]",
           "x=f32[2,9,5]", "y", "Reshape _Conv Reshape");
@@ -189,6 +208,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(folds_batch_norm_in_either_form),
         cmocka_unit_test(gives_every_method_its_epilogue),
+        cmocka_unit_test(computes_few_channels_abreast),
         cmocka_unit_test(follows_reshapes),
         cmocka_unit_test(keeps_what_is_seen_from_outside),
         cmocka_unit_test(keeps_what_is_not_an_epilogue),

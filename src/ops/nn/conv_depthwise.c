@@ -42,6 +42,21 @@ static void convolve_run(const void *context, const tfc_window_run *run, size_t 
     tfc_finish_block(j->conv->isa, &j->conv->epilogue, y, run->pixels * run->channels);
 }
 
+/* With a dilation of d, every d-th pixel of a row belongs to an undilated convolution of every d-th input. */
+static void convolve_dilated(const job *j, tfc_depthwise_row row, const tfc_depthwise_filter *filter, const float *x,
+                             float *y) {
+    const tfc_window_axis *width = &j->window.axes[TFC_WIDTH];
+    const size_t dilation = width->dilation;
+    row.pixel_stride *= dilation;
+    for (size_t first = 0; first < tfc_lesser(dilation, width->output); first++) {
+        row.padding = first < width->padding ? tfc_pieces(width->padding - first, dilation) : 0;
+        const size_t first_input = tfc_lesser(first + row.padding * dilation - width->padding, width->input);
+        row.input_width = tfc_pieces(width->input - first_input, dilation);
+        row.output_width = tfc_pieces(width->output - first, dilation);
+        j->row_kernel(&row, filter, x + first_input * row.channels, y + first * row.channels);
+    }
+}
+
 /* Output rows [begin, end) of one image, for the channels that `row` names. */
 static void convolve_channels(const job *j, tfc_depthwise_row row, size_t image, size_t begin, size_t end) {
     const tfc_window_axis *height = &j->window.axes[TFC_HEIGHT];
@@ -51,8 +66,12 @@ static void convolve_channels(const job *j, tfc_depthwise_row row, size_t image,
         const tfc_tap_range taps = tfc_taps_inside(height, i);
         row.rows = taps.count;
         filter.weights = j->filter.weights + taps.first * j->window.axes[TFC_WIDTH].size * row.channels;
-        j->row_kernel(&row, &filter, j->data.x + (image * height->input + taps.input) * input_row,
-                      j->data.y + (image * height->output + i) * output_row);
+        const float *x = j->data.x + (image * height->input + taps.input) * input_row;
+        float *y = j->data.y + (image * height->output + i) * output_row;
+        if (j->window.axes[TFC_WIDTH].dilation == 1)
+            j->row_kernel(&row, &filter, x, y);
+        else
+            convolve_dilated(j, row, &filter, x, y);
     }
 }
 
@@ -63,10 +82,16 @@ static void convolve_rows(void *context, size_t begin, size_t end, int worker) {
     const job *j = context;
     const tfc_window_axis *height = &j->window.axes[TFC_HEIGHT], *width = &j->window.axes[TFC_WIDTH];
     const size_t channels = j->window.channels, output_row = width->output * channels;
-    const size_t slice = tfc_round_up(SLICE_FLOATS / (width->input * (height->size + 1)) + 1, SLICE_CHANNELS);
     const size_t band = tfc_pieces(BAND_FLOATS, output_row);
-    tfc_depthwise_row row = {channels, width->input, width->output, width->padding,
-                             .row_stride = width->input * channels * height->dilation};
+    const size_t slice = band > height->dilation
+                             ? tfc_round_up(SLICE_FLOATS / (width->input * (height->size + 1)) + 1, SLICE_CHANNELS)
+                             : channels;
+    tfc_depthwise_row row = {channels,
+                             width->input,
+                             width->output,
+                             width->padding,
+                             .row_stride = width->input * channels * height->dilation,
+                             .pixel_stride = channels};
     for (size_t item = begin, count; item < end; item += count) {
         const size_t first = item % height->output;
         count = tfc_lesser(band, tfc_lesser(end - item, height->output - first));
@@ -97,7 +122,7 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
     if (conv->group_outputs > 1)
         TFC_TRY(repeat_channels(k, &j));
     const tfc_window_axis *width = &j.window.axes[TFC_WIDTH];
-    if (conv->spec.rank == 2 && width->dilation == 1)
+    if (conv->spec.rank == 2 && (width->dilation == 1 || width->stride == 1))
         j.row_kernel = k->isa->window->find_depthwise_row(width->size, width->stride, j.window.channels);
     if (!j.row_kernel)
         return tfc_visit_windows(k, &j.window, TFC_SHARE_PIXELS, convolve_run, &j);

@@ -1,7 +1,7 @@
 /* Convolutions as matrix products that read the image where it lies: a row of A is the window of one output pixel. */
-#include "ops/common/float_product.h"
+#include "ops/nn/conv_direct.h"
+
 #include "ops/nn/canvas.h"
-#include "ops/nn/convolution.h"
 
 static tfc_canvas input_canvas(const tfc_window *w) {
     tfc_canvas v = {w->batch, w->channels};
@@ -65,10 +65,24 @@ static size_t place_windows(const tfc_conv *conv, const tfc_canvas *v, tfc_produ
     return tfc_list_tap_offsets(counts, steps, tap_offsets);
 }
 
-static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
+/* Says where the windows lie, and pads the image if they overhang it. */
+static TF_Code address_windows(const tfc_call *k, const tfc_conv *conv, tfc_conv_product *p) {
+    tfc_canvas v = input_canvas(&conv->window);
+    tfc_canvas_lay_out(&v);
+    size_t *tap_offsets = tfc_scratch(k, tfc_window_taps(&conv->window), sizeof *tap_offsets);
+    p->product.a.data = tfc_canvas_paint(k, &v, p->product.a.data);
+    if (!tap_offsets || !p->product.a.data)
+        return TF_RESOURCE_EXHAUSTED;
+    p->extras.taps = place_windows(conv, &v, p->rows, tap_offsets);
+    p->extras.tap_offsets = tap_offsets;
+    p->extras.row_axes = p->rows;
+    return TF_OK;
+}
+
+TF_Code tfc_conv_as_product(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data, tfc_conv_product *out) {
     const tfc_window *w = &conv->window;
-    const tfc_product_axis groups = {conv->groups, conv->group_inputs, group_floats(conv), conv->group_outputs};
-    tfc_product product = {
+    out->groups = (tfc_product_axis){conv->groups, conv->group_inputs, group_floats(conv), conv->group_outputs};
+    out->product = (tfc_product){
         .dtype = TF_FLOAT,
         .m = tfc_output_pixels(w),
         .n = conv->group_outputs,
@@ -78,22 +92,16 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
         .c = data->y,
         .c_stride = tfc_conv_outputs(conv),
         .batch_rank = 1,
-        .batch = &groups,
+        .batch = &out->groups,
     };
-    tfc_float_extras extras = {&conv->epilogue, data->addend, .is_packed = true, .is_grouped = true};
-    tfc_product_axis rows[TFC_ROW_AXES];
-    if (!is_pointwise(w)) {
-        tfc_canvas v = input_canvas(w);
-        tfc_canvas_lay_out(&v);
-        size_t *tap_offsets = tfc_scratch(k, tfc_window_taps(w), sizeof *tap_offsets);
-        product.a.data = tfc_canvas_paint(k, &v, data->x);
-        if (!tap_offsets || !product.a.data)
-            return TF_RESOURCE_EXHAUSTED;
-        extras.taps = place_windows(conv, &v, rows, tap_offsets);
-        extras.tap_offsets = tap_offsets;
-        extras.row_axes = rows;
-    }
-    return tfc_multiply_floats(k, &product, &extras);
+    out->extras = (tfc_float_extras){&conv->epilogue, data->addend, .is_packed = true, .is_grouped = true};
+    return is_pointwise(w) ? TF_OK : address_windows(k, conv, out);
+}
+
+static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
+    tfc_conv_product p;
+    TFC_TRY(tfc_conv_as_product(k, conv, data, &p));
+    return tfc_multiply_floats(k, &p.product, &p.extras);
 }
 
 const tfc_conv_method tfc_conv_direct = {suits, packed_floats, pack, run};

@@ -64,8 +64,9 @@ static bool has_empty_tensor(const tfc_infer *c) {
 }
 
 static const tfc_conv_method *choose_method(const tfc_infer *c, const tfc_conv *conv) {
-    static const tfc_conv_method *const methods[] = {&tfc_conv_depthwise, &tfc_conv_winograd_groups, &tfc_conv_winograd,
-                                                     &tfc_conv_direct, &tfc_conv_transposed};
+    static const tfc_conv_method *const methods[] = {&tfc_conv_depthwise, &tfc_conv_winograd_groups,
+                                                     &tfc_conv_winograd,  &tfc_conv_abreast,
+                                                     &tfc_conv_direct,    &tfc_conv_transposed};
     if (c->in[1].dtype != TF_FLOAT || c->runtime->float_blas || has_empty_tensor(c))
         return NULL;
     for (size_t i = 0; i < TFC_COUNT_OF(methods); i++)

@@ -15,8 +15,9 @@ typedef struct tfc_conv {
     tfc_window window;
     size_t groups, group_inputs, group_outputs;
     tfc_epilogue epilogue;
-    bool
-        may_transform; /* Winograd's method rounds differently, so it counts as a rewrite, and is only for constants. */
+    /* Some methods round differently, and spread a NaN to nearby pixels. They count as rewrites, for constant filters.
+     */
+    bool may_transform;
     const struct tfc_conv_method *method; /* NULL for tfc_convolve_patches. */
     const void *weights;                  /* The packed filter, if it is a constant. */
 } tfc_conv;
@@ -45,8 +46,8 @@ typedef struct tfc_conv_method {
     TF_Code (*run)(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data);
 } tfc_conv_method;
 
-extern const tfc_conv_method tfc_conv_depthwise, tfc_conv_winograd_groups, tfc_conv_winograd, tfc_conv_direct,
-    tfc_conv_transposed;
+extern const tfc_conv_method tfc_conv_depthwise, tfc_conv_winograd_groups, tfc_conv_winograd, tfc_conv_abreast,
+    tfc_conv_direct, tfc_conv_transposed;
 
 /* A kernel, for a state that is a tfc_conv. */
 TF_Code tfc_run_conv(const tfc_call *k);
