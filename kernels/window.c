@@ -105,6 +105,13 @@ VEC_INLINE void add_filter_row(block_shape shape, vf32 sums[BLOCK], const float 
     }
 }
 
+/* Starts to fetch one vector of each pixel of a block, from the offset `at`. */
+VEC_INLINE void fetch_block(const float *image, size_t at, size_t step) {
+    VEC_NO_UNROLL
+    for (size_t i = 0; i < BLOCK; i++)
+        vec_prefetch((uintptr_t)image + (at + i * step) * sizeof *image);
+}
+
 VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row, const tfc_depthwise_filter *filter,
                                 const float *x, float *y, size_t first, uint32_t present) {
     const size_t channels = row->channels, step = row->pixel_stride, pixels = row->output_width - first;
@@ -112,6 +119,11 @@ VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row,
     for (size_t next = row->begin; next < row->end; next += VF32_LANES) {
         /* A last partial vector moves back and computes some channels again. */
         const size_t channel = tfc_lesser(next, channels - VF32_LANES);
+        if (shape.stride == 1 && row->is_cold) {
+            const size_t ahead = BLOCK * step + channel;
+            fetch_block(x, (row->rows - 1) * row->row_stride + origin + (shape.width - 1) * step + ahead, step);
+            fetch_block(y, first * step + ahead, step);
+        }
         vf32 sums[BLOCK];
         const vf32 bias = initial_value(WEIGHTED_SUM, filter, channel, VF32_LANES);
         VEC_UNROLL

@@ -5,6 +5,7 @@
 enum {
     SLICE_FLOATS = 3072, /* Of the input rows in use at one time, for a slice of the channels. */
     SLICE_CHANNELS = 32,
+    CACHED_FLOATS = 1 << 19,
     BAND_FLOATS = 32768, /* Of the output that is activated in one go. */
 };
 
@@ -91,7 +92,8 @@ static void convolve_rows(void *context, size_t begin, size_t end, int worker) {
                              width->output,
                              width->padding,
                              .row_stride = width->input * channels * height->dilation,
-                             .pixel_stride = channels};
+                             .pixel_stride = channels,
+                             .is_cold = tfc_input_pixels(&j->window) * channels > CACHED_FLOATS};
     for (size_t item = begin, count; item < end; item += count) {
         const size_t first = item % height->output;
         count = tfc_lesser(band, tfc_lesser(end - item, height->output - first));
