@@ -2,13 +2,13 @@
 #include "plan/fusions.h"
 
 const tfc_pass tfc_fusions[] = {
-    tfc_apply_identities,
+    tfc_apply_identities, /* First, so that the others meet one spelling. */
     tfc_fuse_activations,
     tfc_fuse_normalizations,
     tfc_hoist_products,
     tfc_fuse_producers,
     tfc_chain_convolutions,
     tfc_fuse_softmax_scales,
-    tfc_fuse_chains,
+    tfc_fuse_chains, /* Last, because it hides what it takes. */
     NULL,
 };
