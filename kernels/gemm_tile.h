@@ -22,4 +22,4 @@ static inline size_t panel_width(size_t remaining) {
 
 void ISA(tfc_gemm_pack)(const tfc_matrix *b, const float *scale, float *packed, size_t first_row, size_t total_rows);
 void ISA(tfc_gemm_gather)(const tfc_matrix *a, float *dense);
-void ISA(tfc_gemm_multiply)(const tfc_gemm *product);
+void ISA(tfc_gemm_multiply)(const tfc_gemm *g);

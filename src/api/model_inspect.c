@@ -48,7 +48,7 @@ void tfc_model_list_ops(tfc_model *model, const char *signature, tfc_op_callback
                         TF_Status *status) {
     bool is_whole = model && signature && strcmp(signature, "*") == 0;
     const tfc_signature *found = is_whole ? NULL : tfc_model_signature(model, signature, status);
-    if (!(found || is_whole) || !has_callback(callback != NULL, status))
+    if (!model || !(found || is_whole) || !has_callback(callback != NULL, status))
         return;
     tfc_region region = {0};
     tfc_request request = whole_graph(tfc_session_graph(model->session));

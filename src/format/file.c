@@ -85,7 +85,7 @@ static bool copy_paths(const glob_t *found, tfc_region *region, tfc_paths *paths
     *paths = (tfc_paths){tfc_region_new(region, const char *, found->gl_pathc), found->gl_pathc};
     if (!paths->items)
         return false;
-    for (size_t i = 0; i < paths->count; i++) {
+    for (size_t i = 0; i < found->gl_pathc; i++) {
         paths->items[i] = tfc_region_strdup(region, found->gl_pathv[i]);
         if (!paths->items[i])
             return false;
@@ -287,6 +287,7 @@ static TF_Code write_draft(const tfc_files *files, const char *path, tfc_bytes c
                            TF_Status *status) {
     tfc_draft *draft;
     TFC_TRY(tfc_draft_begin(files, path, region, &draft, status));
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): no errno value gives TF_OK
     TFC_TRY(tfc_draft_append(draft, contents.data, contents.size, status));
     TFC_TRY(tfc_draft_finish(draft, status));
     return tfc_draft_publish(draft, status);

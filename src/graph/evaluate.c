@@ -194,7 +194,7 @@ static TF_Code bind_and_invoke(const tfc_node *node, const tfc_tensor *const *in
         return tfc_out_of_memory(status);
     for (int i = 0; i < node->input_count; i++)
         facts[i] = tfc_fact_of_tensor(inputs[i], false);
-    tfc_binding binding;
+    tfc_binding binding = {0};
     TFC_TRY(tfc_bind_node(node, facts, scope->runtime, region, &binding, status));
     tfc_call k = tfc_call_of(node, &binding, scope, status);
     k.in = inputs;

@@ -19,7 +19,7 @@ static tfc_output simplest_signal(tfc_output from) {
 
 /* While a node is tidied, each that it follows is marked with the output that it follows. */
 static size_t mark_of(tfc_output from) {
-    return (size_t)(from.index + 2);
+    return (size_t)from.index + 2;
 }
 
 static bool is_implied(tfc_output signal) {

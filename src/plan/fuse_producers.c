@@ -61,6 +61,7 @@ static const tfc_tensor *per_channel(const chain *ch, const tfc_node *node, int 
 }
 
 static void note_period(chain *ch, size_t period) {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no operand is empty
     if (ch->period % period != 0)
         ch->period = period % ch->period == 0 ? period : ch->producer.channels;
 }

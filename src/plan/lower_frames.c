@@ -22,6 +22,7 @@ typedef struct frame {
 } frame;
 
 static member *member_of(const frame *f, const tfc_node *node) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a variable has its NextIteration
     return &f->members.items[node->mark - 1];
 }
 

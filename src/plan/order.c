@@ -26,6 +26,7 @@ static const tfc_edge *next_edge(const tfc_node *node, const tfc_edge *edge) {
 
 static TF_Code place_with_inputs(sorter *s, tfc_node *root, TF_Status *status) {
     root->mark = OPEN;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the path has room for every node
     s->path.items[s->path.count++] = (visit){root};
     while (s->path.count > 0) {
         visit *top = &s->path.items[s->path.count - 1];

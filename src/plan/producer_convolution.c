@@ -80,7 +80,7 @@ static bool pads_with_zeros(const tfc_node *node) {
 
 static void take_pad(tfc_producer *p, geometry *g) {
     const tfc_node *pad = p->inputs[0].node;
-    int64_t amounts[2 * MOST_AXES];
+    int64_t amounts[2 * MOST_AXES] = {0};
     if (has_padding(g, "SAME") || !pads_with_zeros(pad) || !read_sizes(pad, 1, 2 * g->rank, amounts) ||
         amounts[0] + amounts[1] + amounts[2 * g->rank - 2] + amounts[2 * g->rank - 1] != 0)
         return;

@@ -29,8 +29,8 @@ static const char *const recipes[] = {
     "t# = AddV2 $a 3.0; x# = Relu6 t#; w# = Mul x# 0.16666667; v# = Mul $a w#",
     "t# = Mul $a 0.70710678; x# = Erf t#; w# = AddV2 x# 1.0; y# = Mul $a 0.5; v# = Mul y# w#",
     "t# = Mul $a 0.25; v# = Softmax t#",
-    "m# = Mean keep_dims=true $a [3]; s# = StopGradient m#; d# = SquaredDifference $a s#;"
-    "t# = Mean keep_dims=true d# [3]; x# = AddV2 t# 0.5; r# = Rsqrt x#; c# = Sub $a m#; v# = Mul c# r#",
+    ("m# = Mean keep_dims=true $a [3]; s# = StopGradient m#; d# = SquaredDifference $a s#;"
+     "t# = Mean keep_dims=true d# [3]; x# = AddV2 t# 0.5; r# = Rsqrt x#; c# = Sub $a m#; v# = Mul c# r#"),
     "v# = FusedBatchNormV3 is_training=false $a f32[$C]{-1~1} f32[$C] f32[$C] f32[$C]{1~2}",
     "v# = Conv2D strides=[1,1,1,1] padding=SAME $a f32[3,3,$C,$C]{-0.1~0.1}",
     "v# = Conv2D strides=[1,1,1,1] padding=VALID $a f32[1,1,$C,20]{-0.3~0.3}",
@@ -53,8 +53,8 @@ static const char *const recipes[] = {
     "s# = Switch $a true; t# = Relu s#; v# = Merge (t# s#:1)",
     "t# = If then_branch=@mix else_branch=@first Tout=[f32] p ($a $a); v# = AddV2 t# $a",
     "t# = While cond=@more body=@swap (3 $a $a); v# = AddV2 t#:1 t#:2",
-    "h# = VarHandleOp dtype=f32 shape=<*> shared_name=h#; s# = AssignVariableOp h# $a; t# = AssignAddVariableOp h# $a;"
-    "r# = ReadVariableOp dtype=f32 h#; v# = Sub r# $a",
+    ("h# = VarHandleOp dtype=f32 shape=<*> shared_name=h#; s# = AssignVariableOp h# $a; t# = AssignAddVariableOp h# $a;"
+     "r# = ReadVariableOp dtype=f32 h#; v# = Sub r# $a"),
 };
 
 typedef struct generator {

@@ -162,6 +162,7 @@ static size_t place_of_shared(const tfc_slice *a, const tfc_slice *b, int64_t in
     int64_t stride = 1;
     for (int axis = a->shape.rank - 1; axis >= 0; axis--) {
         int64_t length = shared_length(a, b, axis);
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): they share an element
         place += (shared_start(a, b, axis) - a->start[axis] + index % length) * stride;
         stride *= a->shape.dims[axis];
         index /= length;

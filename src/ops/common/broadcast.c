@@ -65,7 +65,7 @@ static void cut_blocks(tfc_broadcast *b, size_t limit) {
     while (b->cut < b->rank - 1 && b->inner * b->dims[b->cut] <= limit)
         b->inner *= b->dims[b->cut++];
     size_t length = b->dims[b->cut];
-    b->steps = TFC_MIN(limit / b->inner, length);
+    b->steps = TFC_MAX(1, TFC_MIN(limit / b->inner, length));
     if (b->steps > UNIT && b->steps < length)
         b->steps -= b->steps % UNIT;
     b->pieces = tfc_divide_up(length, b->steps);
@@ -164,6 +164,7 @@ static void spell_out(const job *j, const source *input, int axis, size_t steps,
 static void locate_row(const job *j, size_t row, const char *starts[]) {
     const tfc_broadcast *b = j->broadcast;
     for (int i = 0; i < b->input_count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the job has that many inputs
         starts[i] = j->inputs[i];
     for (int axis = b->cut + 1; row > 0; row /= b->dims[axis++])
         for (int i = 0; i < b->input_count; i++)

@@ -27,8 +27,8 @@ static void TYPED(conj)(size_t n, const void *const in[], void *out) {
 static void TYPED(modulus)(size_t n, const void *const in[], void *out) {
     const T *z = in[0];
     for (size_t i = 0; i < n; i++) {
-        double x = creal(z[i]), y = cimag(z[i]), square = x * x + y * y;
-        ((REAL_T *)out)[i] = (REAL_T)(T_BITS == 64 && !isnan(square) ? sqrt(square) : hypot(x, y));
+        double x = creal(z[i]), y = cimag(z[i]);
+        ((REAL_T *)out)[i] = (REAL_T)(T_BITS == 64 && !isunordered(x, y) ? sqrt(x * x + y * y) : hypot(x, y));
     }
 }
 

@@ -59,6 +59,7 @@ static void compute_vector(const job *j, const block *b, size_t first) {
     tfc_winograd_group group = {j->tiled.data.weights + first * TAPS * inputs, .channels = inputs, .sums = b->sums};
     if (packed_floats(conv) > CACHED_FLOATS) {
         group.upcoming = (uintptr_t)group.taps + inputs * channel_bytes;
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a block has tiles
         group.upcoming_step = channel_bytes / (TFC_WINOGRAD_PATCH * tfc_pieces(b->tiles, GROUP));
     }
     const size_t count = tfc_lesser(j->lanes, conv->group_outputs - first);

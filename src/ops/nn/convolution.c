@@ -69,6 +69,7 @@ static const tfc_conv_method *choose_method(const tfc_infer *c, const tfc_conv *
                                                      &tfc_conv_direct,    &tfc_conv_transposed};
     if (c->in[1].dtype != TF_FLOAT || c->runtime->float_blas || has_empty_tensor(c))
         return NULL;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): it is an array of pointers
     for (size_t i = 0; i < TFC_COUNT_OF(methods); i++)
         if (methods[i]->suits(conv))
             return methods[i];
