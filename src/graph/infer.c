@@ -1,5 +1,6 @@
 /* A shape function's access to its inputs and outputs. */
 #include "graph/infer.h"
+#include "graph/names.h"
 
 #include <inttypes.h>
 
@@ -19,16 +20,6 @@ const tfc_tensor *tfc_input_value(tfc_infer *c, int input) {
     return c->in[input].is_partial ? NULL : value;
 }
 
-static const char *input_name(const tfc_infer *c, int input) {
-    const tfc_op_def *def = c->node->def;
-    for (int i = 0; i < def->input_count; i++) {
-        tfc_span span = tfc_node_input_span(c->node, def->inputs[i].name);
-        if (input < span.first + span.count)
-            return def->inputs[i].name;
-    }
-    return "an input";
-}
-
 TF_Code tfc_input_ints(tfc_infer *c, int input, int64_t **values) {
     const tfc_tensor *value = tfc_input_value(c, input);
     *values = value ? tfc_region_new(c->region, int64_t, value->count) : NULL;
@@ -42,7 +33,7 @@ TF_Code tfc_input_ints(tfc_infer *c, int input, int64_t **values) {
 TF_Code tfc_input_int(tfc_infer *c, int input, int64_t *value, bool *known) {
     tfc_shape shape = tfc_input_shape(c, input);
     if (tfc_shape_is_known(shape) && tfc_shape_count(shape) != 1)
-        return tfc_invalid(c, "%s must be a single number, but has shape %s", input_name(c, input),
+        return tfc_invalid(c, "%s must be a single number, but has shape %s", tfc_input_name(c->node, input),
                            TFC_SHAPE_TEXT(shape));
     const tfc_tensor *tensor = tfc_input_value(c, input);
     *known = tensor != NULL;
@@ -65,7 +56,7 @@ static TF_Code read_shape(tfc_infer *c, int input, int64_t least, tfc_shape *out
         if (dim == TFC_UNKNOWN_ELEMENT && c->in[input].is_partial)
             continue;
         if (dim < least)
-            return tfc_invalid(c, "%s has the negative dimension %" PRId64, input_name(c, input), dim);
+            return tfc_invalid(c, "%s has the negative dimension %" PRId64, tfc_input_name(c->node, input), dim);
         dims[i] = dim;
     }
     *out = (tfc_shape){(int)vector.dims[0], dims};
@@ -81,7 +72,7 @@ TF_Code tfc_input_as_partial_shape(tfc_infer *c, int input, tfc_shape *out) {
         return read_shape(c, input, TFC_UNKNOWN, out);
     const tfc_tensor *value = tfc_input_value(c, input);
     if (value && tfc_tensor_int(value, 0) != TFC_UNKNOWN)
-        return tfc_invalid(c, "%s must be a vector, or -1 for an unknown rank", input_name(c, input));
+        return tfc_invalid(c, "%s must be a vector, or -1 for an unknown rank", tfc_input_name(c->node, input));
     *out = TFC_UNKNOWN_SHAPE;
     return TF_OK;
 }
@@ -91,8 +82,8 @@ TF_Code tfc_require_rank_in(tfc_infer *c, int input, int least, int most) {
     if (shape.rank < 0 || (shape.rank >= least && shape.rank <= most))
         return TF_OK;
     const char *bound = shape.rank < least ? "at least " : "at most ";
-    return tfc_invalid(c, "%s must have rank %s%d, but has shape %s", input_name(c, input), least == most ? "" : bound,
-                       shape.rank < least ? least : most, TFC_SHAPE_TEXT(shape));
+    return tfc_invalid(c, "%s must have rank %s%d, but has shape %s", tfc_input_name(c->node, input),
+                       least == most ? "" : bound, shape.rank < least ? least : most, TFC_SHAPE_TEXT(shape));
 }
 
 TF_Code tfc_require_rank(tfc_infer *c, int input, int rank) {

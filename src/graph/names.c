@@ -1,5 +1,6 @@
 /* Taking names apart, and keeping them distinct. */
 #include "graph/names.h"
+#include "graph/build.h"
 
 #include <limits.h>
 
@@ -70,4 +71,14 @@ const char *tfc_name_set_unused(const tfc_name_set *set, tfc_region *region, con
 
 void tfc_name_set_free(tfc_name_set *set) {
     tfc_map_free(&set->taken);
+}
+
+const char *tfc_input_name(const tfc_node *node, int input) {
+    const tfc_op_def *def = node->def;
+    for (int i = 0; i < def->input_count; i++) {
+        tfc_span span = tfc_node_input_span(node, def->inputs[i].name);
+        if (input < span.first + span.count)
+            return def->inputs[i].name;
+    }
+    return "an input";
 }

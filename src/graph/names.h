@@ -7,6 +7,8 @@
 tfc_bytes tfc_split_tensor_name(const char *text, int *index);
 /* "SCOPE/NAME", or NULL without memory. */
 TFC_NODISCARD char *tfc_join_names(tfc_region *region, const char *scope, const char *name);
+/* The argument of its op that a node's input belongs to, for messages. */
+const char *tfc_input_name(const tfc_node *node, int input);
 /* Whether a file may call a node so. */
 bool tfc_is_valid_node_name(const char *name);
 

@@ -1,4 +1,4 @@
-/* Tensors of one value, or of two. */
+/* Tensors of one value. */
 #include <inttypes.h>
 
 #include "ops/array/arguments.h"
@@ -67,50 +67,3 @@ static TF_Code ones_like_run(const tfc_call *k) {
 
 const tfc_op tfc_op_OnesLike = {
     .flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = ones_like_run, .grad = tfc_no_grad};
-
-enum { INDICES, DEPTH, ON_VALUE, OFF_VALUE };
-
-static int64_t one_hot_axis(tfc_attrs attrs, tfc_shape indices) {
-    const int64_t axis = tfc_attr_int(attrs, "axis");
-    return axis == -1 ? indices.rank : axis;
-}
-
-static TF_Code one_hot_shape(tfc_infer *c) {
-    const tfc_shape indices = tfc_input_shape(c, INDICES);
-    int64_t depth = TFC_UNKNOWN, *dims;
-    bool known;
-    TFC_TRY(tfc_require_scalars(c, DEPTH, 3));
-    TFC_TRY(tfc_input_int(c, DEPTH, &depth, &known));
-    if (known && depth < 0)
-        return tfc_invalid(c, "depth must not be negative, but is %" PRId64, depth);
-    if (indices.rank < 0)
-        return TF_OK;
-    const int64_t axis = one_hot_axis(c->attrs, indices);
-    if (axis < 0 || axis > indices.rank)
-        return tfc_when_run(c, tfc_invalid(c, "axis %" PRId64 " is outside [-1, %d]", axis, indices.rank));
-    TFC_TRY(tfc_new_output_shape(c, 0, indices.rank + 1, &dims));
-    for (int i = 0; i <= indices.rank; i++)
-        dims[i] = i == axis ? depth : indices.dims[i - (i > axis)];
-    return TF_OK;
-}
-
-static TF_Code one_hot_run(const tfc_call *k) {
-    tfc_tensor *hot = k->out[0];
-    const int axis = (int)one_hot_axis(k->attrs, k->in[INDICES]->shape);
-    const size_t depth = (size_t)hot->shape.dims[axis], inner = tfc_dims_product(hot->shape, axis + 1, hot->shape.rank);
-    const int64_t *index = tfc_input_indices(k, INDICES);
-    if (!index)
-        return TF_RESOURCE_EXHAUSTED;
-    TFC_TRY(tfc_fill(k, hot->dtype, hot->data, k->in[OFF_VALUE]->data, hot->count));
-    for (size_t start = 0; start < hot->count; start += depth * inner) {
-        for (size_t i = 0; i < inner; i++, index++) {
-            if ((uint64_t)*index >= depth)
-                continue;
-            void *element = tfc_tensor_at(hot, start + (size_t)*index * inner + i);
-            TFC_TRY(tfc_copy_elements(hot->dtype, element, k->in[ON_VALUE]->data, 1, k->status));
-        }
-    }
-    return TF_OK;
-}
-
-const tfc_op tfc_op_OneHot = {.flags = TFC_OP_PURE, .shape = one_hot_shape, .run = one_hot_run, .grad = tfc_no_grad};

@@ -5,13 +5,13 @@
 #include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 #include "ops/common/scatter.h"
+#include "ops/common/shapes.h"
 
 /* Gives input 0's shape, and the amounts before and after each axis, or NULL while those are unknown. */
 static TF_Code read_paddings(tfc_infer *c, tfc_shape *input, int64_t **paddings) {
     tfc_shape matrix;
     TFC_TRY(tfc_input_with_rank(c, 1, 2, &matrix));
-    if (matrix.dims[1] != 2 && matrix.dims[1] != TFC_UNKNOWN)
-        return tfc_invalid(c, "paddings must have two columns, but has shape %s", TFC_SHAPE_TEXT(matrix));
+    TFC_TRY(tfc_require_shape(c, 1, TFC_SHAPE(TFC_UNKNOWN, 2)));
     TFC_TRY(tfc_input_with_entries(c, matrix.dims[0], input));
     TFC_TRY(tfc_input_ints(c, 1, paddings));
     for (int i = 0; *paddings && i < 2 * input->rank; i++)

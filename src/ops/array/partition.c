@@ -2,6 +2,8 @@
 #include "ops/array/gradients.h"
 #include "ops/common/gather.h"
 #include "ops/common/scatter.h"
+#include "ops/common/shapes.h"
+#include "ops/common/splits.h"
 #include "ops/common/strided.h"
 
 /* What remains of the data's shape after that of the indices, which it must begin with. */
@@ -17,16 +19,6 @@ static TF_Code slice_shape(tfc_infer *c, int data_input, int indices_input, tfc_
     return TF_OK;
 }
 
-/* Makes an output of the inferred shape, with that many rows. */
-static TF_Code new_rows(const tfc_call *k, int output, size_t rows) {
-    const tfc_shape inferred = k->out_facts[output].shape;
-    int64_t *dims = tfc_region_copy(k->scratch, inferred.dims, (size_t)inferred.rank * sizeof *dims);
-    if (!dims)
-        return tfc_out_of_memory(k->status);
-    dims[0] = (int64_t)rows;
-    return tfc_new_output(k, output, (tfc_shape){inferred.rank, dims});
-}
-
 static TF_Code partition_shape(tfc_infer *c) {
     tfc_shape slice, part;
     TFC_TRY(slice_shape(c, 0, 1, &slice));
@@ -36,35 +28,28 @@ static TF_Code partition_shape(tfc_infer *c) {
     return TF_OK;
 }
 
-/* A counting sort of the slices by their partitions, then a gather for each. */
 static TF_Code partition_run(const tfc_call *k) {
     const tfc_tensor *data = k->in[0];
     const size_t count = k->in[1]->count,
                  row_size = tfc_dims_product(data->shape, k->in[1]->shape.rank, data->shape.rank);
     const int64_t *partitions = tfc_input_indices(k, 1);
-    int64_t *order = tfc_scratch(k, count, sizeof *order);
-    size_t *next = tfc_region_new(k->scratch, size_t, (size_t)k->output_count + 1);
-    if (!partitions || !order || !next)
-        return tfc_out_of_memory(k->status);
-    TFC_TRY(tfc_check_indices(partitions, count, k->output_count, k->status));
-    for (size_t i = 0; i < count; i++)
-        next[partitions[i] + 1]++;
-    for (int i = 0; i < k->output_count; i++)
-        next[i + 1] += next[i];
-    for (size_t i = 0; i < count; i++)
-        order[next[partitions[i]]++] = (int64_t)i;
+    if (!partitions)
+        return TF_RESOURCE_EXHAUSTED;
+    tfc_splits parts;
+    int64_t *order;
+    TFC_TRY(tfc_group_entries(k, partitions, 1, count, (size_t)k->output_count, &parts, &order));
     for (int i = 0; i < k->output_count; i++) {
-        const size_t first = i > 0 ? next[i - 1] : 0, rows = next[i] - first;
-        TFC_TRY(new_rows(k, i, rows));
-        TFC_TRY(tfc_gather_rows(k, data->dtype, k->out[i]->data, data->data, order + first, rows, row_size));
+        const size_t rows = tfc_row_length(parts, (size_t)i);
+        TFC_TRY(tfc_new_resized_output(k, i, k->out_facts[i].shape, 0, (int64_t)rows));
+        TFC_TRY(tfc_gather_rows(k, data->dtype, k->out[i]->data, data->data, order + parts.at[i], rows, row_size));
     }
     return TF_OK;
 }
 
-enum { DYNAMIC_FLAGS = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS };
-
-const tfc_op tfc_op_DynamicPartition = {
-    .flags = DYNAMIC_FLAGS, .shape = partition_shape, .run = partition_run, .grad = tfc_partition_grad};
+const tfc_op tfc_op_DynamicPartition = {.flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS,
+                                        .shape = partition_shape,
+                                        .run = partition_run,
+                                        .grad = tfc_partition_grad};
 
 static int64_t rows_to_hold(const tfc_tensor *indices, int64_t rows) {
     for (size_t i = 0; i < indices->count; i++)
@@ -90,7 +75,7 @@ static TF_Code stitch_run(const tfc_call *k) {
     int64_t rows = 0;
     for (int i = 0; i < parts; i++)
         rows = rows_to_hold(k->in[i], rows);
-    TFC_TRY(new_rows(k, 0, (size_t)rows));
+    TFC_TRY(tfc_new_resized_output(k, 0, k->out_facts[0].shape, 0, rows));
     tfc_tensor *merged = k->out[0];
     TFC_TRY(tfc_fill(k, merged->dtype, merged->data, &tfc_zero_element, merged->count));
     for (int i = 0; i < parts; i++) {
@@ -105,6 +90,6 @@ static TF_Code stitch_run(const tfc_call *k) {
 }
 
 const tfc_op tfc_op_DynamicStitch = {
-    .flags = DYNAMIC_FLAGS, .shape = stitch_shape, .run = stitch_run, .grad = tfc_stitch_grad};
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = stitch_shape, .run = stitch_run, .grad = tfc_stitch_grad};
 const tfc_op tfc_op_ParallelDynamicStitch = {
-    .flags = DYNAMIC_FLAGS, .shape = stitch_shape, .run = stitch_run, .grad = tfc_stitch_grad};
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = stitch_shape, .run = stitch_run, .grad = tfc_stitch_grad};

@@ -1,10 +1,11 @@
 /* The same bytes under another shape or type. */
 #include "ops/array/gradients.h"
-#include "ops/array/shapes.h"
 
 #include <inttypes.h>
 
 #include "ops/array/arguments.h"
+#include "ops/array/shapes.h"
+#include "ops/common/numbers.h"
 
 enum { VIEW_FLAGS = TFC_OP_PURE | TFC_OP_MOVES_VALUES };
 
@@ -140,8 +141,8 @@ static TF_Code bitcast_run(const tfc_call *k) {
 }
 
 static TF_Code bitcast_prepare(tfc_infer *c) {
-    const size_t parts = tfc_dtype_is(c->in[0].dtype, TFC_COMPLEXES) ? 2 : 1;
-    return tfc_dtype_size(c->out[0].dtype) <= tfc_dtype_size(c->in[0].dtype) / parts ? tfc_view_inputs(c) : TF_OK;
+    return tfc_dtype_size(c->out[0].dtype) <= tfc_dtype_size(tfc_real_dtype(c->in[0].dtype)) ? tfc_view_inputs(c)
+                                                                                             : TF_OK;
 }
 
 const tfc_op tfc_op_Bitcast = {

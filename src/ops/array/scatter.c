@@ -1,8 +1,8 @@
 /* Scattering into zeros, or into a copy of a tensor. An op's data is its tfc_combiner. */
-#include "ops/common/scatter.h"
-
 #include "ops/array/gradients.h"
+#include "ops/common/scatter.h"
 #include "ops/common/strided.h"
+#include "ops/common/temporary.h"
 
 static const tfc_combiner assign = TFC_COMBINE_ASSIGN, add = TFC_COMBINE_ADD, subtract = TFC_COMBINE_SUB,
                           minimum = TFC_COMBINE_MIN, maximum = TFC_COMBINE_MAX;
@@ -68,9 +68,8 @@ static TF_Code inplace_run(const tfc_call *k) {
     TFC_TRY(tfc_reuse_input(k, 0, 0));
     if (x->count == 0)
         return TF_OK;
-    int64_t *rows = tfc_scratch(k, indices->count, sizeof *rows);
-    if (!rows)
-        return TF_RESOURCE_EXHAUSTED;
+    int64_t *rows;
+    TFC_TRY(tfc_new_ints(k, indices->count, &rows));
     const int64_t limit = x->shape.dims[0];
     for (size_t i = 0; i < indices->count; i++)
         rows[i] = (tfc_tensor_int(indices, i) % limit + limit) % limit;

@@ -47,14 +47,14 @@ static TF_Code slice_prepare(tfc_infer *c) {
 const tfc_op tfc_op_Slice = TFC_MOVING_OP(slice_shape, slice_prepare, .grad = tfc_slice_grad);
 
 static TF_Code strided_slice_shape(tfc_infer *c) {
-    tfc_slice slice;
+    tfc_strided_slice slice;
     TFC_TRY(tfc_infer_slice(c, tfc_input_shape(c, 0), &slice));
     c->out[0].shape = slice.shape;
     return TF_OK;
 }
 
 static TF_Code strided_slice_prepare(tfc_infer *c) {
-    tfc_slice slice;
+    tfc_strided_slice slice;
     TFC_TRY(tfc_infer_slice(c, tfc_input_shape(c, 0), &slice));
     return tfc_add_move(c,
                         (tfc_move){.from_offset = (size_t)slice.offset, .rank = slice.shape.rank, .axes = slice.axes});
@@ -72,7 +72,7 @@ const tfc_op tfc_op_TensorStridedSliceUpdate = {
     .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = tfc_unchanged_shape, .run = slice_update_run};
 
 static TF_Code check_gradient(tfc_infer *c) {
-    tfc_slice slice;
+    tfc_strided_slice slice;
     TFC_TRY(tfc_infer_slice(c, c->out[0].shape, &slice));
     return tfc_merge_shapes(c, slice.shape, tfc_input_shape(c, 4), &slice.shape);
 }

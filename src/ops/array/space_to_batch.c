@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "ops/array/gradients.h"
+#include "ops/common/shapes.h"
 #include "ops/common/strided.h"
 
 /* The lists are NULL while unknown. Margins are the paddings or the crops, before and after each axis. */
@@ -28,11 +29,8 @@ static TF_Code read_block_sizes(tfc_infer *c, blocking *b) {
 }
 
 static TF_Code read_blocking(tfc_infer *c, blocking *b) {
-    const tfc_shape margins = tfc_input_shape(c, c->input_count - 1);
     TFC_TRY(read_block_sizes(c, b));
-    if (!tfc_shape_compatible(margins, TFC_SHAPE(b->rank, 2)))
-        return tfc_invalid(c, "paddings or crops must have shape [%d,2], but have %s", b->rank,
-                           TFC_SHAPE_TEXT(margins));
+    TFC_TRY(tfc_require_shape(c, c->input_count - 1, TFC_SHAPE(b->rank, 2)));
     TFC_TRY(tfc_input_ints(c, c->input_count - 1, &b->margins));
     for (int i = 0; i < b->rank; i++) {
         if (b->sizes && b->sizes[i] < 1)

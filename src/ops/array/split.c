@@ -4,6 +4,7 @@
 #include "ops/array/arguments.h"
 #include "ops/array/gradients.h"
 #include "ops/array/moves.h"
+#include "ops/common/shapes.h"
 
 /* The outputs follow each other in every row of the input, where rows start at `axis`. */
 static TF_Code cut(tfc_infer *c, int input, int axis) {
@@ -76,9 +77,7 @@ static TF_Code complete_sizes(tfc_infer *c, int64_t dim, int64_t *sizes) {
 
 static TF_Code split_v_shape(tfc_infer *c) {
     const tfc_shape whole = tfc_input_shape(c, 0);
-    if (!tfc_shape_compatible(tfc_input_shape(c, 1), TFC_SHAPE(c->output_count)))
-        return tfc_invalid(c, "size_splits must have shape [%d], but has %s", c->output_count,
-                           TFC_SHAPE_TEXT(tfc_input_shape(c, 1)));
+    TFC_TRY(tfc_require_shape(c, 1, TFC_SHAPE(c->output_count)));
     int axis;
     int64_t *sizes;
     TFC_TRY(tfc_input_axis(c, 2, whole.rank, &axis));

@@ -2,6 +2,8 @@
 #include "ops/array/arguments.h"
 #include "ops/array/gradients.h"
 #include "ops/array/moves.h"
+#include "ops/common/numbers.h"
+#include "ops/common/strided.h"
 
 /* With no negative axes; NULL while it is unknown. */
 static TF_Code read_permutation(tfc_infer *c, int rank, int64_t **permutation) {
@@ -61,14 +63,7 @@ static TF_Code conjugate_run(const tfc_call *k) {
     if (!tfc_dtype_is(y->dtype, TFC_COMPLEXES))
         return tfc_run_moves(k);
     TFC_TRY(tfc_transpose(k, y->dtype, y->data, k->in[0]->data, k->in[0]->shape, k->state));
-    float *floats = y->data;
-    double *doubles = y->data;
-    for (size_t i = 1; i < 2 * y->count; i += 2) {
-        if (y->dtype == TF_COMPLEX64)
-            floats[i] = -floats[i];
-        else
-            doubles[i] = -doubles[i];
-    }
+    tfc_conjugate_in_place(y);
     return TF_OK;
 }
 

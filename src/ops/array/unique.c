@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "ops/common/gather.h"
+#include "ops/common/shapes.h"
 #include "ops/common/strided.h"
 
 /* Items in a form whose bytes are equal when they are. */
@@ -110,11 +111,7 @@ static TF_Code unique_prepare(tfc_infer *c) {
 static TF_Code output_slices(const tfc_call *k, int axis, const int64_t *picked, size_t count) {
     const tfc_tensor *x = k->in[0];
     const size_t inner = tfc_dims_product(x->shape, axis + 1, x->shape.rank);
-    int64_t *dims = tfc_region_copy(k->scratch, x->shape.dims, (size_t)x->shape.rank * sizeof *dims);
-    if (!dims)
-        return tfc_out_of_memory(k->status);
-    dims[axis] = (int64_t)count;
-    TFC_TRY(tfc_new_output(k, 0, (tfc_shape){x->shape.rank, dims}));
+    TFC_TRY(tfc_new_resized_output(k, 0, x->shape, axis, (int64_t)count));
     for (size_t to = 0, from = 0; to < k->out[0]->count;
          to += count * inner, from += (size_t)x->shape.dims[axis] * inner)
         TFC_TRY(

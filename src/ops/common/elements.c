@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "ops/common/shapes.h"
+
 TF_Code tfc_tensors_resize(tfc_tensors *tensors, size_t count, TF_Status *status) {
     if (!tfc_vector_reserve(tensors, count))
         return tfc_out_of_memory(status);
@@ -32,13 +34,6 @@ TF_Code tfc_shape_assign(tfc_shape *kept, tfc_shape shape, TF_Status *status) {
 
 void tfc_shape_free(tfc_shape shape) {
     tfc_free((void *)shape.dims);
-}
-
-TF_Code tfc_require_single(tfc_infer *c, int input) {
-    tfc_shape shape = tfc_input_shape(c, input);
-    if (tfc_shape_is_known(shape) && tfc_shape_count(shape) != 1)
-        return tfc_invalid(c, "input %d must have one element, but has shape %s", input, TFC_SHAPE_TEXT(shape));
-    return TF_OK;
 }
 
 TF_Code tfc_tensor_zeros(TF_DataType dtype, tfc_shape shape, tfc_tensor **out, TF_Status *status) {

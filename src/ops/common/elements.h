@@ -13,17 +13,6 @@ void tfc_tensors_free(tfc_tensors *tensors);
 TFC_NODISCARD TF_Code tfc_shape_assign(tfc_shape *kept, tfc_shape shape, TF_Status *status);
 void tfc_shape_free(tfc_shape shape);
 
-/* Lets a kernel use infer.h's arithmetic on partial shapes, with results in scratch memory. */
-#define TFC_SHAPES_IN(k) (&(tfc_infer){.region = (k)->scratch, .status = (k)->status})
-
-/* The shape of one row of a tensor whose rank is not 0. */
-static inline tfc_shape tfc_row_shape(tfc_shape shape) {
-    return tfc_shape_slice(shape, 1, shape.rank);
-}
-
-/* Fails unless the input has one element, as far as is known. Does not ask for its value. */
-TFC_NODISCARD TF_Code tfc_require_single(tfc_infer *c, int input);
-
 TFC_NODISCARD TF_Code tfc_tensor_zeros(TF_DataType dtype, tfc_shape shape, tfc_tensor **out, TF_Status *status);
 /* Takes over a reference until the kernel returns. */
 TFC_NODISCARD TF_Code tfc_release_on_return(const tfc_call *k, tfc_tensor *tensor);

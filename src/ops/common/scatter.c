@@ -4,6 +4,7 @@
 #include "ops/common/arithmetic.h"
 #include "ops/common/gather.h"
 #include "ops/common/strided.h"
+#include "ops/common/strings.h"
 
 /* Bools add up to "or". */
 static tfc_loop combining_loop(const tfc_call *k, tfc_combiner combiner, TF_DataType dtype) {
@@ -16,14 +17,8 @@ static tfc_loop combining_loop(const tfc_call *k, tfc_combiner combiner, TF_Data
 
 /* Strings add up to their concatenation. */
 static TF_Code append_strings(TF_TString *to, const TF_TString *from, size_t count, TF_Status *status) {
-    for (size_t i = 0; i < count; i++) {
-        const size_t size = TF_TString_GetSize(&to[i]);
-        const tfc_bytes more = tfc_string_bytes(&from[i]);
-        char *data = TF_TString_ResizeUninitialized(&to[i], size + more.size);
-        if (!data)
-            return tfc_out_of_memory(status);
-        tfc_copy(data + size, more.data, more.size);
-    }
+    for (size_t i = 0; i < count; i++)
+        TFC_TRY(tfc_string_append(&to[i], tfc_string_bytes(&from[i]), status));
     return TF_OK;
 }
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "ops/common/temporary.h"
 
 enum { BEGIN = 1, END, STRIDES, VALUE, MOST_SUBSCRIPTS = 31 };
 
@@ -92,7 +93,8 @@ static TF_Code resolve_subscript(const subscripts *s, int i, int64_t dim, range 
 }
 
 /* Works from the innermost axis out. Steps are multiplied without a sign: those that overflow are never taken. */
-static TF_Code resolve(const subscripts *s, tfc_shape whole, tfc_region *region, tfc_slice *out, TF_Status *status) {
+static TF_Code resolve(const subscripts *s, tfc_shape whole, tfc_region *region, tfc_strided_slice *out,
+                       TF_Status *status) {
     const int added = __builtin_popcount(s->new_axis_mask), elided = whole.rank - (s->count - 1 - added);
     const int rank = whole.rank + added - __builtin_popcount(s->shrink_mask);
     if (elided < 0 || rank > TFC_MAX_RANK)
@@ -118,14 +120,14 @@ static TF_Code resolve(const subscripts *s, tfc_shape whole, tfc_region *region,
             from_step *= (uint64_t)dim;
         }
     }
-    *out = (tfc_slice){{rank, dims}, axes, to_step == 0 ? 0 : (int64_t)offset};
+    *out = (tfc_strided_slice){{rank, dims}, axes, to_step == 0 ? 0 : (int64_t)offset};
     return TF_OK;
 }
 
-TF_Code tfc_infer_slice(tfc_infer *c, tfc_shape whole, tfc_slice *out) {
+TF_Code tfc_infer_slice(tfc_infer *c, tfc_shape whole, tfc_strided_slice *out) {
     subscripts s = {
         .begin = tfc_input_value(c, BEGIN), .end = tfc_input_value(c, END), .strides = tfc_input_value(c, STRIDES)};
-    *out = (tfc_slice){TFC_UNKNOWN_SHAPE};
+    *out = (tfc_strided_slice){TFC_UNKNOWN_SHAPE};
     TFC_TRY(count_subscripts(c->in[BEGIN].shape, c->in[END].shape, c->in[STRIDES].shape, &s.count, c->status));
     if (whole.rank < 0 || s.count < 0)
         return TF_OK;
@@ -137,18 +139,13 @@ TF_Code tfc_infer_slice(tfc_infer *c, tfc_shape whole, tfc_slice *out) {
 static tfc_shape broadcastable_part(tfc_shape from, tfc_shape to) {
     while (from.rank > to.rank && from.dims[0] == 1)
         from = tfc_shape_slice(from, 1, from.rank);
-    for (int back = 1; back <= from.rank; back++) {
-        const int64_t dim = tfc_shape_dim(from, -back);
-        if (back > to.rank || (dim != 1 && dim != tfc_shape_dim(to, -back)))
-            return TFC_UNKNOWN_SHAPE;
-    }
-    return from;
+    return tfc_broadcasts_to(from, to) ? from : TFC_UNKNOWN_SHAPE;
 }
 
 TF_Code tfc_assign_slice(const tfc_call *k, tfc_tensor *target) {
     const tfc_tensor *value = k->in[VALUE];
     subscripts s = {.begin = k->in[BEGIN], .end = k->in[END], .strides = k->in[STRIDES]};
-    tfc_slice slice;
+    tfc_strided_slice slice;
     if (value->dtype != target->dtype)
         return tfc_invalid(k, "cannot assign %s to a slice of %s", tfc_dtype_name(value->dtype),
                            tfc_dtype_name(target->dtype));

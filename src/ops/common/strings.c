@@ -1,6 +1,12 @@
 /* Cutting strings, and building the elements of string outputs. */
 #include "ops/common/strings.h"
 
+TF_Code tfc_string_append(TF_TString *string, tfc_bytes bytes, TF_Status *status) {
+    const size_t size = TF_TString_GetSize(string);
+    TF_TString_AppendN(string, bytes.data, bytes.size);
+    return TF_TString_GetSize(string) == size + bytes.size ? TF_OK : tfc_out_of_memory(status);
+}
+
 bool tfc_cut(tfc_bytes *rest, tfc_bytes separator, tfc_bytes *before) {
     const char *found = memmem(rest->data, rest->size, separator.data, separator.size);
     if (!found)

@@ -12,6 +12,13 @@ static inline void tfc_text_append_bytes(tfc_text *text, tfc_bytes bytes) {
     tfc_text_append(text, bytes.data, bytes.size);
 }
 
+static inline bool tfc_starts_with(tfc_bytes text, const char *prefix) {
+    return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
+/* `bytes` must not lie within the string. */
+TFC_NODISCARD TF_Code tfc_string_append(TF_TString *string, tfc_bytes bytes, TF_Status *status);
+
 /* Moves *rest past the first `separator`, and gives what came before it. False, with no change, if there is none. */
 bool tfc_cut(tfc_bytes *rest, tfc_bytes separator, tfc_bytes *before);
 

@@ -1,4 +1,4 @@
-/* Broadcast and converted copies in a kernel's scratch memory. */
+/* Numbers, and broadcast or converted copies, in a kernel's scratch memory. */
 #include "ops/common/temporary.h"
 
 #include "ops/common/strided.h"
@@ -34,4 +34,16 @@ TF_Code tfc_cast_tensor(const tfc_call *k, const tfc_tensor *tensor, TF_DataType
     return tfc_convert(tensor->count, tensor->dtype, tensor->data, dtype, copy->data)
                ? TF_OK
                : tfc_unsupported_dtype(k, tensor->dtype);
+}
+
+TF_Code tfc_new_ints(const tfc_call *k, size_t count, int64_t **out) {
+    *out = tfc_scratch(k, count, sizeof **out);
+    return *out ? TF_OK : TF_RESOURCE_EXHAUSTED;
+}
+
+TF_Code tfc_new_iota(const tfc_call *k, size_t count, int64_t **out) {
+    TFC_TRY(tfc_new_ints(k, count, out));
+    for (size_t i = 0; i < count; i++)
+        (*out)[i] = (int64_t)i;
+    return TF_OK;
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "ops/common/resources.h"
+#include "ops/common/shapes.h"
 #include "ops/common/strided.h"
 #include "ops/dataflow/queue.h"
 

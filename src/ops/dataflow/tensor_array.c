@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "ops/common/resources.h"
+#include "ops/common/shapes.h"
 #include "ops/list/arithmetic.h"
 
 void tfc_array_close(tfc_tensor_array *array) {

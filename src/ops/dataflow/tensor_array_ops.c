@@ -1,6 +1,7 @@
 /* The three generations of TensorArray ops. A "flow" is a float whose only purpose is to order them. */
 #include <inttypes.h>
 
+#include "ops/common/shapes.h"
 #include "ops/dataflow/tensor_array.h"
 
 static TF_Code describe_handle(tfc_infer *c) {
@@ -124,9 +125,9 @@ const tfc_op tfc_op_TensorArrayWriteV2 = {.shape = write_shape, .run = write_run
 const tfc_op tfc_op_TensorArrayWriteV3 = {.shape = write_shape, .run = write_run};
 
 static TF_Code scatter_shape(tfc_infer *c) {
-    tfc_shape value = tfc_input_shape(c, 2), indices;
+    tfc_shape value = tfc_input_shape(c, 2);
     TFC_TRY(tfc_require_min_rank(c, 2, 1));
-    TFC_TRY(tfc_merge_shapes(c, tfc_input_shape(c, 1), TFC_SHAPE(tfc_shape_dim(value, 0)), &indices));
+    TFC_TRY(tfc_require_shape(c, 1, TFC_SHAPE(tfc_shape_dim(value, 0))));
     return describe_write(c, tfc_row_shape(value));
 }
 

@@ -1,6 +1,7 @@
 /* CropAndResize and its two gradient ops. A box is [y1, x1, y2, x2], in fractions of the image; it may be flipped. */
 #include <math.h>
 
+#include "ops/common/shapes.h"
 #include "ops/image/gradients.h"
 #include "ops/image/image.h"
 #include "ops/image/resample_loops.h"
@@ -26,8 +27,7 @@ static TF_Code boxes_shape(tfc_infer *c, int input, int64_t *count) {
     tfc_shape boxes, indices;
     TFC_TRY(tfc_input_with_rank(c, input, 2, &boxes));
     TFC_TRY(tfc_input_with_rank(c, input + 1, 1, &indices));
-    if (boxes.dims[1] != TFC_UNKNOWN && boxes.dims[1] != 4)
-        return tfc_invalid(c, "boxes must have 4 columns, but have shape %s", TFC_SHAPE_TEXT(boxes));
+    TFC_TRY(tfc_require_shape(c, input, TFC_SHAPE(TFC_UNKNOWN, 4)));
     return tfc_merge_dims(c, boxes.dims[0], indices.dims[0], count);
 }
 
@@ -152,10 +152,8 @@ static TF_Code crop_run(const tfc_call *k) {
 const tfc_op tfc_op_CropAndResize = {
     .flags = TFC_OP_PURE, .shape = crop_shape, .prepare = require_pixels, .run = crop_run, .grad = tfc_crop_grad};
 
-static TF_Code merge_gradient_shape(tfc_infer *c, int64_t box_count, tfc_shape images) {
-    tfc_shape merged;
-    return tfc_merge_shapes(c, tfc_input_shape(c, 0), TFC_SHAPE(box_count, TFC_UNKNOWN, TFC_UNKNOWN, images.dims[3]),
-                            &merged);
+static TF_Code check_gradient(tfc_infer *c, int64_t box_count, tfc_shape images) {
+    return tfc_require_shape(c, 0, TFC_SHAPE(box_count, TFC_UNKNOWN, TFC_UNKNOWN, images.dims[3]));
 }
 
 static TF_Code image_gradient_shape(tfc_infer *c) {
@@ -164,7 +162,7 @@ static TF_Code image_gradient_shape(tfc_infer *c) {
     TFC_TRY(boxes_shape(c, 1, &box_count));
     TFC_TRY(tfc_input_as_shape(c, 3, &images));
     TFC_TRY(tfc_merge_shapes(c, images, TFC_SHAPE(TFC_UNKNOWN, TFC_UNKNOWN, TFC_UNKNOWN, TFC_UNKNOWN), &images));
-    TFC_TRY(merge_gradient_shape(c, box_count, images));
+    TFC_TRY(check_gradient(c, box_count, images));
     return tfc_set_output_shape(c, 0, images);
 }
 
@@ -206,7 +204,7 @@ static TF_Code box_gradient_shape(tfc_infer *c) {
     int64_t box_count;
     TFC_TRY(tfc_input_with_rank(c, 1, 4, &images));
     TFC_TRY(boxes_shape(c, 2, &box_count));
-    TFC_TRY(merge_gradient_shape(c, box_count, images));
+    TFC_TRY(check_gradient(c, box_count, images));
     return tfc_set_output_shape(c, 0, TFC_SHAPE(box_count, 4));
 }
 

@@ -1,6 +1,8 @@
 /* The ops that decode images. All go by a file's first bytes, so that DecodeJpeg reads a PNG file too. */
 #include <inttypes.h>
 
+#include "ops/common/shapes.h"
+#include "ops/common/strings.h"
 #include "ops/image/codecs.h"
 
 enum { JPEG = 1, PNG = 2, GIF = 4, BMP = 8 };
@@ -40,8 +42,7 @@ static TF_Code decode_shape(tfc_infer *c) {
     if (channels < 0 || channels == 2 || channels > 4)
         return tfc_invalid(c, "channels must be 0, 1, 3 or 4, but is %" PRId64, channels);
     if (c->input_count > 1) {
-        tfc_shape merged;
-        TFC_TRY(tfc_merge_shapes(c, tfc_input_shape(c, 1), TFC_SHAPE(4), &merged));
+        TFC_TRY(tfc_require_shape(c, 1, TFC_SHAPE(4)));
         TFC_TRY(tfc_input_ints(c, 1, &window));
         if (window && (window[0] < 0 || window[1] < 0 || window[2] <= 0 || window[3] <= 0))
             return tfc_invalid(c, "crop_window must start inside the image, and have a positive size");
@@ -57,7 +58,7 @@ static TF_Code decode_shape(tfc_infer *c) {
 
 static const file_format *format_of(tfc_bytes file) {
     for (size_t i = 0; i < TFC_COUNT_OF(formats); i++)
-        if (file.size >= strlen(formats[i].magic) && memcmp(file.data, formats[i].magic, strlen(formats[i].magic)) == 0)
+        if (tfc_starts_with(file, formats[i].magic))
             return &formats[i];
     return NULL;
 }

@@ -1,6 +1,7 @@
 /* DrawBoundingBoxes: outlines one pixel wide, in each of the colours in turn. */
 #include <math.h>
 
+#include "ops/common/shapes.h"
 #include "ops/image/image.h"
 
 enum { IMAGES, BOXES, COLORS };
@@ -11,9 +12,9 @@ static const float default_colors[][4] = {
 };
 
 static TF_Code draw_shape(tfc_infer *c) {
-    tfc_shape images, boxes;
+    tfc_shape images;
     TFC_TRY(tfc_input_with_rank(c, IMAGES, 4, &images));
-    TFC_TRY(tfc_merge_shapes(c, tfc_input_shape(c, BOXES), TFC_SHAPE(images.dims[0], TFC_UNKNOWN, 4), &boxes));
+    TFC_TRY(tfc_require_shape(c, BOXES, TFC_SHAPE(images.dims[0], TFC_UNKNOWN, 4)));
     int64_t channels = images.dims[3];
     if (channels != TFC_UNKNOWN && channels != 1 && channels != 3 && channels != 4)
         return tfc_invalid(c, "images must have 1, 3 or 4 channels, but have shape %s", TFC_SHAPE_TEXT(images));

@@ -1,6 +1,7 @@
 /* The ops that encode images. */
 #include <inttypes.h>
 
+#include "ops/common/strings.h"
 #include "ops/image/codecs.h"
 
 /* Image `index` of a tensor whose last three dimensions are an image's. */
@@ -9,15 +10,6 @@ static tfc_images image_at(const tfc_tensor *tensor, size_t index) {
     tfc_images image = {1, (size_t)dims[0], (size_t)dims[1], (size_t)dims[2], tensor->dtype};
     image.data = tfc_tensor_at(tensor, index * image.height * image.width * image.channels);
     return image;
-}
-
-/* Takes the file, and the code of the encoder that wrote it. */
-static TF_Code store_file(const tfc_call *k, size_t index, tfc_text *file, TF_Code code) {
-    if (code == TF_OK)
-        code = file->failed ? tfc_out_of_memory(k->status)
-                            : tfc_string_assign(tfc_tensor_at(k->out[0], index), tfc_text_bytes(file), k->status);
-    tfc_text_free(file);
-    return code;
 }
 
 static TF_Code jpeg_shape(tfc_infer *c) {
@@ -34,8 +26,10 @@ static TF_Code jpeg_run(const tfc_call *k) {
     if ((image.channels != 1 && image.channels != 3) ||
         tfc_attr_is(k->attrs, "format", image.channels == 1 ? "rgb" : "grayscale"))
         return tfc_invalid(k, "the image must have 1 channel for grayscale or 3 for RGB, but has %zu", image.channels);
-    tfc_text file = {0};
-    return store_file(k, 0, &file, tfc_encode_jpeg(&image, (int)quality, k->attrs, &file, k->status));
+    tfc_text *file;
+    TFC_TRY(tfc_scratch_text(k, &file));
+    TFC_TRY(tfc_encode_jpeg(&image, (int)quality, k->attrs, file, k->status));
+    return tfc_store_text(k, 0, 0, file);
 }
 
 const tfc_op tfc_op_EncodeJpeg = {.flags = TFC_OP_PURE, .shape = jpeg_shape, .run = jpeg_run};
@@ -51,12 +45,16 @@ static TF_Code png_run(const tfc_call *k) {
     int64_t compression = tfc_attr_int(k->attrs, "compression");
     if (compression < -1 || compression > 9)
         return tfc_invalid(k, "compression must be between -1 and 9, but is %" PRId64, compression);
+    if (k->out[0]->count == 0)
+        return TF_OK;
     if (k->in[0]->count == 0 || k->in[0]->count > INT32_MAX || tfc_shape_dim(k->in[0]->shape, -1) > 4)
         return tfc_invalid(k, "PNG files cannot hold images of shape %s", TFC_SHAPE_TEXT(k->in[0]->shape));
+    tfc_text *file;
+    TFC_TRY(tfc_scratch_text(k, &file));
     for (size_t i = 0; i < k->out[0]->count; i++) {
         tfc_images image = image_at(k->in[0], i);
-        tfc_text file = {0};
-        TFC_TRY(store_file(k, i, &file, tfc_encode_png(&image, (int)compression, &file, k->status)));
+        TFC_TRY(tfc_encode_png(&image, (int)compression, file, k->status));
+        TFC_TRY(tfc_store_text(k, 0, i, file));
     }
     return TF_OK;
 }

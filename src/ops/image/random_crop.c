@@ -1,6 +1,7 @@
 /* SampleDistortedBoundingBox: a random crop of a given area and aspect that covers enough of some object. */
 #include <math.h>
 
+#include "ops/common/shapes.h"
 #include "ops/random/stream.h"
 
 enum { IMAGE_SIZE, BOXES, MIN_COVERED };
@@ -20,10 +21,9 @@ typedef struct search {
 } search;
 
 static TF_Code crop_shape(tfc_infer *c) {
-    tfc_shape merged;
     TFC_TRY(tfc_check_stream(c));
-    TFC_TRY(tfc_merge_shapes(c, tfc_input_shape(c, IMAGE_SIZE), TFC_SHAPE(3), &merged));
-    TFC_TRY(tfc_merge_shapes(c, tfc_input_shape(c, BOXES), TFC_SHAPE(TFC_UNKNOWN, TFC_UNKNOWN, 4), &merged));
+    TFC_TRY(tfc_require_shape(c, IMAGE_SIZE, TFC_SHAPE(3)));
+    TFC_TRY(tfc_require_shape(c, BOXES, TFC_SHAPE(TFC_UNKNOWN, TFC_UNKNOWN, 4)));
     if (c->input_count > MIN_COVERED)
         TFC_TRY(tfc_require_rank(c, MIN_COVERED, 0));
     TFC_TRY(tfc_set_output_shape(c, 0, TFC_SHAPE(3)));

@@ -1,6 +1,8 @@
 /* Greedy non-maximum suppression of one set of boxes. */
 #pragma once
 
+#include "base/status.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,6 +22,9 @@ typedef struct tfc_suppression {
     float overlap_threshold, score_threshold;
     float soft_sigma; /* If positive, an overlap lowers a box's score instead of removing it. */
 } tfc_suppression;
+
+/* Fails unless the count and the thresholds are in range. */
+TFC_NODISCARD TF_Code tfc_check_suppression(const tfc_suppression *s, TF_Status *status);
 
 /* Selects boxes, best first and the earlier of equals first, and returns how many. `queue` has room for all of them,
  * and `selected` for as many as may be selected. */

@@ -77,3 +77,13 @@ size_t tfc_suppress(const tfc_suppression *s, tfc_candidate *queue, tfc_candidat
     }
     return count;
 }
+
+TF_Code tfc_check_suppression(const tfc_suppression *s, TF_Status *status) {
+    if (s->count > INT32_MAX)
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "%zu boxes cannot be numbered in int32", s->count);
+    if (s->boxes && !(s->overlap_threshold >= 0 && s->overlap_threshold <= 1))
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "iou_threshold must be in [0, 1]");
+    if (!(s->soft_sigma >= 0))
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "soft_nms_sigma must not be negative");
+    return TF_OK;
+}

@@ -1,7 +1,7 @@
 /* Saving and restoring tensors. The V2 ops write bundles and the others the legacy format; each reads either. */
 #include "format/checkpoint/checkpoint.h"
-
 #include "graph/op.h"
+#include "ops/common/strings.h"
 #include "ops/io/path.h"
 
 /* Older graphs restore each variable with a node of its own, so a run keeps the checkpoint that it last opened. */
@@ -51,13 +51,9 @@ static TF_Code open_input_checkpoint(const tfc_call *k, const tfc_checkpoint **o
     return open->path ? TF_OK : tfc_out_of_memory(k->status);
 }
 
-static tfc_bytes string_at(const tfc_tensor *tensor, int index) {
-    return tfc_string_bytes(tfc_tensor_at(tensor, (size_t)index));
-}
-
 /* The slice that an element of input 2 spells, or NULL for a whole tensor. */
 static TF_Code input_slice(const tfc_call *k, int index, const tfc_slice **out) {
-    tfc_bytes text = string_at(k->in[2], index);
+    tfc_bytes text = tfc_string_at(k->in[2], (size_t)index);
     if (text.size == 0)
         return TF_OK;
     tfc_slice *slice = tfc_scratch(k, 1, sizeof *slice);
@@ -82,10 +78,10 @@ static TF_Code restore_shape(tfc_infer *c) {
     TFC_TRY(require_lists(c, c->input_count, c->output_count));
     const tfc_tensor *slices = c->input_count > 2 ? tfc_input_value(c, 2) : NULL;
     for (int i = 0; slices && i < c->output_count; i++) {
-        if (string_at(slices, i).size == 0)
+        if (tfc_string_at(slices, (size_t)i).size == 0)
             continue;
         tfc_slice slice;
-        TFC_TRY(tfc_parse_slice(string_at(slices, i), c->region, &slice, c->status));
+        TFC_TRY(tfc_parse_slice(tfc_string_at(slices, (size_t)i), c->region, &slice, c->status));
         TFC_TRY(tfc_set_output_shape(c, i, slice.shape));
     }
     return TF_OK;
@@ -97,7 +93,7 @@ static TF_Code restore_run(const tfc_call *k) {
         return tfc_out_of_memory(k->status);
     TFC_TRY(open_input_checkpoint(k, &reads->checkpoint));
     for (int i = 0; i < k->output_count; i++) {
-        tfc_bytes name = string_at(k->in[1], i);
+        tfc_bytes name = tfc_string_at(k->in[1], (size_t)i);
         const tfc_saved_tensor *saved = tfc_checkpoint_find(reads->checkpoint, name);
         if (saved && saved->dtype != k->out_facts[i].dtype)
             return tfc_invalid(k, "'%.*s' was saved as %s, not %s", TFC_BYTES_ARGS(name), tfc_dtype_name(saved->dtype),
@@ -110,9 +106,9 @@ static TF_Code restore_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Restore = {TFC_OP_MAKES_OUTPUTS, restore_shape, .run = restore_run};
-const tfc_op tfc_op_RestoreSlice = {TFC_OP_MAKES_OUTPUTS, restore_shape, .run = restore_run};
-const tfc_op tfc_op_RestoreV2 = {TFC_OP_MAKES_OUTPUTS, restore_shape, .run = restore_run};
+const tfc_op tfc_op_Restore = {.flags = TFC_OP_MAKES_OUTPUTS, .shape = restore_shape, .run = restore_run};
+const tfc_op tfc_op_RestoreSlice = {.flags = TFC_OP_MAKES_OUTPUTS, .shape = restore_shape, .run = restore_run};
+const tfc_op tfc_op_RestoreV2 = {.flags = TFC_OP_MAKES_OUTPUTS, .shape = restore_shape, .run = restore_run};
 
 typedef struct saver {
     int first_tensor; /* 3 if input 2 gives slices. */
@@ -127,7 +123,7 @@ static TF_Code save_shape(tfc_infer *c) {
 
 static TF_Code describe_input(const tfc_call *k, int index, tfc_tensor_to_save *item) {
     const saver *how = k->data;
-    *item = (tfc_tensor_to_save){string_at(k->in[1], index), .tensor = k->in[how->first_tensor + index]};
+    *item = (tfc_tensor_to_save){tfc_string_at(k->in[1], (size_t)index), .tensor = k->in[how->first_tensor + index]};
     if (item->name.size == 0 || item->name.data[0] == '\0')
         return tfc_invalid(k, "tensor %d has no name", index);
     if (tfc_dtype_is(item->tensor->dtype, TFC_OBJECTS))

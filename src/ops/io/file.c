@@ -1,5 +1,6 @@
 /* Whole files and their names. Those that look at the disk are not pure: it may change between runs. */
 #include "base/text.h"
+#include "ops/common/strings.h"
 #include "ops/io/path.h"
 
 static TF_Code all_scalars(tfc_infer *c) {
@@ -44,23 +45,21 @@ static TF_Code matching_files_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_MatchingFiles = {TFC_OP_MAKES_OUTPUTS, matching_files_shape, .run = matching_files_run};
+const tfc_op tfc_op_MatchingFiles = {
+    .flags = TFC_OP_MAKES_OUTPUTS, .shape = matching_files_shape, .run = matching_files_run};
 
 /* With two inputs there is no shard number, and the name is a pattern for all of them. */
 static TF_Code sharded_name_run(const tfc_call *k) {
-    tfc_bytes base = tfc_string_bytes(k->in[0]->data);
-    tfc_text name = {0};
-    tfc_text_append(&name, base.data, base.size);
+    tfc_text *name;
+    TFC_TRY(tfc_scratch_text(k, &name));
+    tfc_text_append_bytes(name, tfc_string_at(k->in[0], 0));
     if (k->input_count == 3)
-        tfc_text_printf(&name, "-%05d", (int)tfc_tensor_int(k->in[1], 0));
+        tfc_text_printf(name, "-%05d", (int)tfc_tensor_int(k->in[1], 0));
     else
-        tfc_text_printf(&name, "-%s", "?????");
-    tfc_text_printf(&name, "-of-%05d", (int)tfc_tensor_int(k->in[k->input_count - 1], 0));
-    TF_Code code = name.failed ? tfc_out_of_memory(k->status)
-                               : tfc_string_assign(k->out[0]->data, tfc_text_bytes(&name), k->status);
-    tfc_text_free(&name);
-    return code;
+        tfc_text_printf(name, "-%s", "?????");
+    tfc_text_printf(name, "-of-%05d", (int)tfc_tensor_int(k->in[k->input_count - 1], 0));
+    return tfc_store_text(k, 0, 0, name);
 }
 
-const tfc_op tfc_op_ShardedFilename = {TFC_OP_PURE, all_scalars, .run = sharded_name_run};
-const tfc_op tfc_op_ShardedFilespec = {TFC_OP_PURE, all_scalars, .run = sharded_name_run};
+const tfc_op tfc_op_ShardedFilename = {.flags = TFC_OP_PURE, .shape = all_scalars, .run = sharded_name_run};
+const tfc_op tfc_op_ShardedFilespec = {.flags = TFC_OP_PURE, .shape = all_scalars, .run = sharded_name_run};

@@ -36,8 +36,11 @@ typedef struct tfc_matrix_op {
 
 TF_Code tfc_run_on_matrices(const tfc_call *k);
 
-#define TFC_MATRIX_OP(shape, ...)                                                                                      \
-    { TFC_OP_PURE, shape, .run = tfc_run_on_matrices, .data = &(const tfc_matrix_op){__VA_ARGS__}, }
+#define TFC_MATRIX_OP(shape_function, ...)                                                                             \
+    {                                                                                                                  \
+        .flags = TFC_OP_PURE, .shape = (shape_function), .run = tfc_run_on_matrices,                                   \
+        .data = &(const tfc_matrix_op){__VA_ARGS__},                                                                   \
+    }
 
 /* The precision that the inputs came in. */
 static inline double tfc_input_epsilon(const tfc_matrix_job *job) {
@@ -52,6 +55,11 @@ typedef struct tfc_matrices_shape {
     int64_t rows, columns;
     bool is_square; /* Even where the size is unknown. */
 } tfc_matrices_shape;
+
+/* The square matrices whose diagonals are the rows of `bands`. */
+static inline tfc_matrices_shape tfc_matrices_of_bands(tfc_matrices_shape bands) {
+    return (tfc_matrices_shape){bands.batch, bands.columns, bands.columns, true};
+}
 
 TFC_NODISCARD TF_Code tfc_input_matrices(tfc_infer *c, int input, tfc_matrices_shape *out);
 TFC_NODISCARD TF_Code tfc_input_square_matrices(tfc_infer *c, int input, tfc_matrices_shape *out);

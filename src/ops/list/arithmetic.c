@@ -2,6 +2,7 @@
 #include "ops/list/arithmetic.h"
 
 #include "ops/common/arithmetic.h"
+#include "ops/common/shapes.h"
 #include "ops/list/collection.h"
 
 static TF_Code find_operand(const tfc_call *k, const tfc_tensor *variants, size_t index, const tfc_collection **out) {

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "ops/common/shapes.h"
+
 TF_Code tfc_declared_element_shape(tfc_infer *c, int input, tfc_shape *shape) {
     *shape = TFC_UNKNOWN_SHAPE;
     TFC_TRY(tfc_require_rank_in(c, input, 0, 1));

@@ -1,8 +1,7 @@
 /* Tensor maps, whose keys and values may each be of any type and shape. */
 #include "base/text.h"
+#include "ops/common/strings.h"
 #include "ops/list/collection.h"
-
-enum { MAP_OP = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS };
 
 static void append_key(tfc_text *text, const tfc_tensor *key) {
     tfc_text_printf(text, "%d %d ", (int)key->dtype, key->shape.rank);
@@ -21,12 +20,11 @@ static TF_Code encode_key(const tfc_call *k, const void **code) {
     tfc_tensor *string;
     TFC_TRY(tfc_scratch_tensor(k, TF_STRING, TFC_SCALAR, &string));
     *code = string->data;
-    tfc_text text = {0};
-    append_key(&text, k->in[1]);
-    TF_Code result =
-        text.failed ? tfc_out_of_memory(k->status) : tfc_string_assign(string->data, tfc_text_bytes(&text), k->status);
-    tfc_text_free(&text);
-    return result;
+    tfc_text *text;
+    TFC_TRY(tfc_scratch_text(k, &text));
+    append_key(text, k->in[1]);
+    return text->failed ? tfc_out_of_memory(k->status)
+                        : tfc_string_assign(string->data, tfc_text_bytes(text), k->status);
 }
 
 typedef struct place {
@@ -47,7 +45,8 @@ static TF_Code empty_run(const tfc_call *k) {
     return tfc_output_new_collection(k, &tfc_map_class, &map);
 }
 
-const tfc_op tfc_op_EmptyTensorMap = {.flags = MAP_OP, .shape = tfc_scalar_shapes, .run = empty_run};
+const tfc_op tfc_op_EmptyTensorMap = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = tfc_scalar_shapes, .run = empty_run};
 
 static TF_Code size_run(const tfc_call *k) {
     const tfc_collection *map;
@@ -82,7 +81,7 @@ static TF_Code lookup_run(const tfc_call *k) {
     return tfc_share_output(k, 0, value);
 }
 
-const tfc_op tfc_op_TensorMapLookup = {.flags = MAP_OP, .run = lookup_run};
+const tfc_op tfc_op_TensorMapLookup = {.flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .run = lookup_run};
 
 static TF_Code insert_run(const tfc_call *k) {
     place found;
@@ -92,7 +91,8 @@ static TF_Code insert_run(const tfc_call *k) {
     return tfc_collection_insert(*map, found.code, k->in[1], k->in[2], k->status);
 }
 
-const tfc_op tfc_op_TensorMapInsert = {.flags = MAP_OP, .shape = tfc_scalar_shapes, .run = insert_run};
+const tfc_op tfc_op_TensorMapInsert = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = tfc_scalar_shapes, .run = insert_run};
 
 static TF_Code erase_run(const tfc_call *k) {
     place found;
@@ -107,7 +107,8 @@ static TF_Code erase_run(const tfc_call *k) {
     return tfc_tensors_resize(&map->items, 2 * last, k->status);
 }
 
-const tfc_op tfc_op_TensorMapErase = {.flags = MAP_OP, .shape = tfc_scalar_shapes, .run = erase_run};
+const tfc_op tfc_op_TensorMapErase = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = tfc_scalar_shapes, .run = erase_run};
 
 static TF_Code stack_keys_run(const tfc_call *k) {
     const tfc_collection *map;
@@ -124,4 +125,4 @@ static TF_Code stack_keys_run(const tfc_call *k) {
     return tfc_output_stacked(k, 0, keys, map->codes.count, TFC_UNKNOWN_SHAPE);
 }
 
-const tfc_op tfc_op_TensorMapStackKeys = {.flags = MAP_OP, .run = stack_keys_run};
+const tfc_op tfc_op_TensorMapStackKeys = {.flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .run = stack_keys_run};

@@ -1,8 +1,6 @@
 /* Optionals. One that has a value has at least one component. */
 #include "ops/list/collection.h"
 
-enum { MAKES_VALUE = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS };
-
 static TF_Code optional_run(const tfc_call *k) {
     tfc_collection *optional;
     TFC_TRY(tfc_output_new_collection(k, &tfc_optional_class, &optional));
@@ -11,8 +9,10 @@ static TF_Code optional_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_OptionalNone = {.flags = MAKES_VALUE, .shape = tfc_scalar_shapes, .run = optional_run};
-const tfc_op tfc_op_OptionalFromValue = {.flags = MAKES_VALUE, .shape = tfc_scalar_shapes, .run = optional_run};
+const tfc_op tfc_op_OptionalNone = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = tfc_scalar_shapes, .run = optional_run};
+const tfc_op tfc_op_OptionalFromValue = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = tfc_scalar_shapes, .run = optional_run};
 
 static TF_Code has_value_run(const tfc_call *k) {
     const tfc_collection *optional;
@@ -49,4 +49,5 @@ static TF_Code get_value_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_OptionalGetValue = {.flags = MAKES_VALUE, .shape = get_value_shape, .run = get_value_run};
+const tfc_op tfc_op_OptionalGetValue = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = get_value_shape, .run = get_value_run};

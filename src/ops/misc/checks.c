@@ -4,11 +4,12 @@
 #include "graph/op.h"
 #include "ops/array/gradients.h"
 #include "ops/common/element_text.h"
+#include "ops/common/strings.h"
 
 /* A lone string is part of the message, and gets no quotes. */
 static void describe(tfc_text *message, const tfc_tensor *tensor, int64_t edge) {
     if (tensor->dtype == TF_STRING && tensor->count == 1)
-        tfc_text_append(message, TF_TString_GetDataPointer(tensor->data), TF_TString_GetSize(tensor->data));
+        tfc_text_append_bytes(message, tfc_string_at(tensor, 0));
     else
         tfc_summarize(message, tensor, edge);
 }

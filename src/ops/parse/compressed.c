@@ -8,14 +8,11 @@
 
 enum { CHUNK_SIZE = 4096, GZIP_WRAPPER = 16 };
 
-static struct {
-    __typeof__(inflateInit2_) *start;
-    __typeof__(inflateReset) *reset;
-    __typeof__(inflate) *inflate;
-} zlib;
+#define FUNCTIONS(F) F(inflateInit2_) F(inflateReset) F(inflate)
 
-static const char *const function_names[] = {"inflateInit2_", "inflateReset", "inflate", NULL};
-static tfc_dynamic_library library = {"libz.so.1", "zlib1g", function_names, &zlib};
+static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
+static tfc_dynamic_library library = {"libz.so.1", "zlib1g", (const char *const[]){FUNCTIONS(TFC_FUNCTION_NAME) NULL},
+                                      &lib};
 
 static void *allocate(void *region, unsigned count, unsigned size) {
     return tfc_region_buffer(region, count, size);
@@ -35,11 +32,11 @@ static TF_Code inflate_string(const tfc_call *k, void *context, tfc_bytes in, tf
     int result = Z_STREAM_END;
     while (!out->failed && (result == Z_OK || (result == Z_STREAM_END && stream->avail_in > 0))) {
         if (result == Z_STREAM_END) /* Streams may follow one another. */
-            zlib.reset(stream);
+            lib.inflateReset(stream);
         Bytef chunk[CHUNK_SIZE];
         stream->next_out = chunk;
         stream->avail_out = sizeof chunk;
-        result = zlib.inflate(stream, Z_NO_FLUSH);
+        result = lib.inflate(stream, Z_NO_FLUSH);
         tfc_text_append(out, chunk, sizeof chunk - stream->avail_out);
         stream->next_out = NULL;
     }
@@ -60,9 +57,9 @@ static TF_Code compressed_run(const tfc_call *k) {
         return tfc_invalid(k, "compression_type must be '', 'ZLIB' or 'GZIP', not '%.*s'", TFC_BYTES_ARGS(type));
     TFC_TRY(tfc_dynamic_library_load(&library, k->status));
     z_stream stream = {.zalloc = allocate, .zfree = leave_to_region, .opaque = k->scratch};
-    if (zlib.start(&stream, MAX_WBITS + (is_gzip ? GZIP_WRAPPER : 0), ZLIB_VERSION, sizeof stream) != Z_OK)
+    if (lib.inflateInit2_(&stream, MAX_WBITS + (is_gzip ? GZIP_WRAPPER : 0), ZLIB_VERSION, sizeof stream) != Z_OK)
         return tfc_out_of_memory(k->status);
     return tfc_map_strings(k, inflate_string, &stream);
 }
 
-const tfc_op tfc_op_DecodeCompressed = {TFC_OP_PURE, tfc_unchanged_shape, .run = compressed_run};
+const tfc_op tfc_op_DecodeCompressed = {.flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = compressed_run};

@@ -1,4 +1,4 @@
-/* DecodeCSV and StringToNumber. */
+/* DecodeCSV. */
 #include "ops/common/element_text.h"
 #include "ops/common/strings.h"
 
@@ -97,12 +97,4 @@ static TF_Code csv_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_DecodeCSV = {TFC_OP_PURE, csv_shape, .run = csv_run};
-
-static TF_Code to_number_run(const tfc_call *k) {
-    for (size_t i = 0; i < k->in[0]->count; i++)
-        TFC_TRY(tfc_parse_element(tfc_string_at(k->in[0], i), k->out[0], i, k->status));
-    return TF_OK;
-}
-
-const tfc_op tfc_op_StringToNumber = {TFC_OP_PURE, tfc_unchanged_shape, .run = to_number_run};
+const tfc_op tfc_op_DecodeCSV = {.flags = TFC_OP_PURE, .shape = csv_shape, .run = csv_run};

@@ -4,6 +4,7 @@
 #include "ops/common/elements.h"
 #include "ops/common/strided.h"
 #include "ops/common/strings.h"
+#include "ops/common/temporary.h"
 #include "ops/parse/example_wire.h"
 #include "ops/sparse/sparse.h"
 
@@ -19,7 +20,7 @@ static bool find_in_map(const tfc_example_plan *plan, tfc_bytes example, uint32_
         while (tfc_next_field(&entries, TFC_EXAMPLE_ITEM, &entry)) {
             if (!tfc_read_map_entry(entry, &key, &value))
                 return false;
-            const tfc_column *column = tfc_map_get(&plan->by_key[number == TFC_EXAMPLE_FEATURE_LISTS], key);
+            const tfc_example_column *column = tfc_map_get(&plan->by_key[number == TFC_EXAMPLE_FEATURE_LISTS], key);
             if (column)
                 found[(size_t)(column - plan->columns) * column_step] = value;
         }
@@ -49,7 +50,7 @@ static TF_Code find_features(const tfc_call *k, const tfc_example_plan *plan, tf
 
 /* A column is examples, which have steps, which have values. Outside a list, each example has one step. */
 typedef struct measured {
-    const tfc_column *column;
+    const tfc_example_column *column;
     const tfc_bytes *found;    /* For each example. */
     const tfc_bytes *features; /* For each step. */
     tfc_splits steps, values;
@@ -161,11 +162,11 @@ static TF_Code output_sparse(const tfc_call *k, const measured *m) {
 
 /* A step takes up `room` elements from `offset` on. */
 static TF_Code store_dense_step(const tfc_call *k, const measured *m, size_t step, size_t offset, size_t room) {
-    const tfc_column *column = m->column;
+    const tfc_example_column *column = m->column;
     const tfc_tensor *fallback = column->is_list ? NULL : k->in[column->default_input];
     tfc_tensor *out = k->out[column->outputs[0]];
     size_t count = tfc_row_length(m->values, step);
-    bool is_padded = fallback && tfc_column_varies(column);
+    bool is_padded = fallback && tfc_feature_varies(column);
     if (fallback && !is_padded && m->features[step].size == 0) {
         if (fallback->count == 0 && room > 0)
             return tfc_invalid(k, "it is missing, and has no default");
@@ -180,10 +181,10 @@ static TF_Code store_dense_step(const tfc_call *k, const measured *m, size_t ste
 
 /* The shape function left at most one dimension open: that of the steps, or of features that vary. */
 static TF_Code new_dense_output(const tfc_call *k, const measured *m, size_t *room) {
-    const tfc_column *column = m->column;
+    const tfc_example_column *column = m->column;
     tfc_shape shape = k->out_facts[column->outputs[0]].shape;
     int64_t units = 1, *dims;
-    if (tfc_column_varies(column))
+    if (tfc_feature_varies(column))
         units = column->unit ? m->most_values / column->unit : 0;
     TFC_TRY(tfc_new_ints(k, (size_t)shape.rank, &dims));
     for (int axis = 0; axis < shape.rank; axis++)
@@ -193,7 +194,7 @@ static TF_Code new_dense_output(const tfc_call *k, const measured *m, size_t *ro
 }
 
 static TF_Code output_dense(const tfc_call *k, const measured *m) {
-    const tfc_column *column = m->column;
+    const tfc_example_column *column = m->column;
     size_t room;
     TFC_TRY(new_dense_output(k, m, &room));
     tfc_tensor *out = k->out[column->outputs[0]];
@@ -221,7 +222,7 @@ TF_Code tfc_parse_examples(const tfc_call *k) {
     const tfc_example_plan *plan = k->state;
     tfc_bytes *found;
     TFC_TRY(find_features(k, plan, &found));
-    for (const tfc_column *column = plan->columns; column < plan->columns + plan->count; column++) {
+    for (const tfc_example_column *column = plan->columns; column < plan->columns + plan->count; column++) {
         measured m = {column, found + (size_t)(column->source - plan->columns) * k->in[0]->count};
         TFC_TRY(find_steps(k, &m));
         TFC_TRY(count_values(k, &m));

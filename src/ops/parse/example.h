@@ -3,10 +3,10 @@
 
 #include "graph/op.h"
 
-typedef enum tfc_column_layout { TFC_COLUMN_SPARSE, TFC_COLUMN_DENSE, TFC_COLUMN_RAGGED } tfc_column_layout;
+typedef enum tfc_example_layout { TFC_COLUMN_SPARSE, TFC_COLUMN_DENSE, TFC_COLUMN_RAGGED } tfc_example_layout;
 
-typedef struct tfc_column {
-    tfc_column_layout layout;
+typedef struct tfc_example_column {
+    tfc_example_layout layout;
     bool is_list; /* Of a sequence: it has a feature for each step, not one for each example. */
     TF_DataType dtype;
     /* The values, and then a sparse column's indices and shape, a dense list's lengths (TFC_NO_PORT in the oldest op),
@@ -20,16 +20,16 @@ typedef struct tfc_column {
     bool may_be_missing; /* If it is a list. */
 
     tfc_bytes key;
-    const struct tfc_column *source; /* The first column with this key. */
-} tfc_column;
+    const struct tfc_example_column *source; /* The first column with this key. */
+} tfc_example_column;
 
-static inline bool tfc_column_varies(const tfc_column *column) {
+static inline bool tfc_feature_varies(const tfc_example_column *column) {
     return column->shape.rank > 0 && column->shape.dims[0] == TFC_UNKNOWN;
 }
 
 typedef struct tfc_example_plan {
     size_t count;
-    tfc_column *columns;
+    tfc_example_column *columns;
     tfc_map by_key[2]; /* The sources, indexed by is_list. */
     bool is_sequence;
 } tfc_example_plan;

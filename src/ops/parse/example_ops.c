@@ -5,7 +5,7 @@
 
 /* The arguments for one kind of column. Keys are an attribute in some versions, and inputs in others. */
 typedef struct column_group {
-    tfc_column_layout layout;
+    tfc_example_layout layout;
     bool is_list;
     const char *keys, *outputs[3], *shapes, *defaults;
 } column_group;
@@ -47,17 +47,17 @@ static int group_size(const tfc_infer *c, const column_group *group) {
 
 /* ---- Columns and their shapes ---- */
 
-static TF_Code describe_dense(tfc_infer *c, const column_group *group, int count, tfc_column *columns) {
+static TF_Code describe_dense(tfc_infer *c, const column_group *group, int count, tfc_example_column *columns) {
     const version *v = c->data;
     tfc_attr_value shapes = tfc_attr_list(c->attrs, group->shapes, TF_ATTR_SHAPE);
     if (shapes.count != count)
         return tfc_invalid(c, "%s has %d shapes for %d features", group->shapes, shapes.count, count);
     int first_default = group->defaults ? tfc_node_input_span(c->node, group->defaults).first : 0;
     for (int i = 0; i < count; i++) {
-        tfc_column *column = &columns[i];
+        tfc_example_column *column = &columns[i];
         column->shape = shapes.shapes[i];
         column->default_input = first_default + i;
-        int first_known = v->groups == example_groups && tfc_column_varies(column);
+        int first_known = v->groups == example_groups && tfc_feature_varies(column);
         column->unit = tfc_shape_count(tfc_shape_slice(column->shape, first_known, column->shape.rank));
         if (column->unit == TFC_UNKNOWN)
             return tfc_invalid(c, "%s has the shape %s, whose size is unknown", group->shapes,
@@ -66,10 +66,11 @@ static TF_Code describe_dense(tfc_infer *c, const column_group *group, int count
     return TF_OK;
 }
 
-static TF_Code describe_group(tfc_infer *c, const column_group *group, int count, tfc_column *columns) {
+static TF_Code describe_group(tfc_infer *c, const column_group *group, int count, tfc_example_column *columns) {
     const version *v = c->data;
     for (int i = 0; i < count; i++)
-        columns[i] = (tfc_column){group->layout, group->is_list, .outputs = {TFC_NO_PORT, TFC_NO_PORT, TFC_NO_PORT}};
+        columns[i] =
+            (tfc_example_column){group->layout, group->is_list, .outputs = {TFC_NO_PORT, TFC_NO_PORT, TFC_NO_PORT}};
     int ports = group->layout == TFC_COLUMN_DENSE && v->lacks_lengths ? 1 : 3;
     for (int port = 0; port < ports && group->outputs[port]; port++) {
         tfc_span span = tfc_node_output_span(c->node, group->outputs[port]);
@@ -86,7 +87,7 @@ static TF_Code describe_group(tfc_infer *c, const column_group *group, int count
 
 static TF_Code describe_columns(tfc_infer *c, tfc_example_plan *plan) {
     const version *v = c->data;
-    *plan = (tfc_example_plan){.columns = tfc_region_new(c->region, tfc_column, (size_t)c->output_count),
+    *plan = (tfc_example_plan){.columns = tfc_region_new(c->region, tfc_example_column, (size_t)c->output_count),
                                .is_sequence = v->groups == sequence_groups};
     if (!plan->columns)
         return tfc_out_of_memory(c->status);
@@ -98,7 +99,7 @@ static TF_Code describe_columns(tfc_infer *c, tfc_example_plan *plan) {
     return TF_OK;
 }
 
-static TF_Code set_dense_shapes(tfc_infer *c, const tfc_column *column, tfc_shape batch) {
+static TF_Code set_dense_shapes(tfc_infer *c, const tfc_example_column *column, tfc_shape batch) {
     tfc_shape leading = batch;
     if (column->is_list)
         TFC_TRY(tfc_concat_shapes(c, batch, TFC_SHAPE(TFC_UNKNOWN), &leading));
@@ -108,7 +109,7 @@ static TF_Code set_dense_shapes(tfc_infer *c, const tfc_column *column, tfc_shap
 }
 
 /* A lone example has no outermost splits. TensorFlow declares a vector, but gives an empty one or a scalar. */
-static TF_Code set_ragged_shapes(tfc_infer *c, const tfc_column *column, tfc_shape batch) {
+static TF_Code set_ragged_shapes(tfc_infer *c, const tfc_example_column *column, tfc_shape batch) {
     const version *v = c->data;
     int64_t split_count = TFC_UNKNOWN;
     if (batch.rank > 0)
@@ -121,7 +122,7 @@ static TF_Code set_ragged_shapes(tfc_infer *c, const tfc_column *column, tfc_sha
     return tfc_set_output_shape(c, column->outputs[1], batch.rank == 0 ? stand_in : TFC_UNKNOWN_SHAPE);
 }
 
-static TF_Code set_column_shapes(tfc_infer *c, const tfc_column *column, tfc_shape batch) {
+static TF_Code set_column_shapes(tfc_infer *c, const tfc_example_column *column, tfc_shape batch) {
     const int *outputs = column->outputs;
     if (column->layout == TFC_COLUMN_DENSE)
         return set_dense_shapes(c, column, batch);
@@ -179,7 +180,7 @@ static TF_Code read_keys(tfc_infer *c, const char *name, key_list *out) {
 }
 
 /* They are named by their keys or, in the latest version, by a flag for each. */
-static TF_Code mark_optional_lists(tfc_infer *c, int count, tfc_column *columns) {
+static TF_Code mark_optional_lists(tfc_infer *c, int count, tfc_example_column *columns) {
     static const char name[] = "feature_list_dense_missing_assumed_empty";
     int input = tfc_attr_find(c->attrs, name) ? TFC_NO_PORT : tfc_node_input_span(c->node, name).first;
     if (input != TFC_NO_PORT && c->in[input].dtype == TF_BOOL) {
@@ -198,7 +199,7 @@ static TF_Code mark_optional_lists(tfc_infer *c, int count, tfc_column *columns)
     return TF_OK;
 }
 
-static TF_Code key_group(tfc_infer *c, const column_group *group, tfc_map *by_key, tfc_column *columns) {
+static TF_Code key_group(tfc_infer *c, const column_group *group, tfc_map *by_key, tfc_example_column *columns) {
     int count = group_size(c, group);
     key_list list;
     TFC_TRY(read_keys(c, group->keys, &list));
@@ -207,7 +208,7 @@ static TF_Code key_group(tfc_infer *c, const column_group *group, tfc_map *by_ke
     if (list.count != (size_t)count)
         return tfc_invalid(c, "%s has %zu keys for %d features", group->keys, list.count, count);
     for (int i = 0; i < count; i++) {
-        tfc_column *first = tfc_map_get(by_key, list.keys[i]);
+        tfc_example_column *first = tfc_map_get(by_key, list.keys[i]);
         columns[i].key = list.keys[i];
         columns[i].source = first ? first : &columns[i];
         if (!first && !tfc_map_put(by_key, list.keys[i], &columns[i]))
@@ -216,10 +217,10 @@ static TF_Code key_group(tfc_infer *c, const column_group *group, tfc_map *by_ke
     return group->is_list && group->layout == TFC_COLUMN_DENSE ? mark_optional_lists(c, count, columns) : TF_OK;
 }
 
-static TF_Code check_default(tfc_infer *c, const tfc_column *column) {
+static TF_Code check_default(tfc_infer *c, const tfc_example_column *column) {
     tfc_shape given = tfc_input_shape(c, column->default_input);
     int64_t count = tfc_shape_count(given);
-    if (tfc_column_varies(column) ? count == 1 : count == 0 || tfc_shape_equal(given, column->shape))
+    if (tfc_feature_varies(column) ? count == 1 : count == 0 || tfc_shape_equal(given, column->shape))
         return TF_OK;
     return tfc_invalid(c, "a default of shape %s does not suit the feature '%.*s', of shape %s", TFC_SHAPE_TEXT(given),
                        TFC_BYTES_ARGS(column->key), TFC_SHAPE_TEXT(column->shape));
@@ -237,10 +238,10 @@ static TF_Code example_prepare(tfc_infer *c) {
     if (!plan || !tfc_region_defer(c->region, free_plan, plan))
         return tfc_out_of_memory(c->status);
     TFC_TRY(describe_columns(c, plan));
-    tfc_column *column = plan->columns;
+    tfc_example_column *column = plan->columns;
     for (const column_group *group = v->groups; group < v->groups + v->group_count; group++) {
         TFC_TRY(key_group(c, group, &plan->by_key[group->is_list], column));
-        for (const tfc_column *end = column + group_size(c, group); column < end; column++)
+        for (const tfc_example_column *end = column + group_size(c, group); column < end; column++)
             if (group->defaults && column->source)
                 TFC_TRY(check_default(c, column));
     }
@@ -249,8 +250,8 @@ static TF_Code example_prepare(tfc_infer *c) {
 
 #define EXAMPLE_OP(...)                                                                                                \
     {                                                                                                                  \
-        TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, example_shape, example_prepare, tfc_parse_examples,                        \
-            .data = &(const version){__VA_ARGS__},                                                                     \
+        .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = example_shape, .prepare = example_prepare,               \
+        .run = tfc_parse_examples, .data = &(const version){__VA_ARGS__},                                              \
     }
 
 const tfc_op tfc_op_ParseSingleExample = EXAMPLE_OP(example_groups, 2, 0, 0);

@@ -244,4 +244,4 @@ static TF_Code json_example_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_DecodeJSONExample = {TFC_OP_PURE, tfc_unchanged_shape, .run = json_example_run};
+const tfc_op tfc_op_DecodeJSONExample = {.flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = json_example_run};

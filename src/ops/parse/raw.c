@@ -1,8 +1,7 @@
-/* Tensors to and from strings of bytes: bare elements, or a TensorProto. */
+/* Strings read as the bytes of bare elements. */
 #include <inttypes.h>
 
-#include "format/tensor_proto.h"
-#include "ops/common/elements.h"
+#include "ops/common/shapes.h"
 #include "ops/common/strings.h"
 
 /* Turns the bytes that were copied into the output into valid elements of this machine. */
@@ -47,7 +46,7 @@ static TF_Code raw_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_DecodeRaw = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, raw_shape, .run = raw_run};
+const tfc_op tfc_op_DecodeRaw = {.flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = raw_shape, .run = raw_run};
 
 static TF_Code padded_raw_shape(tfc_infer *c) {
     int64_t size, width = (int64_t)tfc_dtype_size(c->out[0].dtype);
@@ -70,27 +69,4 @@ static TF_Code padded_raw_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_DecodePaddedRaw = {TFC_OP_PURE, padded_raw_shape, .run = padded_raw_run};
-
-static TF_Code parse_tensor_shape(tfc_infer *c) {
-    return tfc_require_rank(c, 0, 0);
-}
-
-static TF_Code parse_tensor_run(const tfc_call *k) {
-    TFC_TRY(tfc_decode_tensor(tfc_string_at(k->in[0], 0), &k->out[0], k->status));
-    if (k->out[0]->dtype != k->out_facts[0].dtype)
-        return tfc_invalid(k, "the serialized tensor has type %s, but out_type is %s", tfc_dtype_name(k->out[0]->dtype),
-                           tfc_dtype_name(k->out_facts[0].dtype));
-    return TF_OK;
-}
-
-const tfc_op tfc_op_ParseTensor = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, parse_tensor_shape, .run = parse_tensor_run};
-
-static TF_Code serialize_tensor_run(const tfc_call *k) {
-    tfc_text *text;
-    TFC_TRY(tfc_scratch_text(k, &text));
-    TFC_TRY(tfc_encode_tensor(k->in[0], text, k->status));
-    return tfc_store_text(k, 0, 0, text);
-}
-
-const tfc_op tfc_op_SerializeTensor = {TFC_OP_PURE, tfc_scalar_shapes, .run = serialize_tensor_run};
+const tfc_op tfc_op_DecodePaddedRaw = {.flags = TFC_OP_PURE, .shape = padded_raw_shape, .run = padded_raw_run};

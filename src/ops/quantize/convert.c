@@ -82,7 +82,7 @@ static void quantize_run_of(const quantizer *q, size_t count, const float *value
 
 static TF_Code quantize_run(const tfc_call *k) {
     const options *o = k->state;
-    const tfc_channels channels = tfc_channels_of(k->in[0], o->axis);
+    const tfc_channel_runs channels = tfc_channel_runs_of(k->in[0], o->axis);
     const float *x = k->in[0]->data, *mins = k->in[1]->data, *maxes = k->in[2]->data;
     const float least_width = tfc_attr_float(k->attrs, "ensure_minimum_range");
     for (size_t i = 0; i < channels.count; i++) {
@@ -121,7 +121,7 @@ static dequantizer dequantizer_of(const options *o, tfc_levels levels) {
 static TF_Code dequantize_run(const tfc_call *k) {
     const options *o = k->state;
     const tfc_tensor *x = k->in[0];
-    const tfc_channels channels = tfc_channels_of(x, o->axis);
+    const tfc_channel_runs channels = tfc_channel_runs_of(x, o->axis);
     const float *mins = k->in[1]->data, *maxes = k->in[2]->data;
     float *y = k->out[0]->data;
     if (o->mode == MIN_FIRST) {

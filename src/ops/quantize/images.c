@@ -1,6 +1,7 @@
 /* Pooling and resizing of quantized images. The levels keep their meaning. */
 #include <math.h>
 
+#include "ops/image/image.h"
 #include "ops/nn/window.h"
 #include "ops/quantize/levels.h"
 
@@ -63,14 +64,13 @@ const tfc_op tfc_op_QuantizedMaxPool = {
     .flags = TFC_OP_PURE, .shape = pool_shape, .prepare = pool_prepare, .run = pool_run};
 
 static TF_Code resize_shape(tfc_infer *c) {
-    tfc_shape image, size;
     TFC_TRY(tfc_range_shapes(c, 2));
-    TFC_TRY(tfc_input_with_rank(c, 0, 4, &image));
-    TFC_TRY(tfc_input_as_shape(c, 1, &size));
-    TFC_TRY(tfc_merge_shapes(c, size, TFC_SHAPE(TFC_UNKNOWN, TFC_UNKNOWN), &size));
-    if (image.dims[1] == 0 || image.dims[2] == 0 || size.dims[0] == 0 || size.dims[1] == 0)
-        return tfc_invalid(c, "cannot resize images of shape %s to %s", TFC_SHAPE_TEXT(image), TFC_SHAPE_TEXT(size));
-    return tfc_set_output_shape(c, 0, TFC_SHAPE(image.dims[0], size.dims[0], size.dims[1], image.dims[3]));
+    return tfc_resized_shape(c);
+}
+
+static TF_Code resize_prepare(tfc_infer *c) {
+    TFC_TRY(tfc_require_pixels(c, c->in[0].shape, "the original images"));
+    return tfc_require_pixels(c, c->out[0].shape, "the resized images");
 }
 
 /* The two input rows or columns around an output one, and the weight of the second. */
@@ -133,4 +133,5 @@ static TF_Code resize_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_QuantizedResizeBilinear = {.flags = TFC_OP_PURE, .shape = resize_shape, .run = resize_run};
+const tfc_op tfc_op_QuantizedResizeBilinear = {
+    .flags = TFC_OP_PURE, .shape = resize_shape, .prepare = resize_prepare, .run = resize_run};

@@ -138,10 +138,10 @@ TF_Code tfc_require_widening(const tfc_call *k) {
     return k->out[0]->dtype == TF_QINT32 ? TF_OK : tfc_unsupported_dtype(k, k->out[0]->dtype);
 }
 
-tfc_channels tfc_channels_of(const tfc_tensor *tensor, int64_t axis) {
+tfc_channel_runs tfc_channel_runs_of(const tfc_tensor *tensor, int64_t axis) {
     const tfc_shape shape = tensor->shape;
-    return axis < 0 ? (tfc_channels){1, tensor->count}
-                    : (tfc_channels){(size_t)shape.dims[axis], tfc_dims_product(shape, (int)axis + 1, shape.rank)};
+    return axis < 0 ? (tfc_channel_runs){1, tensor->count}
+                    : (tfc_channel_runs){(size_t)shape.dims[axis], tfc_dims_product(shape, (int)axis + 1, shape.rank)};
 }
 
 TF_Code tfc_channel_range_shape(tfc_infer *c, int64_t axis, int min_input, tfc_shape *out) {

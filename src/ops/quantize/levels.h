@@ -44,10 +44,10 @@ tfc_levels tfc_product_levels(tfc_levels a, tfc_levels b);
 TFC_NODISCARD TF_Code tfc_require_widening(const tfc_call *k);
 
 /* A tensor as runs of `run` elements, which take turns among `count` channels. An axis of -1 makes one channel. */
-typedef struct tfc_channels {
+typedef struct tfc_channel_runs {
     size_t count, run;
-} tfc_channels;
+} tfc_channel_runs;
 
-tfc_channels tfc_channels_of(const tfc_tensor *tensor, int64_t axis);
+tfc_channel_runs tfc_channel_runs_of(const tfc_tensor *tensor, int64_t axis);
 /* Requires two inputs from `min_input` on to hold a number for each channel of input 0, and gives their shape. */
 TFC_NODISCARD TF_Code tfc_channel_range_shape(tfc_infer *c, int64_t axis, int min_input, tfc_shape *out);

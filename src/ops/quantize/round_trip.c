@@ -1,7 +1,7 @@
 /* QuantizeAndDequantize: floats that are rounded to the multiples of a step. Doubles stand in for every float type. */
-#include <float.h>
 #include <math.h>
 
+#include "ops/common/numbers.h"
 #include "ops/quantize/gradients.h"
 #include "ops/quantize/levels.h"
 
@@ -26,10 +26,7 @@ typedef struct grid {
 
 /* The finest grid with these extreme levels that covers the range. */
 static grid grid_of(TF_DataType dtype, double lowest, double highest, double min, double max) {
-    const double largest = dtype == TF_DOUBLE  ? DBL_MAX
-                           : dtype == TF_HALF  ? 65504
-                           : dtype == TF_FLOAT ? FLT_MAX
-                                               : 0x1.fep127;
+    const double largest = tfc_largest_float(dtype);
     const double min_scale = lowest * min > 0 ? tfc_round_to(dtype, lowest / min) : largest;
     const double max_scale = highest * max > 0 ? tfc_round_to(dtype, highest / max) : largest;
     const double step = tfc_round_to(dtype, min_scale < max_scale ? min / lowest : max / highest);
@@ -50,7 +47,8 @@ static TF_Code read_extreme_levels(const tfc_call *k, double *lowest, double *hi
 }
 
 /* The range that is given for a channel, or else the one that it spans. */
-static TF_Code read_range(const tfc_call *k, const double *x, tfc_channels channels, size_t channel, double range[2]) {
+static TF_Code read_range(const tfc_call *k, const double *x, tfc_channel_runs channels, size_t channel,
+                          double range[2]) {
     if (tfc_attr_bool(k->attrs, "range_given")) {
         const bool has_inputs = k->input_count > 1;
         range[0] = has_inputs ? tfc_tensor_real(k->in[1], channel) : tfc_attr_float(k->attrs, "input_min");
@@ -72,7 +70,7 @@ static TF_Code read_range(const tfc_call *k, const double *x, tfc_channels chann
 static TF_Code round_trip_run(const tfc_call *k) {
     const tfc_tensor *input = k->in[0];
     const TF_DataType dtype = input->dtype;
-    const tfc_channels channels = tfc_channels_of(input, axis_of(k->attrs));
+    const tfc_channel_runs channels = tfc_channel_runs_of(input, axis_of(k->attrs));
     const bool clamps = tfc_attr_bool(k->attrs, "range_given"),
                rounds_up = tfc_attr_is(k->attrs, "round_mode", "HALF_UP");
     double lowest, highest, range[2], *x = tfc_scratch(k, input->count, sizeof *x);
@@ -110,7 +108,7 @@ static TF_Code gradient_shape(tfc_infer *c) {
 /* The gradient passes where the input is within the range. The bounds get none. */
 static TF_Code gradient_run(const tfc_call *k) {
     const tfc_tensor *x = k->in[1];
-    const tfc_channels channels = tfc_channels_of(x, axis_of(k->attrs));
+    const tfc_channel_runs channels = tfc_channel_runs_of(x, axis_of(k->attrs));
     for (size_t channel = 0; channel < channels.count; channel++) {
         const double min = tfc_tensor_real(k->in[2], channel), max = tfc_tensor_real(k->in[3], channel);
         for (size_t at = channel * channels.run; at < x->count; at += channels.count * channels.run) {

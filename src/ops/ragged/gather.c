@@ -1,8 +1,9 @@
 /* RaggedGather. */
 #include "ops/common/gather.h"
-#include "ops/common/elements.h"
+#include "ops/common/shapes.h"
+#include "ops/common/splits.h"
 #include "ops/common/strided.h"
-#include "ops/sparse/sparse.h"
+#include "ops/common/temporary.h"
 
 /* The result has a level for each axis of the indices but one, and then those of the params. */
 static TF_Code gather_shape(tfc_infer *c) {
@@ -51,9 +52,10 @@ static TF_Code gather_run(const tfc_call *k) {
         if (last - levels + level >= 0) /* A scalar index drops the outermost level. */
             TFC_TRY(tfc_output_splits(k, last - levels + level, picked));
     }
-    TFC_TRY(tfc_new_with_rows(k, values, (int64_t)count, &k->out[last]));
+    TFC_TRY(tfc_new_resized_output(k, last, values->shape, 0, (int64_t)count));
     return tfc_gather_rows(k, values->dtype, k->out[last]->data, values->data, picks, count,
                            tfc_dims_product(values->shape, 1, values->shape.rank));
 }
 
-const tfc_op tfc_op_RaggedGather = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, gather_shape, .run = gather_run};
+const tfc_op tfc_op_RaggedGather = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = gather_shape, .run = gather_run};

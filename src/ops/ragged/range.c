@@ -1,7 +1,7 @@
-/* RaggedRange: a row for each start, limit and delta. */
+/* RaggedRange: a row for each start, limit and delta. Each step of the arithmetic is rounded to the op's type. */
 #include <math.h>
 
-#include "ops/ragged/splits.h"
+#include "ops/common/splits.h"
 
 enum { STARTS, LIMITS, DELTAS };
 
@@ -28,11 +28,6 @@ static double real_at(const tfc_call *k, int input, size_t row) {
     return tfc_tensor_real(k->in[input], k->in[input]->shape.rank ? row : 0);
 }
 
-/* Each step of the arithmetic is rounded to the op's type. */
-static double rounded(const tfc_call *k, double value) {
-    return k->in[0]->dtype == TF_FLOAT ? (float)value : value;
-}
-
 /* Both give UINT64_MAX for a length that is undefined. */
 static uint64_t integer_length(const tfc_call *k, size_t row) {
     int64_t start = integer_at(k, STARTS, row), limit = integer_at(k, LIMITS, row), delta = integer_at(k, DELTAS, row);
@@ -44,8 +39,9 @@ static uint64_t integer_length(const tfc_call *k, size_t row) {
 }
 
 static uint64_t real_length(const tfc_call *k, size_t row) {
-    double span = rounded(k, real_at(k, LIMITS, row) - real_at(k, STARTS, row)), delta = real_at(k, DELTAS, row);
-    double length = ceil(rounded(k, span / delta));
+    double span = tfc_round_to(k->in[0]->dtype, real_at(k, LIMITS, row) - real_at(k, STARTS, row)),
+           delta = real_at(k, DELTAS, row);
+    double length = ceil(tfc_round_to(k->in[0]->dtype, span / delta));
     if (delta == 0 || !(length < 0x1p63))
         return UINT64_MAX;
     return length > 0 ? (uint64_t)length : 0;
@@ -61,7 +57,7 @@ static void fill_reals(const tfc_call *k, size_t row, int64_t first, int64_t end
     double value = real_at(k, STARTS, row), delta = real_at(k, DELTAS, row);
     for (int64_t i = first; i < end; i++) {
         tfc_tensor_set_real(k->out[1], (size_t)i, value);
-        value = rounded(k, value + delta);
+        value = tfc_round_to(k->in[0]->dtype, value + delta);
     }
 }
 
@@ -80,4 +76,5 @@ static TF_Code range_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_RaggedRange = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS | TFC_OP_WIDENS, range_shape, .run = range_run};
+const tfc_op tfc_op_RaggedRange = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS | TFC_OP_WIDENS, .shape = range_shape, .run = range_run};

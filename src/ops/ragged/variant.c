@@ -1,8 +1,8 @@
 /* Ragged tensors in variants, each of which holds the splits, outermost first, and then the values. */
-#include "ops/common/elements.h"
+#include "ops/common/shapes.h"
+#include "ops/common/splits.h"
 #include "ops/common/strided.h"
-#include "ops/ragged/bundle.h"
-#include "ops/ragged/splits.h"
+#include "ops/common/variants.h"
 
 static const char type_name[] = "RaggedTensorVariant";
 
@@ -24,7 +24,7 @@ static TF_Code encode_row(const tfc_call *k, const tfc_splits *splits, int level
     const tfc_tensor *values = k->in[levels];
     size_t row_size = tfc_dims_product(values->shape, 1, values->shape.rank);
     tfc_tensor **parts;
-    TFC_TRY(tfc_new_bundle(k, row, type_name, (size_t)TFC_MAX(levels, 1), &parts));
+    TFC_TRY(tfc_new_stored_variant(k, row, type_name, (size_t)TFC_MAX(levels, 1), &parts));
     if (!splits)
         return tfc_tensor_from(values->dtype, tfc_row_shape(values->shape), tfc_tensor_at(values, row * row_size),
                                parts, k->status);
@@ -37,9 +37,9 @@ static TF_Code encode_row(const tfc_call *k, const tfc_splits *splits, int level
         first = at[first];
         end = at[end];
     }
-    TFC_TRY(tfc_new_with_rows(k, values, end - first, parts));
-    return tfc_copy_elements(values->dtype, (*parts)->data, tfc_tensor_at(values, (size_t)first * row_size),
-                             (*parts)->count, k->status);
+    tfc_shape shape;
+    TFC_TRY(tfc_concat_shapes(TFC_SHAPES_IN(k), TFC_SHAPE(end - first), tfc_row_shape(values->shape), &shape));
+    return tfc_tensor_from(values->dtype, shape, tfc_tensor_at(values, (size_t)first * row_size), parts, k->status);
 }
 
 static TF_Code encode_run(const tfc_call *k) {
@@ -54,13 +54,14 @@ static TF_Code encode_run(const tfc_call *k) {
         return TF_OK;
     }
     tfc_tensor **parts;
-    TFC_TRY(tfc_new_bundle(k, 0, type_name, (size_t)k->input_count, &parts));
+    TFC_TRY(tfc_new_stored_variant(k, 0, type_name, (size_t)k->input_count, &parts));
     for (int i = 0; i < k->input_count; i++)
         TFC_TRY(tfc_tensor_keep(k->in[i], &parts[i], k->status));
     return TF_OK;
 }
 
-const tfc_op tfc_op_RaggedTensorToVariant = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, encode_shape, .run = encode_run};
+const tfc_op tfc_op_RaggedTensorToVariant = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = encode_shape, .run = encode_run};
 
 /* ---- Decoding. Each axis of the variant tensor adds a level outside those of its elements. ---- */
 
@@ -83,17 +84,17 @@ typedef struct element {
 } element;
 
 static TF_Code read_element(const tfc_call *k, size_t index, int levels, element *out) {
-    const tfc_stored_variant *bundle;
-    TFC_TRY(tfc_read_bundle(k, index, type_name, &bundle));
-    if (bundle->tensor_count != (size_t)levels + 1)
-        return tfc_invalid(k, "variant %zu has a ragged rank of %zu, not %d", index, bundle->tensor_count - 1, levels);
+    const tfc_stored_variant *stored;
+    TFC_TRY(tfc_input_stored_variant(k, index, type_name, &stored));
+    if (stored->tensor_count != (size_t)levels + 1)
+        return tfc_invalid(k, "variant %zu has a ragged rank of %zu, not %d", index, stored->tensor_count - 1, levels);
     for (int i = 0; i <= levels; i++) {
         TF_DataType wanted = k->out_facts[i < levels ? 0 : k->output_count - 1].dtype;
-        if (bundle->tensors[i]->dtype != wanted)
+        if (stored->tensors[i]->dtype != wanted)
             return tfc_invalid(k, "variant %zu holds %s, where %s is expected", index,
-                               tfc_dtype_name(bundle->tensors[i]->dtype), tfc_dtype_name(wanted));
+                               tfc_dtype_name(stored->tensors[i]->dtype), tfc_dtype_name(wanted));
     }
-    *out = (element){bundle->tensors, .values = bundle->tensors[levels]};
+    *out = (element){stored->tensors, .values = stored->tensors[levels]};
     if (out->values->shape.rank == 0)
         return k->output_count == 1 ? TF_OK : tfc_invalid(k, "variant %zu holds a scalar", index);
     return tfc_read_nested_splits(k, (const tfc_tensor *const *)out->parts, levels, (size_t)out->values->shape.dims[0],
@@ -163,4 +164,5 @@ static TF_Code decode_run(const tfc_call *k) {
     return stack_values(k, elements);
 }
 
-const tfc_op tfc_op_RaggedTensorFromVariant = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, decode_shape, .run = decode_run};
+const tfc_op tfc_op_RaggedTensorFromVariant = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = decode_shape, .run = decode_run};

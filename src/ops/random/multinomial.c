@@ -1,20 +1,16 @@
 /* Samples classes by their logits. The rows follow one another in the stream, as they do when TensorFlow runs on one
  * thread. */
-#include <inttypes.h>
 #include <math.h>
 
+#include "ops/common/shapes.h"
 #include "ops/random/stream.h"
 
 static TF_Code multinomial_shape(tfc_infer *c) {
     tfc_shape logits;
-    int64_t samples = TFC_UNKNOWN;
-    bool is_known;
+    int64_t samples;
     TFC_TRY(tfc_check_stream(c));
     TFC_TRY(tfc_input_with_rank(c, 0, 2, &logits));
-    TFC_TRY(tfc_require_rank(c, 1, 0));
-    TFC_TRY(tfc_input_int(c, 1, &samples, &is_known));
-    if (is_known && samples < 0)
-        return tfc_invalid(c, "num_samples is negative: %" PRId64, samples);
+    TFC_TRY(tfc_input_size(c, 1, &samples));
     return tfc_set_output_shape(c, 0, TFC_SHAPE(logits.dims[0], samples));
 }
 

@@ -2,6 +2,7 @@
 #include "ops/random/parameters.h"
 
 #include "ops/common/elements.h"
+#include "ops/common/shapes.h"
 #include "ops/common/strided.h"
 #include "ops/random/stream.h"
 

@@ -1,8 +1,8 @@
 /* The gamma, Poisson and binomial ops. Each sample draws as often as it must, from a stretch of the stream of its own.
  */
-#include <float.h>
 #include <math.h>
 
+#include "ops/common/numbers.h"
 #include "ops/random/parameters.h"
 #include "ops/random/stream.h"
 
@@ -130,11 +130,6 @@ typedef struct job {
     tfc_tensor *output;
 } job;
 
-/* The choice of method follows the mean as the parameters' own type rounds it. */
-static double rounded(TF_DataType dtype, double x) {
-    return dtype == TF_HALF ? tfc_half_to_float(tfc_float_to_half((float)x)) : dtype == TF_FLOAT ? (float)x : x;
-}
-
 static double sample_binomial(const job *j, size_t sample, double n, double p) {
     enum { BLOCKS_FOR_COUNTING = 42 };
     if (n <= 0 || p <= 0)
@@ -142,25 +137,15 @@ static double sample_binomial(const job *j, size_t sample, double n, double p) {
     if (isnan(p) || !isfinite(n) || p >= 1)
         return isnan(p) ? p : n;
     double rarer = fmin(p, 1 - p);
-    bool rejects = rounded(j->parameter_dtype, n * rarer) >= LEAST_MEAN_FOR_REJECTION;
+    /* The choice of method follows the mean as the parameters' own type rounds it. */
+    bool rejects = tfc_round_to(j->parameter_dtype, n * rarer) >= LEAST_MEAN_FOR_REJECTION;
     draws from = draws_of(j->philox, sample, rejects ? TFC_BLOCKS_PER_SAMPLE : BLOCKS_FOR_COUNTING);
     double count = rejects ? reject_binomial(&from, n, rarer) : count_binomial(&from, n, rarer);
     return p <= 0.5 ? count : n - count;
 }
 
 static double highest_of(TF_DataType dtype) {
-    switch (dtype) {
-    case TF_HALF:
-        return 65504;
-    case TF_FLOAT:
-        return FLT_MAX;
-    case TF_INT32:
-        return INT32_MAX;
-    case TF_INT64:
-        return nextafter(0x1p63, 0);
-    default:
-        return DBL_MAX;
-    }
+    return dtype == TF_INT32 ? INT32_MAX : dtype == TF_INT64 ? nextafter(0x1p63, 0) : tfc_largest_float(dtype);
 }
 
 /* The stream is ordered by parameter set and then by sample; the output the other way round. */

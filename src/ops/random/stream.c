@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "ops/common/shapes.h"
 #include "tensor/variable.h"
 
 enum { PHILOX = 1, THREEFRY = 2, AUTO_SELECT = 3, STATE_COUNT = sizeof(tfc_philox) / sizeof(int64_t) };
@@ -17,20 +18,13 @@ typedef struct node_stream {
 
 static const tfc_object_class node_stream_class = {"random stream", sizeof(node_stream), tfc_resource_finish};
 
-static TF_Code require_shape(tfc_infer *c, int input, tfc_shape wanted, const char *name) {
-    if (tfc_shape_compatible(tfc_input_shape(c, input), wanted))
-        return TF_OK;
-    return tfc_invalid(c, "%s must have shape %s, but has %s", name, TFC_SHAPE_TEXT(wanted),
-                       TFC_SHAPE_TEXT(tfc_input_shape(c, input)));
-}
-
 TF_Code tfc_check_stream(tfc_infer *c) {
     const tfc_random_op *op = c->data;
     switch (op->source) {
     case TFC_FROM_SEED:
-        return require_shape(c, op->seed_input, TFC_SHAPE(2), "seed");
+        return tfc_require_shape(c, op->seed_input, TFC_SHAPE(2));
     case TFC_FROM_KEY:
-        TFC_TRY(require_shape(c, op->seed_input, TFC_SHAPE(1), "key"));
+        TFC_TRY(tfc_require_shape(c, op->seed_input, TFC_SHAPE(1)));
         TFC_TRY(tfc_require_rank(c, op->seed_input + 1, 1));
         return tfc_require_rank(c, op->seed_input + 2, 0);
     case TFC_FROM_VARIABLE:

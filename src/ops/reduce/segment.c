@@ -1,16 +1,18 @@
 /* Reductions of the rows that share a segment id. The sparse ones pick their rows by index first. */
-#include <float.h>
+#include "ops/reduce/segment.h"
+
 #include <inttypes.h>
 #include <math.h>
 
 #include "ops/common/arithmetic.h"
 #include "ops/common/gather.h"
+#include "ops/common/numbers.h"
 #include "ops/common/reduce.h"
 #include "ops/common/scatter.h"
+#include "ops/common/shapes.h"
 #include "ops/common/strided.h"
 #include "ops/reduce/gradients.h"
 #include "ops/reduce/mean.h"
-#include "ops/reduce/segment.h"
 
 enum { LONG_SEGMENT = 32 }; /* Rows. From here on the reducer is faster, and more accurate. */
 
@@ -21,14 +23,6 @@ TF_Code tfc_set_output_rows(tfc_infer *c, int output, int64_t rows, int skipped_
     if (data.rank < 0 || skipped_axes < 0)
         return TF_OK;
     return tfc_concat_shapes(c, TFC_SHAPE(rows), tfc_shape_slice(data, skipped_axes, data.rank), &c->out[output].shape);
-}
-
-TF_Code tfc_read_row_count(tfc_infer *c, int input, int64_t *count) {
-    bool known;
-    *count = TFC_UNKNOWN;
-    TFC_TRY(tfc_require_rank(c, input, 0));
-    TFC_TRY(tfc_input_int(c, input, count, &known));
-    return known && *count < 0 ? tfc_invalid(c, "the number of output rows is %" PRId64, *count) : TF_OK;
 }
 
 TF_Code tfc_check_sparse_segments(tfc_infer *c) {
@@ -51,14 +45,14 @@ static TF_Code sparse_shape(tfc_infer *c) {
     int64_t rows = TFC_UNKNOWN;
     TFC_TRY(tfc_check_sparse_segments(c));
     if (c->input_count > 3)
-        TFC_TRY(tfc_read_row_count(c, 3, &rows));
+        TFC_TRY(tfc_input_size(c, 3, &rows));
     return tfc_set_output_rows(c, 0, rows, 1);
 }
 
 static TF_Code unsorted_shape(tfc_infer *c) {
     tfc_shape data = tfc_input_shape(c, 0), ids = tfc_input_shape(c, 1), leading;
     int64_t rows;
-    TFC_TRY(tfc_read_row_count(c, 2, &rows));
+    TFC_TRY(tfc_input_size(c, 2, &rows));
     if (ids.rank > 0) {
         TFC_TRY(tfc_require_min_rank(c, 0, ids.rank));
         TFC_TRY(tfc_merge_shapes(c, tfc_shape_slice(data, 0, ids.rank), ids, &leading));
@@ -87,13 +81,11 @@ static TF_Code new_sorted_output(const tfc_call *k, const int64_t *ids, size_t c
         if (ids[i] < (i > 0 ? ids[i - 1] : 0) || ids[i] == INT64_MAX)
             return tfc_invalid(k, "segment ids must rise from 0 or more, but id %zu is %" PRId64, i, ids[i]);
     tfc_shape shape = k->out_facts[0].shape;
-    int64_t *dims = tfc_region_copy(k->scratch, shape.dims, (size_t)shape.rank * sizeof *dims);
-    if (!dims)
-        return tfc_out_of_memory(k->status);
-    if (dims[0] == TFC_UNKNOWN)
-        dims[0] = count > 0 ? ids[count - 1] + 1 : 0;
-    TFC_TRY(tfc_check_indices(ids, count, dims[0], k->status));
-    return tfc_new_output(k, 0, (tfc_shape){shape.rank, dims});
+    int64_t rows = shape.dims[0];
+    if (rows == TFC_UNKNOWN)
+        rows = count > 0 ? ids[count - 1] + 1 : 0;
+    TFC_TRY(tfc_check_indices(ids, count, rows, k->status));
+    return tfc_new_resized_output(k, 0, shape, 0, rows);
 }
 
 /* Row i of the operand is row picks[i] of the data, or simply row i if there are no picks. */
@@ -162,16 +154,13 @@ const tfc_op tfc_op_SparseSegmentSqrtNWithNumSegments = {SPARSE(TFC_WEIGHT_ROOT)
 
 /* A segment without members holds the type's largest finite value where a reduction would give an infinite one. */
 static TF_Code fill_unsorted(const tfc_call *k, tfc_fold fold, tfc_tensor *out) {
-    static const double largest[TFC_DTYPE_COUNT] = {
-        [TF_HALF] = 65504, [TF_BFLOAT16] = 0x1.fep127, [TF_FLOAT] = FLT_MAX, [TF_DOUBLE] = DBL_MAX};
-    if (largest[out->dtype] == 0) {
+    const double largest = tfc_largest_float(out->dtype);
+    if (largest == 0) {
         tfc_fill_neutral(fold, out->dtype, out->count, out->data);
         return TF_OK;
     }
-    const double starts[] = {[TFC_FOLD_SUM] = 0,
-                             [TFC_FOLD_PRODUCT] = 1,
-                             [TFC_FOLD_MIN] = largest[out->dtype],
-                             [TFC_FOLD_MAX] = -largest[out->dtype]};
+    const double starts[] = {
+        [TFC_FOLD_SUM] = 0, [TFC_FOLD_PRODUCT] = 1, [TFC_FOLD_MIN] = largest, [TFC_FOLD_MAX] = -largest};
     double element;
     tfc_convert(1, TF_DOUBLE, &starts[fold], out->dtype, &element);
     return tfc_fill(k, out->dtype, out->data, &element, out->count);

@@ -16,7 +16,5 @@ void tfc_weigh_segment(tfc_weighting weighting, TF_DataType dtype, size_t n, voi
 
 /* The output has `rows` rows, each shaped like input 0 without its first `skipped_axes`. Either may be unknown. */
 TFC_NODISCARD TF_Code tfc_set_output_rows(tfc_infer *c, int output, int64_t rows, int skipped_axes);
-/* A scalar input that may not be negative, or TFC_UNKNOWN. */
-TFC_NODISCARD TF_Code tfc_read_row_count(tfc_infer *c, int input, int64_t *count);
 /* Checks the shapes of the rows, the indices and the segment ids. */
 TFC_NODISCARD TF_Code tfc_check_sparse_segments(tfc_infer *c);

@@ -2,6 +2,7 @@
 #include "base/sort.h"
 #include "ops/common/arithmetic.h"
 #include "ops/common/gather.h"
+#include "ops/common/shapes.h"
 #include "ops/common/strided.h"
 #include "ops/reduce/segment.h"
 
@@ -10,7 +11,7 @@ static TF_Code grad_shape(tfc_infer *c) {
     int64_t rows = TFC_UNKNOWN;
     TFC_TRY(tfc_check_sparse_segments(c));
     if (c->output_count == 1) {
-        TFC_TRY(tfc_read_row_count(c, 3, &rows));
+        TFC_TRY(tfc_input_size(c, 3, &rows));
     } else {
         TFC_TRY(tfc_require_rank(c, 3, 0));
         TFC_TRY(tfc_set_output_shape(c, 1, TFC_SHAPE(TFC_UNKNOWN)));

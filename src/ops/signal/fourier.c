@@ -2,6 +2,8 @@
 #include <inttypes.h>
 
 #include "graph/op.h"
+#include "ops/common/numbers.h"
+#include "ops/common/shapes.h"
 #include "ops/signal/fft.h"
 
 enum { MAX_AXES = 3 };
@@ -25,10 +27,6 @@ typedef struct plan {
     size_t spectrum_count; /* Of the elements between the passes of an inverse real transform. */
 } plan;
 
-static TF_DataType precision_of(TF_DataType dtype) {
-    return dtype == TF_FLOAT || dtype == TF_COMPLEX64 ? TF_FLOAT : TF_DOUBLE;
-}
-
 static TF_Code complex_shape(tfc_infer *c) {
     const transform *t = c->data;
     TFC_TRY(tfc_require_min_rank(c, 0, t->axes));
@@ -37,10 +35,10 @@ static TF_Code complex_shape(tfc_infer *c) {
 
 static TF_Code real_shape(tfc_infer *c) {
     const transform *t = c->data;
-    tfc_shape input = tfc_input_shape(c, 0), merged;
+    tfc_shape input = tfc_input_shape(c, 0);
     int64_t *lengths, *dims;
     TFC_TRY(tfc_require_min_rank(c, 0, t->axes));
-    TFC_TRY(tfc_merge_shapes(c, tfc_input_shape(c, 1), TFC_SHAPE(t->axes), &merged));
+    TFC_TRY(tfc_require_shape(c, 1, TFC_SHAPE(t->axes)));
     TFC_TRY(tfc_input_ints(c, 1, &lengths));
     TFC_TRY(tfc_edit_output_shape(c, 0, input, &dims));
     for (int i = 0; dims && i < t->axes; i++) {
@@ -68,7 +66,7 @@ static TF_Code plan_passes(tfc_infer *c, const int64_t *lengths, const int64_t *
     for (int i = 0; i < t->axes; i++) {
         pass *next = &p->passes[i];
         next->axis = t->is_inverse ? 1 + i : t->axes - i;
-        tfc_fft_spec spec = {precision_of(c->in[0].dtype), (size_t)lengths[next->axis - 1], t->is_inverse,
+        tfc_fft_spec spec = {tfc_real_dtype(c->in[0].dtype), (size_t)lengths[next->axis - 1], t->is_inverse,
                              t->is_real && next->axis == t->axes};
         TFC_TRY(tfc_fft_plan(&next->fft, spec, c->region, c->status));
         const int64_t *to = spec.is_real && spec.is_inverse ? lengths : spectrum_dims;
@@ -89,7 +87,7 @@ static TF_Code fourier_prepare(tfc_infer *c) {
     const transform *t = c->data;
     tfc_shape input = tfc_input_shape(c, 0);
     const int64_t *dims = input.dims + input.rank - t->axes;
-    if (precision_of(c->in[0].dtype) != precision_of(c->out[0].dtype))
+    if (tfc_real_dtype(c->in[0].dtype) != tfc_real_dtype(c->out[0].dtype))
         return tfc_invalid(c, "Treal and Tcomplex must have the same precision");
     int64_t lengths[MAX_AXES] = {0}, spectrum_dims[MAX_AXES] = {0};
     for (int i = 0; i < t->axes; i++) {

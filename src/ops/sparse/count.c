@@ -2,6 +2,8 @@
 #include <inttypes.h>
 
 #include "ops/common/scatter.h"
+#include "ops/common/shapes.h"
+#include "ops/common/temporary.h"
 #include "ops/sparse/sparse.h"
 
 /* ---- The four kinds of input. Weights are always the last input, and a Bincount's size the one before. ---- */
@@ -94,7 +96,9 @@ static const source from_ragged = {1, ragged_shape, ragged_rows};
 static TF_Code read_tally(const tfc_call *k, tally *t) {
     const source *from = k->data;
     const tfc_tensor *values = k->in[from->values_input], *weights = k->in[k->input_count - 1];
-    if (weights->count > 0 && !tfc_shape_equal(weights->shape, values->shape))
+    const bool fits =
+        from == &from_flat ? weights->count == values->count : tfc_shape_equal(weights->shape, values->shape);
+    if (weights->count > 0 && !fits)
         return tfc_invalid(k, "weights must be empty or have the values' shape %s, not %s",
                            TFC_SHAPE_TEXT(values->shape), TFC_SHAPE_TEXT(weights->shape));
     *t = (tally){values->count, tfc_input_indices(k, from->values_input)};
@@ -124,13 +128,9 @@ static TF_Code fill_bins(const tfc_call *k, const int64_t *bins, size_t count, t
 
 static TF_Code bincount_shape(tfc_infer *c) {
     const source *from = c->data;
-    int64_t size = TFC_UNKNOWN;
-    bool known;
+    int64_t size;
     tfc_shape leading;
-    TFC_TRY(tfc_require_rank(c, c->input_count - 2, 0));
-    TFC_TRY(tfc_input_int(c, c->input_count - 2, &size, &known));
-    if (known && size < 0)
-        return tfc_invalid(c, "size is negative: %" PRId64, size);
+    TFC_TRY(tfc_input_size(c, c->input_count - 2, &size));
     TFC_TRY(from->leading_shape(c, &leading));
     return tfc_concat_shapes(c, leading, TFC_SHAPE(size), &c->out[0].shape);
 }
@@ -145,10 +145,13 @@ static TF_Code bincount_run(const tfc_call *k) {
     return fill_bins(k, bins, t.count, k->out[0]);
 }
 
-const tfc_op tfc_op_Bincount = {TFC_OP_PURE, bincount_shape, .run = bincount_run, .data = &from_flat};
-const tfc_op tfc_op_DenseBincount = {TFC_OP_PURE, bincount_shape, .run = bincount_run, .data = &from_dense};
-const tfc_op tfc_op_SparseBincount = {TFC_OP_PURE, bincount_shape, .run = bincount_run, .data = &from_sparse};
-const tfc_op tfc_op_RaggedBincount = {TFC_OP_PURE, bincount_shape, .run = bincount_run, .data = &from_ragged};
+const tfc_op tfc_op_Bincount = {.flags = TFC_OP_PURE, .shape = bincount_shape, .run = bincount_run, .data = &from_flat};
+const tfc_op tfc_op_DenseBincount = {
+    .flags = TFC_OP_PURE, .shape = bincount_shape, .run = bincount_run, .data = &from_dense};
+const tfc_op tfc_op_SparseBincount = {
+    .flags = TFC_OP_PURE, .shape = bincount_shape, .run = bincount_run, .data = &from_sparse};
+const tfc_op tfc_op_RaggedBincount = {
+    .flags = TFC_OP_PURE, .shape = bincount_shape, .run = bincount_run, .data = &from_ragged};
 
 /* ---- Sparse results ---- */
 
@@ -205,8 +208,9 @@ static TF_Code count_run(const tfc_call *k) {
     return fill_bins(k, bins, places.count, k->out[1]);
 }
 
-enum { MAKES = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS };
-
-const tfc_op tfc_op_DenseCountSparseOutput = {MAKES, count_shape, .run = count_run, .data = &from_dense};
-const tfc_op tfc_op_SparseCountSparseOutput = {MAKES, count_shape, .run = count_run, .data = &from_sparse};
-const tfc_op tfc_op_RaggedCountSparseOutput = {MAKES, count_shape, .run = count_run, .data = &from_ragged};
+const tfc_op tfc_op_DenseCountSparseOutput = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = count_shape, .run = count_run, .data = &from_dense};
+const tfc_op tfc_op_SparseCountSparseOutput = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = count_shape, .run = count_run, .data = &from_sparse};
+const tfc_op tfc_op_RaggedCountSparseOutput = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = count_shape, .run = count_run, .data = &from_ragged};

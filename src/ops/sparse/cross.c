@@ -224,11 +224,12 @@ static TF_Code sparse_cross_hashed_run(const tfc_call *k) {
     return cross_to_sparse(&x);
 }
 
-enum { FLAGS = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS };
-
-const tfc_op tfc_op_SparseCross = {FLAGS, sparse_cross_shape, .run = sparse_cross_run};
-const tfc_op tfc_op_SparseCrossV2 = {FLAGS, sparse_cross_shape, .run = sparse_cross_v2_run};
-const tfc_op tfc_op_SparseCrossHashed = {FLAGS, sparse_cross_shape, .run = sparse_cross_hashed_run};
+const tfc_op tfc_op_SparseCross = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = sparse_cross_shape, .run = sparse_cross_run};
+const tfc_op tfc_op_SparseCrossV2 = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = sparse_cross_shape, .run = sparse_cross_v2_run};
+const tfc_op tfc_op_SparseCrossHashed = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = sparse_cross_shape, .run = sparse_cross_hashed_run};
 
 /* ---- Ragged results ---- */
 
@@ -276,4 +277,5 @@ static TF_Code ragged_cross_run(const tfc_call *k) {
     return tfc_output_splits(k, 1, splits);
 }
 
-const tfc_op tfc_op_RaggedCross = {FLAGS, ragged_cross_shape, .run = ragged_cross_run};
+const tfc_op tfc_op_RaggedCross = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = ragged_cross_shape, .run = ragged_cross_run};

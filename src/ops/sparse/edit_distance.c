@@ -1,8 +1,9 @@
 /* EditDistance: the Levenshtein distance between the rows of two sparse tensors. */
 #include <math.h>
 
-#include "ops/common/elements.h"
+#include "ops/common/shapes.h"
 #include "ops/common/strings.h"
+#include "ops/common/temporary.h"
 #include "ops/sparse/sparse.h"
 
 typedef struct sequence {
@@ -89,4 +90,4 @@ static TF_Code edit_distance_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_EditDistance = {TFC_OP_PURE, edit_distance_shape, .run = edit_distance_run};
+const tfc_op tfc_op_EditDistance = {.flags = TFC_OP_PURE, .shape = edit_distance_shape, .run = edit_distance_run};

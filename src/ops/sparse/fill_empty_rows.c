@@ -3,6 +3,8 @@
 
 #include "ops/common/gather.h"
 #include "ops/common/scatter.h"
+#include "ops/common/splits.h"
+#include "ops/common/temporary.h"
 #include "ops/sparse/sparse.h"
 
 enum { INDICES, VALUES, IS_EMPTY, NEW_POSITIONS };
@@ -80,8 +82,10 @@ static TF_Code fill_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_SparseFillEmptyRows = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, sparse_shape, .run = fill_run};
-const tfc_op tfc_op_RaggedFillEmptyRows = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, ragged_shape, .run = fill_run};
+const tfc_op tfc_op_SparseFillEmptyRows = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = sparse_shape, .run = fill_run};
+const tfc_op tfc_op_RaggedFillEmptyRows = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = ragged_shape, .run = fill_run};
 
 static TF_Code grad_shape(tfc_infer *c) {
     TFC_TRY(tfc_input_with_rank(c, 0, 1, &c->out[0].shape));
@@ -105,5 +109,5 @@ static TF_Code grad_run(const tfc_call *k) {
     return tfc_scatter_rows(k, TFC_COMBINE_ADD, k->out[1], gradients, targets, gradients->count, 1);
 }
 
-const tfc_op tfc_op_SparseFillEmptyRowsGrad = {TFC_OP_PURE, grad_shape, .run = grad_run};
-const tfc_op tfc_op_RaggedFillEmptyRowsGrad = {TFC_OP_PURE, grad_shape, .run = grad_run};
+const tfc_op tfc_op_SparseFillEmptyRowsGrad = {.flags = TFC_OP_PURE, .shape = grad_shape, .run = grad_run};
+const tfc_op tfc_op_RaggedFillEmptyRowsGrad = {.flags = TFC_OP_PURE, .shape = grad_shape, .run = grad_run};

@@ -1,7 +1,9 @@
 /* Matrix products with a sparse operand. */
 #include <inttypes.h>
 
+#include "ops/common/numbers.h"
 #include "ops/common/product.h"
+#include "ops/common/splits.h"
 #include "ops/common/strided.h"
 #include "ops/sparse/matmul_loops.h"
 #include "ops/sparse/sparse.h"
@@ -31,10 +33,7 @@ static TF_Code adjoint_of(const tfc_call *k, const tfc_tensor *tensor, const voi
     TFC_TRY(tfc_scratch_tensor(k, tensor->dtype, tensor->shape, &copy));
     const int64_t swapped[] = {1, 0};
     TFC_TRY(tfc_transpose(k, tensor->dtype, copy->data, tensor->data, tensor->shape, swapped + 2 - tensor->shape.rank));
-    for (size_t i = 0; tensor->dtype == TF_COMPLEX64 && i < copy->count; i++)
-        ((float *)copy->data)[2 * i + 1] *= -1;
-    for (size_t i = 0; tensor->dtype == TF_COMPLEX128 && i < copy->count; i++)
-        ((double *)copy->data)[2 * i + 1] *= -1;
+    tfc_conjugate_in_place(copy);
     *out = copy->data;
     return TF_OK;
 }
@@ -68,8 +67,8 @@ static TF_Code sparse_dense_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_SparseTensorDenseMatMul = {TFC_OP_PURE | TFC_OP_WIDENS, sparse_dense_shape,
-                                               .run = sparse_dense_run};
+const tfc_op tfc_op_SparseTensorDenseMatMul = {
+    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = sparse_dense_shape, .run = sparse_dense_run};
 
 /* SparseMatMul's operands are dense, and only said to hold many zeros. */
 static TF_Code hinted_shape(tfc_infer *c) {
@@ -93,4 +92,4 @@ static TF_Code hinted_run(const tfc_call *k) {
     return tfc_multiply(k, &product);
 }
 
-const tfc_op tfc_op_SparseMatMul = {TFC_OP_PURE | TFC_OP_WIDENS, hinted_shape, .run = hinted_run};
+const tfc_op tfc_op_SparseMatMul = {.flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = hinted_shape, .run = hinted_run};

@@ -88,12 +88,13 @@ static TF_Code add_run(const tfc_call *k) {
     return tfc_output_entries(k, tfc_ports_from(0), &sum, kept, count, sum.shape);
 }
 
-enum { FLAGS = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS };
 static const tfc_combiner maximum = TFC_COMBINE_MAX, minimum = TFC_COMBINE_MIN;
 
-const tfc_op tfc_op_SparseAdd = {FLAGS, merge_shape, .run = add_run};
-const tfc_op tfc_op_SparseSparseMaximum = {FLAGS, merge_shape, .run = extreme_run, .data = &maximum};
-const tfc_op tfc_op_SparseSparseMinimum = {FLAGS, merge_shape, .run = extreme_run, .data = &minimum};
+const tfc_op tfc_op_SparseAdd = {.flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = merge_shape, .run = add_run};
+const tfc_op tfc_op_SparseSparseMaximum = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = merge_shape, .run = extreme_run, .data = &maximum};
+const tfc_op tfc_op_SparseSparseMinimum = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = merge_shape, .run = extreme_run, .data = &minimum};
 
 static const tfc_sparse_ports sum_ports = {3, 0, TFC_NO_PORT};
 
@@ -128,4 +129,4 @@ static TF_Code add_grad_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_SparseAddGrad = {TFC_OP_PURE, add_grad_shape, .run = add_grad_run};
+const tfc_op tfc_op_SparseAddGrad = {.flags = TFC_OP_PURE, .shape = add_grad_shape, .run = add_grad_run};

@@ -66,7 +66,7 @@ static TF_Code reshape_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_SparseReshape = {TFC_OP_PURE, reshape_shape, .run = reshape_run};
+const tfc_op tfc_op_SparseReshape = {.flags = TFC_OP_PURE, .shape = reshape_shape, .run = reshape_run};
 
 static TF_Code reorder_shape(tfc_infer *c) {
     tfc_sparse_size size;
@@ -82,4 +82,5 @@ static TF_Code reorder_run(const tfc_call *k) {
     return tfc_output_entries(k, without_shape, &sparse, order, sparse.count, sparse.shape);
 }
 
-const tfc_op tfc_op_SparseReorder = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, reorder_shape, .run = reorder_run};
+const tfc_op tfc_op_SparseReorder = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = reorder_shape, .run = reorder_run};

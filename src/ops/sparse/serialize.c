@@ -1,7 +1,8 @@
 /* A sparse tensor as three strings or variants, one for each of its parts. */
 #include "base/limits.h"
+#include "ops/common/shapes.h"
 #include "ops/common/strings.h"
-#include "ops/ragged/bundle.h"
+#include "ops/common/variants.h"
 #include "ops/sparse/sparse.h"
 
 enum { PARTS = 3 };
@@ -15,7 +16,7 @@ static TF_Code store_part(const tfc_call *k, size_t index, const tfc_tensor *par
         return tfc_store_text(k, 0, index, text);
     }
     tfc_tensor **held;
-    TFC_TRY(tfc_new_bundle(k, index, type_name, 1, &held));
+    TFC_TRY(tfc_new_stored_variant(k, index, type_name, 1, &held));
     return tfc_tensor_keep(part, held, k->status);
 }
 
@@ -34,7 +35,8 @@ static TF_Code serialize_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_SerializeSparse = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, serialize_shape, .run = serialize_run};
+const tfc_op tfc_op_SerializeSparse = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = serialize_shape, .run = serialize_run};
 
 static TF_Code serialize_rows_shape(tfc_infer *c) {
     tfc_sparse_size size;
@@ -77,8 +79,8 @@ static TF_Code serialize_rows_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_SerializeManySparse = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, serialize_rows_shape,
-                                           .run = serialize_rows_run};
+const tfc_op tfc_op_SerializeManySparse = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = serialize_rows_shape, .run = serialize_rows_run};
 
 /* ---- Deserializing. The tensors are stacked along the input's leading axes, in the shape that holds them all. ---- */
 
@@ -95,9 +97,9 @@ static TF_Code load_part(const tfc_call *k, size_t index, tfc_tensor **out) {
         TFC_TRY(tfc_decode_tensor(tfc_string_at(k->in[0], index), out, k->status));
         return tfc_region_defer(k->scratch, tfc_tensor_release, *out) ? TF_OK : tfc_out_of_memory(k->status);
     }
-    const tfc_stored_variant *bundle;
-    TFC_TRY(tfc_read_bundle(k, index, type_name, &bundle));
-    *out = bundle->tensors[0];
+    const tfc_stored_variant *stored;
+    TFC_TRY(tfc_input_stored_variant(k, index, type_name, &stored));
+    *out = stored->tensors[0];
     return TF_OK;
 }
 
@@ -158,6 +160,7 @@ static TF_Code deserialize_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_DeserializeSparse = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, deserialize_shape, .run = deserialize_run};
-const tfc_op tfc_op_DeserializeManySparse = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, deserialize_shape,
-                                             .run = deserialize_run};
+const tfc_op tfc_op_DeserializeSparse = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = deserialize_shape, .run = deserialize_run};
+const tfc_op tfc_op_DeserializeManySparse = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = deserialize_shape, .run = deserialize_run};

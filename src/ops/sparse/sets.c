@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "base/sort.h"
-#include "ops/common/elements.h"
+#include "ops/common/shapes.h"
 #include "ops/common/strings.h"
 #include "ops/sparse/sparse.h"
 
@@ -121,7 +121,7 @@ static TF_Code set_size_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_SetSize = {TFC_OP_PURE, set_size_shape, .run = set_size_run};
+const tfc_op tfc_op_SetSize = {.flags = TFC_OP_PURE, .shape = set_size_shape, .run = set_size_run};
 
 /* ---- Operations on two sets ---- */
 
@@ -190,11 +190,13 @@ static TF_Code operation_run(const tfc_call *k) {
     return output_members(k, (member_list){count, members.items}, first);
 }
 
-enum { FLAGS = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS };
 static const operand both_dense[] = {{TFC_NO_PORT, 0, TFC_NO_PORT}, {TFC_NO_PORT, 1, TFC_NO_PORT}};
 static const operand first_dense[] = {{TFC_NO_PORT, 0, TFC_NO_PORT}, {1, 2, 3}};
 static const operand both_sparse[] = {{0, 1, 2}, {3, 4, 5}};
 
-const tfc_op tfc_op_DenseToDenseSetOperation = {FLAGS, operation_shape, .run = operation_run, .data = both_dense};
-const tfc_op tfc_op_DenseToSparseSetOperation = {FLAGS, operation_shape, .run = operation_run, .data = first_dense};
-const tfc_op tfc_op_SparseToSparseSetOperation = {FLAGS, operation_shape, .run = operation_run, .data = both_sparse};
+const tfc_op tfc_op_DenseToDenseSetOperation = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = operation_shape, .run = operation_run, .data = both_dense};
+const tfc_op tfc_op_DenseToSparseSetOperation = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = operation_shape, .run = operation_run, .data = first_dense};
+const tfc_op tfc_op_SparseToSparseSetOperation = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = operation_shape, .run = operation_run, .data = both_sparse};

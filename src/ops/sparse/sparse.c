@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/sort.h"
 #include "ops/common/gather.h"
+#include "ops/common/temporary.h"
 
 static TF_Code require_length(tfc_infer *c, int input, const char *what, int64_t *length) {
     if (input == TFC_NO_PORT)
@@ -36,18 +37,6 @@ TF_Code tfc_set_sparse_shapes(tfc_infer *c, tfc_sparse_ports outputs, int64_t co
     return tfc_set_output_shape(c, outputs.indices, TFC_SHAPE(count, rank));
 }
 
-TF_Code tfc_new_ints(const tfc_call *k, size_t count, int64_t **out) {
-    *out = tfc_scratch(k, count, sizeof **out);
-    return *out ? TF_OK : TF_RESOURCE_EXHAUSTED;
-}
-
-TF_Code tfc_new_iota(const tfc_call *k, size_t count, int64_t **out) {
-    TFC_TRY(tfc_new_ints(k, count, out));
-    for (size_t i = 0; i < count; i++)
-        (*out)[i] = (int64_t)i;
-    return TF_OK;
-}
-
 TF_Code tfc_read_sparse(const tfc_call *k, tfc_sparse_ports inputs, tfc_sparse *out) {
     const int64_t *sizes = k->in[inputs.indices]->shape.dims;
     *out = (tfc_sparse){(size_t)sizes[0], tfc_input_indices(k, inputs.indices),
@@ -62,15 +51,6 @@ TF_Code tfc_read_sparse(const tfc_call *k, tfc_sparse_ports inputs, tfc_sparse *
         if (out->shape.dims[axis] < 0)
             return tfc_invalid(k, "a sparse tensor has the negative dimension %" PRId64, out->shape.dims[axis]);
     return TF_OK;
-}
-
-bool tfc_next_index(tfc_shape shape, int64_t *index) {
-    for (int axis = shape.rank - 1; axis >= 0; axis--) {
-        if (++index[axis] < shape.dims[axis])
-            return true;
-        index[axis] = 0;
-    }
-    return false;
 }
 
 int tfc_compare_indices(const int64_t *a, const int64_t *b, int rank) {
@@ -126,31 +106,6 @@ TF_Code tfc_sparse_offsets(const tfc_call *k, const tfc_sparse *sparse, tfc_shap
                 offset = offset * dense.dims[axis] + index[axis];
         (*offsets)[i] = offset;
     }
-    return TF_OK;
-}
-
-TF_Code tfc_group_entries(const tfc_call *k, const int64_t *keys, size_t step, size_t count, size_t groups,
-                          tfc_splits *splits, int64_t **order) {
-    int64_t *at;
-    TFC_TRY(tfc_new_splits(k, groups, &at));
-    TFC_TRY(tfc_new_ints(k, count, order));
-    int64_t *next = at + 1; /* Each group's size, then its start, and at last its end. */
-    memset(next, 0, groups * sizeof *next);
-    for (size_t i = 0; i < count; i++) {
-        int64_t key = keys[i * step];
-        if (key < 0 || (uint64_t)key >= groups)
-            return tfc_invalid(k, "entry %zu has the index %" PRId64 ", outside [0, %zu)", i, key, groups);
-        next[key]++;
-    }
-    int64_t start = 0;
-    for (size_t group = 0; group < groups; group++) {
-        int64_t size = next[group];
-        next[group] = start;
-        start += size;
-    }
-    for (size_t i = 0; i < count; i++)
-        (*order)[next[keys[i * step]]++] = (int64_t)i;
-    *splits = (tfc_splits){groups, at};
     return TF_OK;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "graph/op.h"
-#include "ops/ragged/splits.h"
+#include "ops/common/splits.h"
 
 /* Which inputs or outputs hold one. An op that lacks the values or the shape has TFC_NO_PORT there. */
 typedef struct tfc_sparse_ports {
@@ -49,8 +49,6 @@ TFC_NODISCARD TF_Code tfc_read_sparse(const tfc_call *k, tfc_sparse_ports inputs
 TFC_NODISCARD TF_Code tfc_check_sparse_order(const tfc_call *k, const tfc_sparse *sparse);
 TFC_NODISCARD TF_Code tfc_check_sparse_bounds(const tfc_call *k, const tfc_sparse *sparse);
 
-/* Steps to the next index in row-major order, or is false when it wraps around to zeros. */
-bool tfc_next_index(tfc_shape shape, int64_t *index);
 /* Negative, zero or positive, in row-major order. */
 int tfc_compare_indices(const int64_t *a, const int64_t *b, int rank);
 /* The numbers of the entries, in row-major order. Repeats keep their order. */
@@ -59,19 +57,9 @@ TFC_NODISCARD TF_Code tfc_sort_sparse(const tfc_call *k, const tfc_sparse *spars
  * on. Those of length 1 are broadcast. Checks the entries' bounds. */
 TFC_NODISCARD TF_Code tfc_sparse_offsets(const tfc_call *k, const tfc_sparse *sparse, tfc_shape dense, int first_axis,
                                          int64_t **offsets);
-/* Sorts `count` entries by keys that lie `step` apart and must be in [0, groups). Group g is then the entries
- * order[splits.at[g]] to order[splits.at[g + 1] - 1], in their first order. */
-TFC_NODISCARD TF_Code tfc_group_entries(const tfc_call *k, const int64_t *keys, size_t step, size_t count,
-                                        size_t groups, tfc_splits *splits, int64_t **order);
-
 /* Allocates the outputs, and fills in the shape. *indices is where the indices go. */
 TFC_NODISCARD TF_Code tfc_new_sparse_outputs(const tfc_call *k, tfc_sparse_ports outputs, size_t count, tfc_shape shape,
                                              int64_t **indices);
 /* Outputs the listed entries of `from`, as a tensor of that shape. Their indices may then be changed. */
 TFC_NODISCARD TF_Code tfc_output_entries(const tfc_call *k, tfc_sparse_ports outputs, const tfc_sparse *from,
                                          const int64_t *entries, size_t count, tfc_shape shape);
-
-/* Scratch memory for `count` numbers. */
-TFC_NODISCARD TF_Code tfc_new_ints(const tfc_call *k, size_t count, int64_t **out);
-/* The same, holding 0, 1, 2 and so on. */
-TFC_NODISCARD TF_Code tfc_new_iota(const tfc_call *k, size_t count, int64_t **out);

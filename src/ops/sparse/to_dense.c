@@ -38,7 +38,7 @@ static TF_Code to_dense_run(const tfc_call *k) {
     return tfc_scatter_rows(k, TFC_COMBINE_ASSIGN, dense, sparse.values, offsets, sparse.count, 1);
 }
 
-const tfc_op tfc_op_SparseToDense = {TFC_OP_PURE, to_dense_shape, .run = to_dense_run};
+const tfc_op tfc_op_SparseToDense = {.flags = TFC_OP_PURE, .shape = to_dense_shape, .run = to_dense_run};
 
 static TF_Code dense_add_shape(tfc_infer *c) {
     tfc_sparse_size size;
@@ -59,7 +59,7 @@ static TF_Code dense_add_run(const tfc_call *k) {
     return tfc_scatter_rows(k, TFC_COMBINE_ADD, k->out[0], sparse.values, offsets, sparse.count, 1);
 }
 
-const tfc_op tfc_op_SparseTensorDenseAdd = {TFC_OP_PURE, dense_add_shape, .run = dense_add_run};
+const tfc_op tfc_op_SparseTensorDenseAdd = {.flags = TFC_OP_PURE, .shape = dense_add_shape, .run = dense_add_run};
 
 static TF_Code cwise_shape(tfc_infer *c) {
     tfc_sparse_size size;
@@ -86,6 +86,8 @@ static TF_Code cwise_run(const tfc_call *k) {
 
 static const tfc_combiner add = TFC_COMBINE_ADD, multiply = TFC_COMBINE_MUL, divide = TFC_COMBINE_DIV;
 
-const tfc_op tfc_op_SparseDenseCwiseAdd = {TFC_OP_PURE, cwise_shape, .run = cwise_run, .data = &add};
-const tfc_op tfc_op_SparseDenseCwiseMul = {TFC_OP_PURE, cwise_shape, .run = cwise_run, .data = &multiply};
-const tfc_op tfc_op_SparseDenseCwiseDiv = {TFC_OP_PURE, cwise_shape, .run = cwise_run, .data = &divide};
+const tfc_op tfc_op_SparseDenseCwiseAdd = {.flags = TFC_OP_PURE, .shape = cwise_shape, .run = cwise_run, .data = &add};
+const tfc_op tfc_op_SparseDenseCwiseMul = {
+    .flags = TFC_OP_PURE, .shape = cwise_shape, .run = cwise_run, .data = &multiply};
+const tfc_op tfc_op_SparseDenseCwiseDiv = {
+    .flags = TFC_OP_PURE, .shape = cwise_shape, .run = cwise_run, .data = &divide};

@@ -65,5 +65,5 @@ static TF_Code decode_run(const tfc_call *k) {
     return tfc_map_strings(k, decode, NULL);
 }
 
-const tfc_op tfc_op_EncodeBase64 = {TFC_OP_PURE, tfc_unchanged_shape, .run = encode_run};
-const tfc_op tfc_op_DecodeBase64 = {TFC_OP_PURE, tfc_unchanged_shape, .run = decode_run};
+const tfc_op tfc_op_EncodeBase64 = {.flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = encode_run};
+const tfc_op tfc_op_DecodeBase64 = {.flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = decode_run};

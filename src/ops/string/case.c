@@ -54,5 +54,7 @@ static TF_Code case_run(const tfc_call *k) {
     return tfc_map_strings(k, map_case, &m);
 }
 
-const tfc_op tfc_op_StringLower = {TFC_OP_PURE, tfc_unchanged_shape, .run = case_run, .data = &(const bool){false}};
-const tfc_op tfc_op_StringUpper = {TFC_OP_PURE, tfc_unchanged_shape, .run = case_run, .data = &(const bool){true}};
+const tfc_op tfc_op_StringLower = {
+    .flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = case_run, .data = &(const bool){false}};
+const tfc_op tfc_op_StringUpper = {
+    .flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = case_run, .data = &(const bool){true}};

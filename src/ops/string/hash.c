@@ -39,9 +39,11 @@ static TF_Code strong_bucket_run(const tfc_call *k) {
     return fill_buckets(k, tfc_sip_hash, (const uint64_t *)key.ints);
 }
 
-const tfc_op tfc_op_StringToHashBucket = {TFC_OP_PURE, tfc_unchanged_shape, .run = bucket_run};
-const tfc_op tfc_op_StringToHashBucketFast = {TFC_OP_PURE, tfc_unchanged_shape, .run = fast_bucket_run};
-const tfc_op tfc_op_StringToHashBucketStrong = {TFC_OP_PURE, tfc_unchanged_shape, .run = strong_bucket_run};
+const tfc_op tfc_op_StringToHashBucket = {.flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = bucket_run};
+const tfc_op tfc_op_StringToHashBucketFast = {
+    .flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = fast_bucket_run};
+const tfc_op tfc_op_StringToHashBucketStrong = {
+    .flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = strong_bucket_run};
 
 /* The width is the method's, and farmhash64 is the only one. */
 static TF_Code fingerprint_shape(tfc_infer *c) {
@@ -79,4 +81,4 @@ static TF_Code fingerprint_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Fingerprint = {TFC_OP_PURE, fingerprint_shape, .run = fingerprint_run};
+const tfc_op tfc_op_Fingerprint = {.flags = TFC_OP_PURE, .shape = fingerprint_shape, .run = fingerprint_run};

@@ -2,7 +2,10 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "ops/common/shapes.h"
+#include "ops/common/strided.h"
 #include "ops/common/strings.h"
+#include "ops/common/temporary.h"
 
 static TF_Code join_shape(tfc_infer *c) {
     tfc_shape shape = TFC_UNKNOWN_SHAPE;
@@ -31,7 +34,7 @@ static TF_Code join_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_StringJoin = {TFC_OP_PURE, join_shape, .run = join_run};
+const tfc_op tfc_op_StringJoin = {.flags = TFC_OP_PURE, .shape = join_shape, .run = join_run};
 
 static TF_Code reduce_join_shape(tfc_infer *c) {
     tfc_shape input = tfc_input_shape(c, 0);
@@ -46,8 +49,12 @@ static TF_Code reduce_join_shape(tfc_infer *c) {
         return TF_OK;
     bool is_reduced[TFC_MAX_RANK] = {0};
     for (size_t i = 0; i < axes->count; i++) {
-        int axis;
-        TFC_TRY(tfc_resolve_axis(tfc_tensor_int(axes, i), input.rank, &axis, c->status));
+        const int64_t listed = tfc_tensor_int(axes, i);
+        if (listed < -input.rank ||
+            listed >= input.rank) /* TensorFlow's shape function and kernel differ in their codes. */
+            return tfc_fail(c->status, c->trusts_declarations ? TF_INVALID_ARGUMENT : TF_OUT_OF_RANGE,
+                            "axis %" PRId64 " is outside the shape %s", listed, TFC_SHAPE_TEXT(input));
+        const int axis = (int)(listed < 0 ? listed + input.rank : listed);
         if (is_reduced[axis])
             return tfc_invalid(c, "axis %d is listed twice", axis);
         is_reduced[axis] = true;
@@ -60,30 +67,23 @@ static TF_Code reduce_join_shape(tfc_infer *c) {
     return TF_OK;
 }
 
-typedef struct wheel {
-    size_t length, stride, position;
-} wheel;
-
-/* The input's axes from fastest to slowest: those reduced, in the order listed, and then the others. */
-static void order_wheels(tfc_shape shape, const tfc_tensor *axes, wheel *wheels) {
-    size_t next_kept = axes->count, stride = 1;
-    for (int axis = shape.rank - 1; axis >= 0; axis--) {
-        size_t listed = 0;
-        while (listed < axes->count && (tfc_tensor_int(axes, listed) + shape.rank) % shape.rank != axis)
-            listed++;
-        wheels[listed < axes->count ? listed : next_kept++] = (wheel){(size_t)shape.dims[axis], stride};
-        stride *= (size_t)shape.dims[axis];
+/* The numbers of the input's elements, in the order of joining. The axis that is listed first changes fastest. */
+static TF_Code order_elements(const tfc_call *k, int64_t **order) {
+    const tfc_tensor *input = k->in[0], *axes = k->in[1];
+    const int rank = input->shape.rank;
+    bool is_reduced[TFC_MAX_RANK] = {0};
+    int64_t permutation[TFC_MAX_RANK], *numbers;
+    for (int i = 0; i < (int)axes->count; i++) {
+        const int64_t axis = (tfc_tensor_int(axes, (size_t)i) + rank) % rank;
+        permutation[rank - 1 - i] = axis;
+        is_reduced[axis] = true;
     }
-}
-
-static size_t turn_wheels(wheel *wheels, int count, size_t offset) {
-    for (wheel *w = wheels; w < wheels + count; w++) {
-        if (++w->position < w->length)
-            return offset + w->stride;
-        w->position = 0;
-        offset -= (w->length - 1) * w->stride;
-    }
-    return offset;
+    for (int axis = 0, kept = 0; axis < rank; axis++)
+        if (!is_reduced[axis])
+            permutation[kept++] = axis;
+    TFC_TRY(tfc_new_iota(k, input->count, &numbers));
+    TFC_TRY(tfc_new_ints(k, input->count, order));
+    return tfc_transpose(k, TF_INT64, *order, numbers, input->shape, permutation);
 }
 
 static TF_Code reduce_join_run(const tfc_call *k) {
@@ -91,44 +91,31 @@ static TF_Code reduce_join_run(const tfc_call *k) {
     tfc_bytes separator = tfc_attr_string(k->attrs, "separator");
     tfc_text *text;
     TFC_TRY(tfc_scratch_text(k, &text));
-    wheel *wheels = tfc_scratch(k, (size_t)input->shape.rank, sizeof *wheels);
-    if (!wheels)
-        return TF_RESOURCE_EXHAUSTED;
-    order_wheels(input->shape, k->in[1], wheels);
-    size_t count = k->out[0]->count, parts = count ? input->count / count : 0, offset = 0;
+    int64_t *order;
+    TFC_TRY(order_elements(k, &order));
+    size_t count = k->out[0]->count, parts = count ? input->count / count : 0;
     for (size_t i = 0; i < count; i++) {
         for (size_t part = 0; part < parts; part++) {
             if (part > 0)
                 tfc_text_append_bytes(text, separator);
-            tfc_text_append_bytes(text, tfc_string_at(input, offset));
-            offset = turn_wheels(wheels, input->shape.rank, offset);
+            tfc_text_append_bytes(text, tfc_string_at(input, (size_t)*order++));
         }
         TFC_TRY(tfc_store_text(k, 0, i, text));
     }
     return TF_OK;
 }
 
-const tfc_op tfc_op_ReduceJoin = {TFC_OP_PURE, reduce_join_shape, .run = reduce_join_run};
+const tfc_op tfc_op_ReduceJoin = {.flags = TFC_OP_PURE, .shape = reduce_join_shape, .run = reduce_join_run};
 
 static TF_Code segment_join_shape(tfc_infer *c) {
     tfc_shape data = tfc_input_shape(c, 0), ids = tfc_input_shape(c, 1), leading;
-    int64_t segments = TFC_UNKNOWN;
-    bool known;
-    TFC_TRY(tfc_require_rank(c, 2, 0));
-    TFC_TRY(tfc_input_int(c, 2, &segments, &known));
-    if (known && segments < 0)
-        return tfc_invalid(c, "num_segments is negative: %" PRId64, segments);
+    int64_t segments;
+    TFC_TRY(tfc_input_size(c, 2, &segments));
     if (data.rank < 0 || ids.rank < 0)
         return TF_OK;
     TFC_TRY(tfc_require_min_rank(c, 0, ids.rank));
     TFC_TRY(tfc_merge_shapes(c, tfc_shape_slice(data, 0, ids.rank), ids, &leading));
     return tfc_concat_shapes(c, TFC_SHAPE(segments), tfc_shape_slice(data, ids.rank, data.rank), &c->out[0].shape);
-}
-
-static TF_Code extend(TF_TString *string, tfc_bytes bytes, TF_Status *status) {
-    size_t size = TF_TString_GetSize(string);
-    TF_TString_AppendN(string, bytes.data, bytes.size);
-    return TF_TString_GetSize(string) == size + bytes.size ? TF_OK : tfc_out_of_memory(status);
 }
 
 static TF_Code segment_join_run(const tfc_call *k) {
@@ -143,11 +130,11 @@ static TF_Code segment_join_run(const tfc_call *k) {
         TF_TString *joined = tfc_tensor_at(k->out[0], (size_t)id * width);
         for (size_t i = 0; i < width; i++) {
             if (TF_TString_GetSize(&joined[i]) > 0)
-                TFC_TRY(extend(&joined[i], separator, k->status));
-            TFC_TRY(extend(&joined[i], tfc_string_at(k->in[0], row * width + i), k->status));
+                TFC_TRY(tfc_string_append(&joined[i], separator, k->status));
+            TFC_TRY(tfc_string_append(&joined[i], tfc_string_at(k->in[0], row * width + i), k->status));
         }
     }
     return TF_OK;
 }
 
-const tfc_op tfc_op_UnsortedSegmentJoin = {TFC_OP_PURE, segment_join_shape, .run = segment_join_run};
+const tfc_op tfc_op_UnsortedSegmentJoin = {.flags = TFC_OP_PURE, .shape = segment_join_shape, .run = segment_join_run};

@@ -1,8 +1,8 @@
 /* StringNGrams: windows over each row of tokens, with padding at both ends. */
 #include <inttypes.h>
 
+#include "ops/common/splits.h"
 #include "ops/common/strings.h"
-#include "ops/ragged/splits.h"
 
 typedef struct ngram_writer {
     const tfc_call *k;
@@ -90,4 +90,5 @@ static TF_Code ngrams_run(const tfc_call *k) {
     return add_rows(&w, rows, splits);
 }
 
-const tfc_op tfc_op_StringNGrams = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, ngrams_shape, .run = ngrams_run};
+const tfc_op tfc_op_StringNGrams = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = ngrams_shape, .run = ngrams_run};

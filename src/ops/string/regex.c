@@ -10,38 +10,16 @@
 /* PCRE2 backtracks where RE2 does not, so one match is held to these. */
 enum { MATCH_STEPS = 10000000, MATCH_STEPS_PER_BYTE = 16, MATCH_HEAP_KIB = 256 * 1024 };
 
-static struct {
-    __typeof__(pcre2_general_context_create) *new_allocator;
-    __typeof__(pcre2_compile_context_create) *new_compile_context;
-    __typeof__(pcre2_set_newline) *set_newline;
-    __typeof__(pcre2_compile) *compile;
-    __typeof__(pcre2_pattern_info) *pattern_info;
-    __typeof__(pcre2_get_error_message) *error_message;
-    __typeof__(pcre2_match_context_create) *new_match_context;
-    __typeof__(pcre2_set_match_limit) *set_match_limit;
-    __typeof__(pcre2_set_heap_limit) *set_heap_limit;
-    __typeof__(pcre2_match_data_create_from_pattern) *new_match_data;
-    __typeof__(pcre2_get_ovector_pointer) *group_offsets;
-    __typeof__(pcre2_match) *match;
-} pcre;
+// clang-format off
+#define FUNCTIONS(F) \
+    F(pcre2_general_context_create) F(pcre2_compile_context_create) F(pcre2_set_newline) F(pcre2_compile) \
+    F(pcre2_pattern_info) F(pcre2_get_error_message) F(pcre2_match_context_create) F(pcre2_set_match_limit) \
+    F(pcre2_set_heap_limit) F(pcre2_match_data_create_from_pattern) F(pcre2_get_ovector_pointer) F(pcre2_match)
+// clang-format on
 
-static const char *const function_names[] = {
-    "pcre2_general_context_create_8",
-    "pcre2_compile_context_create_8",
-    "pcre2_set_newline_8",
-    "pcre2_compile_8",
-    "pcre2_pattern_info_8",
-    "pcre2_get_error_message_8",
-    "pcre2_match_context_create_8",
-    "pcre2_set_match_limit_8",
-    "pcre2_set_heap_limit_8",
-    "pcre2_match_data_create_from_pattern_8",
-    "pcre2_get_ovector_pointer_8",
-    "pcre2_match_8",
-    NULL,
-};
-
-static tfc_dynamic_library library = {"libpcre2-8.so.0", "libpcre2-8-0", function_names, &pcre};
+static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
+static tfc_dynamic_library library = {"libpcre2-8.so.0", "libpcre2-8-0",
+                                      (const char *const[]){FUNCTIONS(TFC_FUNCTION_NAME) NULL}, &lib};
 
 static void *allocate(size_t size, void *region) {
     return tfc_region_buffer(region, size, 1);
@@ -54,12 +32,12 @@ static void leave_to_region(void *memory, void *region) {
 
 /* What PCRE2 makes with it ends with the region. */
 static pcre2_general_context *allocator_in(tfc_region *region) {
-    return pcre.new_allocator(allocate, leave_to_region, region);
+    return lib.pcre2_general_context_create(allocate, leave_to_region, region);
 }
 
 static TF_Code fail_with(int error, TF_Code code, TF_Status *status) {
     PCRE2_UCHAR message[128];
-    pcre.error_message(error, message, sizeof message);
+    lib.pcre2_get_error_message(error, message, sizeof message);
     return tfc_fail(status, code, "%s", (const char *)message);
 }
 
@@ -74,13 +52,13 @@ typedef struct regex {
 
 static TF_Code compile_translated(tfc_infer *c, tfc_bytes pattern, uint32_t options, const pcre2_code **out) {
     pcre2_general_context *allocator = allocator_in(c->region);
-    pcre2_compile_context *context = allocator ? pcre.new_compile_context(allocator) : NULL;
+    pcre2_compile_context *context = allocator ? lib.pcre2_compile_context_create(allocator) : NULL;
     if (!context)
         return tfc_out_of_memory(c->status);
-    pcre.set_newline(context, PCRE2_NEWLINE_LF);
+    lib.pcre2_set_newline(context, PCRE2_NEWLINE_LF);
     options |= PCRE2_UTF | PCRE2_DOLLAR_ENDONLY | PCRE2_ALT_CIRCUMFLEX;
     int error;
-    *out = pcre.compile((PCRE2_SPTR)pattern.data, pattern.size, options, &error, &(PCRE2_SIZE){0}, context);
+    *out = lib.pcre2_compile((PCRE2_SPTR)pattern.data, pattern.size, options, &error, &(PCRE2_SIZE){0}, context);
     if (*out)
         return TF_OK;
     return fail_with(error, error == PCRE2_ERROR_HEAP_FAILED ? TF_RESOURCE_EXHAUSTED : TF_INVALID_ARGUMENT, c->status);
@@ -123,21 +101,21 @@ typedef struct matcher {
 static TF_Code open_matcher(const tfc_call *k, matcher *m) {
     pcre2_general_context *allocator = allocator_in(k->scratch);
     m->regex = k->state;
-    if (!allocator || !(m->context = pcre.new_match_context(allocator)) ||
-        !(m->data = pcre.new_match_data(m->regex->code, allocator)))
+    if (!allocator || !(m->context = lib.pcre2_match_context_create(allocator)) ||
+        !(m->data = lib.pcre2_match_data_create_from_pattern(m->regex->code, allocator)))
         return tfc_out_of_memory(k->status);
-    pcre.set_heap_limit(m->context, MATCH_HEAP_KIB);
-    m->groups = pcre.group_offsets(m->data);
+    lib.pcre2_set_heap_limit(m->context, MATCH_HEAP_KIB);
+    m->groups = lib.pcre2_get_ovector_pointer(m->data);
     return TF_OK;
 }
 
 /* The text is valid UTF-8. PCRE2's own check would read all that is left of it again for each match. */
 static TF_Code search(const tfc_call *k, const matcher *m, tfc_bytes text, size_t start, uint32_t options,
                       bool *found) {
-    pcre.set_match_limit(m->context,
-                         (uint32_t)TFC_MIN(MATCH_STEPS + MATCH_STEPS_PER_BYTE * (uint64_t)text.size, UINT32_MAX));
-    int result = pcre.match(m->regex->code, (PCRE2_SPTR)text.data, text.size, start, options | PCRE2_NO_UTF_CHECK,
-                            m->data, m->context);
+    lib.pcre2_set_match_limit(m->context,
+                              (uint32_t)TFC_MIN(MATCH_STEPS + MATCH_STEPS_PER_BYTE * (uint64_t)text.size, UINT32_MAX));
+    int result = lib.pcre2_match(m->regex->code, (PCRE2_SPTR)text.data, text.size, start, options | PCRE2_NO_UTF_CHECK,
+                                 m->data, m->context);
     *found = result >= 0;
     return *found || result == PCRE2_ERROR_NOMATCH ? TF_OK : fail_with(result, TF_RESOURCE_EXHAUSTED, k->status);
 }
@@ -162,15 +140,17 @@ static TF_Code full_match_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_RegexFullMatch = {TFC_OP_PURE, regex_shape, full_match_prepare, full_match_run};
-const tfc_op tfc_op_StaticRegexFullMatch = {TFC_OP_PURE, regex_shape, full_match_prepare, full_match_run};
+const tfc_op tfc_op_RegexFullMatch = {
+    .flags = TFC_OP_PURE, .shape = regex_shape, .prepare = full_match_prepare, .run = full_match_run};
+const tfc_op tfc_op_StaticRegexFullMatch = {
+    .flags = TFC_OP_PURE, .shape = regex_shape, .prepare = full_match_prepare, .run = full_match_run};
 
 /* ---- Replacing ---- */
 
 /* Leaves a rewrite in which each backslash comes before another, or before the number of a group. */
 static void check_rewrite(regex *r) {
     uint32_t group_count;
-    pcre.pattern_info(r->code, PCRE2_INFO_CAPTURECOUNT, &group_count);
+    lib.pcre2_pattern_info(r->code, PCRE2_INFO_CAPTURECOUNT, &group_count);
     for (size_t i = 0; i < r->rewrite.size; i++) {
         if (r->rewrite.data[i] != '\\')
             continue;
@@ -262,5 +242,7 @@ static TF_Code replace_run(const tfc_call *k) {
     return tfc_map_strings(k, replace, &m);
 }
 
-const tfc_op tfc_op_RegexReplace = {TFC_OP_PURE, regex_shape, replace_prepare, replace_run};
-const tfc_op tfc_op_StaticRegexReplace = {TFC_OP_PURE, regex_shape, replace_prepare, replace_run};
+const tfc_op tfc_op_RegexReplace = {
+    .flags = TFC_OP_PURE, .shape = regex_shape, .prepare = replace_prepare, .run = replace_run};
+const tfc_op tfc_op_StaticRegexReplace = {
+    .flags = TFC_OP_PURE, .shape = regex_shape, .prepare = replace_prepare, .run = replace_run};

@@ -108,5 +108,6 @@ static TF_Code split_v2_run(const tfc_call *k) {
     return split_all(&s, s.separator.size ? split_at_separator : split_at_spaces);
 }
 
-const tfc_op tfc_op_StringSplit = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, split_shape, .run = split_run};
-const tfc_op tfc_op_StringSplitV2 = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, split_shape, .run = split_v2_run};
+const tfc_op tfc_op_StringSplit = {.flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = split_shape, .run = split_run};
+const tfc_op tfc_op_StringSplitV2 = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = split_shape, .run = split_v2_run};

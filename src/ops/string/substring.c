@@ -23,7 +23,7 @@ static TF_Code length_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_StringLength = {TFC_OP_PURE, tfc_unchanged_shape, .run = length_run};
+const tfc_op tfc_op_StringLength = {.flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = length_run};
 
 static TF_Code strip_run(const tfc_call *k) {
     for (size_t i = 0; i < k->in[0]->count; i++)
@@ -31,7 +31,7 @@ static TF_Code strip_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_StringStrip = {TFC_OP_PURE, tfc_unchanged_shape, .run = strip_run};
+const tfc_op tfc_op_StringStrip = {.flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = strip_run};
 
 /* Moves *offset by `steps` characters, or is false if an end of the text comes first. */
 static bool move_by_characters(tfc_bytes text, int64_t steps, size_t *offset) {
@@ -86,4 +86,4 @@ static TF_Code substr_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Substr = {TFC_OP_PURE, substr_shape, .run = substr_run};
+const tfc_op tfc_op_Substr = {.flags = TFC_OP_PURE, .shape = substr_shape, .run = substr_run};

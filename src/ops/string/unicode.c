@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "base/utf8.h"
+#include "ops/common/splits.h"
 #include "ops/common/strings.h"
-#include "ops/ragged/splits.h"
 #include "ops/string/icu.h"
 
 typedef struct error_policy {
@@ -99,8 +99,10 @@ static TF_Code decode_run(const tfc_call *k) {
     return d->offsets ? output_array(k, 2, d->offsets, splits[rows]) : TF_OK;
 }
 
-const tfc_op tfc_op_UnicodeDecode = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, decode_shape, .run = decode_run};
-const tfc_op tfc_op_UnicodeDecodeWithOffsets = {TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, decode_shape, .run = decode_run};
+const tfc_op tfc_op_UnicodeDecode = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = decode_shape, .run = decode_run};
+const tfc_op tfc_op_UnicodeDecodeWithOffsets = {
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = decode_shape, .run = decode_run};
 
 /* ---- Encoding ---- */
 
@@ -132,7 +134,7 @@ static TF_Code transcode_run(const tfc_call *k) {
     return tfc_map_strings(k, decode, d);
 }
 
-const tfc_op tfc_op_UnicodeTranscode = {TFC_OP_PURE, tfc_unchanged_shape, .run = transcode_run};
+const tfc_op tfc_op_UnicodeTranscode = {.flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = transcode_run};
 
 static TF_Code encode_shape(tfc_infer *c) {
     int64_t rows;
@@ -172,10 +174,10 @@ static TF_Code encode_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_UnicodeEncode = {TFC_OP_PURE, encode_shape, .run = encode_run};
+const tfc_op tfc_op_UnicodeEncode = {.flags = TFC_OP_PURE, .shape = encode_shape, .run = encode_run};
 
 static TF_Code script_run(const tfc_call *k) {
     return tfc_find_scripts(k->in[0]->count, k->in[0]->data, k->out[0]->data, k->status);
 }
 
-const tfc_op tfc_op_UnicodeScript = {TFC_OP_PURE, tfc_unchanged_shape, .run = script_run};
+const tfc_op tfc_op_UnicodeScript = {.flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = script_run};

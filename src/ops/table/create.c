@@ -96,13 +96,14 @@ static TF_Code create_run(const tfc_call *k) {
 
 #define NAMED_TABLE(kind, more_flags)                                                                                  \
     {                                                                                                                  \
-        TFC_OP_MAKES_OUTPUTS | (more_flags), create_shape, .run = create_run, .data = &(const maker) {                 \
+        .flags = TFC_OP_MAKES_OUTPUTS | (more_flags), .shape = create_shape, .run = create_run,                        \
+        .data = &(const maker) {                                                                                       \
             kind                                                                                                       \
         }                                                                                                              \
     }
 #define ANONYMOUS_TABLE(kind)                                                                                          \
     {                                                                                                                  \
-        TFC_OP_MAKES_OUTPUTS, create_shape, .run = create_run, .data = &(const maker) {                                \
+        .flags = TFC_OP_MAKES_OUTPUTS, .shape = create_shape, .run = create_run, .data = &(const maker) {              \
             kind, true                                                                                                 \
         }                                                                                                              \
     }

@@ -32,6 +32,10 @@ extern const tfc_object_class tfc_table_class;
 TFC_NODISCARD TF_Code tfc_input_table(const tfc_call *k, TF_DataType key_dtype, TF_DataType value_dtype,
                                       tfc_table **table);
 
+/* The same, and fails unless the table is a fixed one. */
+TFC_NODISCARD TF_Code tfc_input_fixed_table(const tfc_call *k, TF_DataType key_dtype, TF_DataType value_dtype,
+                                            tfc_table **table);
+
 /* Fills a fixed table with as many keys as values. One that is filled already must have that many entries. */
 TFC_NODISCARD TF_Code tfc_fill_table(const tfc_call *k, tfc_table *table, const tfc_tensor *keys,
                                      const tfc_tensor *values);

@@ -3,6 +3,7 @@
 
 #include "ops/common/elements.h"
 #include "ops/common/gather.h"
+#include "ops/common/shapes.h"
 #include "ops/variable/access.h"
 
 static const char setting_names[TFC_SETTING_COUNT][16] = {

@@ -1,6 +1,7 @@
 /* Making and destroying variables. */
 #include "ops/common/elements.h"
 #include "ops/common/resources.h"
+#include "ops/common/shapes.h"
 #include "ops/variable/access.h"
 
 static TF_Code handle_shape(tfc_infer *c) {

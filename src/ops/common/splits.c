@@ -1,9 +1,9 @@
-/* Checking and writing row splits. */
-#include "ops/ragged/splits.h"
+/* Checking, making and writing row splits. */
+#include "ops/common/splits.h"
 
 #include <inttypes.h>
 
-#include "ops/common/elements.h"
+#include "ops/common/temporary.h"
 
 int64_t tfc_longest_row(tfc_splits splits) {
     size_t longest = 0;
@@ -81,8 +81,27 @@ TF_Code tfc_output_uniform_splits(const tfc_call *k, tfc_shape shape) {
     return TF_OK;
 }
 
-TF_Code tfc_new_with_rows(const tfc_call *k, const tfc_tensor *model, int64_t rows, tfc_tensor **out) {
-    tfc_shape shape;
-    TFC_TRY(tfc_concat_shapes(TFC_SHAPES_IN(k), TFC_SHAPE(rows), tfc_row_shape(model->shape), &shape));
-    return tfc_tensor_new(model->dtype, shape, out, k->status);
+TF_Code tfc_group_entries(const tfc_call *k, const int64_t *keys, size_t step, size_t count, size_t groups,
+                          tfc_splits *splits, int64_t **order) {
+    int64_t *at;
+    TFC_TRY(tfc_new_splits(k, groups, &at));
+    TFC_TRY(tfc_new_ints(k, count, order));
+    int64_t *next = at + 1; /* Each group's size, then its start, and at last its end. */
+    memset(next, 0, groups * sizeof *next);
+    for (size_t i = 0; i < count; i++) {
+        int64_t key = keys[i * step];
+        if (key < 0 || (uint64_t)key >= groups)
+            return tfc_invalid(k, "entry %zu has the index %" PRId64 ", outside [0, %zu)", i, key, groups);
+        next[key]++;
+    }
+    int64_t start = 0;
+    for (size_t group = 0; group < groups; group++) {
+        int64_t size = next[group];
+        next[group] = start;
+        start += size;
+    }
+    for (size_t i = 0; i < count; i++)
+        (*order)[next[keys[i * step]]++] = (int64_t)i;
+    *splits = (tfc_splits){groups, at};
+    return TF_OK;
 }

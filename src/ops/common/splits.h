@@ -30,5 +30,7 @@ TFC_NODISCARD TF_Code tfc_output_splits(const tfc_call *k, int output, tfc_split
 /* Makes the first shape.rank - 1 outputs the splits of a ragged tensor whose rows are all as long as in `shape`. */
 TFC_NODISCARD TF_Code tfc_output_uniform_splits(const tfc_call *k, tfc_shape shape);
 
-/* A new tensor like `model`, but with another first dimension. */
-TFC_NODISCARD TF_Code tfc_new_with_rows(const tfc_call *k, const tfc_tensor *model, int64_t rows, tfc_tensor **out);
+/* Sorts `count` entries by keys that lie `step` apart and must be in [0, groups). Group g is then the entries
+ * order[splits.at[g]] to order[splits.at[g + 1] - 1], in their first order. */
+TFC_NODISCARD TF_Code tfc_group_entries(const tfc_call *k, const int64_t *keys, size_t step, size_t count,
+                                        size_t groups, tfc_splits *splits, int64_t **order);
