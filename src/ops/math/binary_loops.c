@@ -21,10 +21,6 @@ static double complex complex_squared_difference(double complex x, double comple
     return (x - y) * conj(x - y);
 }
 
-static double complex complex_pow(double complex x, double complex y) {
-    return y == 0 ? 1 : cpow(x, y);
-}
-
 static TF_Code clip_shape(tfc_infer *c) {
     c->out[0].shape = tfc_input_shape(c, 0);
     for (int i = 1; i < c->input_count; i++)
@@ -67,7 +63,7 @@ const tfc_op tfc_op_MulNoNan = {
 const tfc_op tfc_op_Xdivy = {TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_FLOATS(xdivy), TFC_BY_COMPLEXES(xdivy)))};
 
 const tfc_op tfc_op_Pow = {TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_FLOATS(pow), TFC_BY_SIGNED(pow)),
-                                           .complex_.binary = complex_pow, .check_integers = check_exponent),
+                                           .complex_.binary = cpow, .check_integers = check_exponent),
                            .grad = tfc_pow_grad};
 const tfc_op tfc_op_SquaredDifference = {
     TFC_ELEMENTWISE(TFC_F32_SQUARED_DIFFERENCE,

@@ -29,7 +29,7 @@ static TF_Code check_groups(tfc_infer *c, int64_t channels, int64_t group_inputs
 
 TF_Code tfc_conv_output_shape(tfc_infer *c, tfc_window_spec *spec, tfc_shape input, tfc_shape filter, tfc_shape *out) {
     const tfc_conv_op *op = c->data;
-    for (int i = 0; i < (op->is_depthwise ? spec->rank : filter.rank); i++)
+    for (int i = 0; i < spec->rank + !op->is_depthwise; i++)
         if (filter.dims[i] == 0)
             return tfc_invalid(c, "the filter must not be empty, but has shape %s", TFC_SHAPE_TEXT(filter));
     for (int i = 0; i < spec->rank; i++)

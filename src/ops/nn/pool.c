@@ -50,6 +50,9 @@ TF_Code tfc_prepare_pooling_of(tfc_infer *c, tfc_shape image) {
     if (!state)
         return tfc_out_of_memory(c->status);
     TFC_TRY(read_spec(c, &state->spec));
+    for (int i = 0; i < state->spec.rank; i++)
+        if (TFC_MAX(state->spec.before[i], state->spec.after[i]) >= state->spec.size[i])
+            return tfc_invalid(c, "explicit_paddings must be smaller than the window");
     state->window = tfc_window_of(&state->spec, image);
     return TF_OK;
 }
