@@ -40,7 +40,7 @@ static double small_k(int order, double x) {
  * converges exponentially. */
 static double scaled_k(int order, double x) {
     if (!(x > 2))
-        return x > 0 ? exp(x) * small_k(order, x) : x == 0 ? INFINITY : NAN;
+        return x > 0 ? exp(x) * small_k(order, x) : x <= 0 ? INFINITY : NAN;
     const double step = 0.3;
     double sum = 0;
     for (int i = 21; i >= 0; i--) {
@@ -82,6 +82,15 @@ static double k1(double x) {
     return scaled_k(1, x) * exp(-x);
 }
 
+/* Below zero, where they have no real value, TensorFlow gives K and Y their limits at zero. */
+static double extended_y0(double x) {
+    return x < 0 ? -INFINITY : y0(x);
+}
+
+static double extended_y1(double x) {
+    return x < 0 ? -INFINITY : y1(x);
+}
+
 const tfc_op tfc_op_BesselI0 = {TFC_ELEMENTWISE(.real = {i0})};
 const tfc_op tfc_op_BesselI1 = {TFC_ELEMENTWISE(.real = {i1})};
 const tfc_op tfc_op_BesselI0e = {TFC_ELEMENTWISE(.real = {i0_scaled})};
@@ -92,5 +101,5 @@ const tfc_op tfc_op_BesselK0e = {TFC_ELEMENTWISE(.real = {k0_scaled})};
 const tfc_op tfc_op_BesselK1e = {TFC_ELEMENTWISE(.real = {k1_scaled})};
 const tfc_op tfc_op_BesselJ0 = {TFC_ELEMENTWISE(.real = {j0})};
 const tfc_op tfc_op_BesselJ1 = {TFC_ELEMENTWISE(.real = {j1})};
-const tfc_op tfc_op_BesselY0 = {TFC_ELEMENTWISE(.real = {y0})};
-const tfc_op tfc_op_BesselY1 = {TFC_ELEMENTWISE(.real = {y1})};
+const tfc_op tfc_op_BesselY0 = {TFC_ELEMENTWISE(.real = {extended_y0})};
+const tfc_op tfc_op_BesselY1 = {TFC_ELEMENTWISE(.real = {extended_y1})};

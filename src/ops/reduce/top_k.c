@@ -147,6 +147,18 @@ static TF_Code top_k_run(const tfc_call *k) {
 const tfc_op tfc_op_TopK = {.flags = TFC_OP_PURE, .shape = top_k_shape, .run = top_k_run};
 const tfc_op tfc_op_TopKV2 = {.flags = TFC_OP_PURE, .shape = top_k_shape, .run = top_k_run};
 
+/* On a CPU, as in TensorFlow, ApproxTopK is exact and finds only the greatest along the last axis. */
+static TF_Code approximate_shape(tfc_infer *c) {
+    const int64_t axis = tfc_attr_int(c->attrs, "reduction_dimension");
+    const int rank = tfc_input_shape(c, 0).rank;
+    if ((axis != -1 && rank >= 0 && axis != rank - 1) || !tfc_attr_bool(c->attrs, "is_max_k"))
+        return tfc_when_run(
+            c, tfc_fail(c->status, TF_UNIMPLEMENTED, "only the greatest along the last axis can be found"));
+    return top_k_shape(c);
+}
+
+const tfc_op tfc_op_ApproxTopK = {.flags = TFC_OP_PURE, .shape = approximate_shape, .run = top_k_run};
+
 /* ---- NthElement ---- */
 
 static TF_Code nth_shape(tfc_infer *c) {

@@ -11,7 +11,8 @@
 
 #define USAGE "usage: op_runner [--filter TEXT] [--no-fork] FILE... | --record FILE | --list FILE..."
 
-enum { SECONDS_PER_CASE = 60 };
+/* TensorFlow waits for ever on some variations of the queue cases, so recording has less patience. */
+enum { SECONDS_PER_CASE = 60, SECONDS_PER_RECORDING = 10 };
 
 typedef struct {
     int record, list, no_fork;
@@ -45,7 +46,7 @@ static void work(const case_file *file, const options *o, progress *p) {
         const op_case *c = &file->cases[p->next];
         if (!o->record && !strstr(c->statements, o->filter))
             continue;
-        alarm(o->no_fork ? 0 : SECONDS_PER_CASE);
+        alarm(o->no_fork ? 0 : o->record ? SECONDS_PER_RECORDING : SECONDS_PER_CASE);
         verdict result = CASE_SKIPPED;
         if (o->record)
             result = record_whole(file, c) ? CASE_PASSED : CASE_FAILED;

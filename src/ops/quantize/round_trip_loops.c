@@ -1,4 +1,5 @@
-/* QuantizeAndDequantize: floats that are rounded to the multiples of a step. Doubles stand in for every float type. */
+/* QuantizeAndDequantize: floats that are rounded to the multiples of a step. Models that were trained for quantization
+ * run one after every layer, so float has the vector kernels. Doubles stand in for the other types. */
 #include <math.h>
 
 #include "ops/common/numbers.h"
@@ -67,29 +68,57 @@ static TF_Code read_range(const tfc_call *k, const double *x, tfc_channel_runs c
     return TF_OK;
 }
 
+typedef struct rounding {
+    grid grid;
+    bool clamps, rounds_up;
+} rounding;
+
+static void round_floats(const tfc_isa *isa, const rounding *r, size_t count, const float *x, float *restrict y) {
+    enum { BLOCK = 1024 };
+    const float min = r->clamps ? (float)r->grid.min : -INFINITY, max = r->clamps ? (float)r->grid.max : INFINITY;
+    const float scale = (float)r->grid.scale, step = (float)r->grid.step, lift = r->rounds_up ? 0.5F : -0.0F;
+    for (size_t n; (n = TFC_MIN(count, BLOCK)) > 0; count -= n, x += n, y += n) {
+        for (size_t i = 0; i < n; i++)
+            y[i] = TFC_MAX(min, TFC_MIN(max, x[i])) * scale + lift;
+        tfc_activate(isa->elementwise, (tfc_activation){r->rounds_up ? TFC_F32_FLOOR : TFC_F32_ROUND}, n, y, y);
+        for (size_t i = 0; i < n; i++)
+            y[i] *= step;
+    }
+}
+
+/* In place, with each product rounded to `dtype`. */
+static void round_doubles(TF_DataType dtype, const rounding *r, size_t count, double *x) {
+    const grid g = r->grid;
+    for (size_t i = 0; i < count; i++) {
+        const double level = tfc_round_to(dtype, (r->clamps ? TFC_MAX(g.min, TFC_MIN(g.max, x[i])) : x[i]) * g.scale);
+        x[i] = (r->rounds_up ? floor(level + 0.5) : rint(level)) * g.step;
+    }
+}
+
 static TF_Code round_trip_run(const tfc_call *k) {
     const tfc_tensor *input = k->in[0];
     const TF_DataType dtype = input->dtype;
     const tfc_channel_runs channels = tfc_channel_runs_of(input, axis_of(k->attrs));
-    const bool clamps = tfc_attr_bool(k->attrs, "range_given"),
-               rounds_up = tfc_attr_is(k->attrs, "round_mode", "HALF_UP");
-    double lowest, highest, range[2], *x = tfc_scratch(k, input->count, sizeof *x);
+    rounding r = {.clamps = tfc_attr_bool(k->attrs, "range_given"),
+                  .rounds_up = tfc_attr_is(k->attrs, "round_mode", "HALF_UP")};
+    const size_t widened = dtype == TF_FLOAT && r.clamps ? 0 : input->count;
+    double lowest, highest, range[2], *x = tfc_scratch(k, widened, sizeof *x);
     if (!x)
         return TF_RESOURCE_EXHAUSTED;
     TFC_TRY(read_extreme_levels(k, &lowest, &highest));
-    tfc_convert(input->count, dtype, input->data, TF_DOUBLE, x);
+    tfc_convert(widened, dtype, input->data, TF_DOUBLE, x);
     for (size_t channel = 0; channel < channels.count; channel++) {
         TFC_TRY(read_range(k, x, channels, channel, range));
-        const grid g = grid_of(dtype, lowest, highest, range[0], range[1]);
+        r.grid = grid_of(dtype, lowest, highest, range[0], range[1]);
         for (size_t at = channel * channels.run; at < input->count; at += channels.count * channels.run) {
-            for (size_t i = at; i < at + channels.run; i++) {
-                const double level =
-                    tfc_round_to(dtype, (clamps ? TFC_MAX(g.min, TFC_MIN(g.max, x[i])) : x[i]) * g.scale);
-                x[i] = (rounds_up ? floor(level + 0.5) : rint(level)) * g.step;
-            }
+            if (dtype == TF_FLOAT)
+                round_floats(k->isa, &r, channels.run, tfc_tensor_at(input, at), tfc_tensor_at(k->out[0], at));
+            else
+                round_doubles(dtype, &r, channels.run, x + at);
         }
     }
-    tfc_convert(input->count, TF_DOUBLE, x, dtype, k->out[0]->data);
+    if (dtype != TF_FLOAT)
+        tfc_convert(input->count, TF_DOUBLE, x, dtype, k->out[0]->data);
     return TF_OK;
 }
 
