@@ -94,7 +94,7 @@ static void nesting_and_growth_are_limited(void **state) {
     enum { LIST = 1, TENSOR = 8 };
     tfc_text wire = {0};
     size_t mark = tfc_wire_open(&wire, LIST);
-    for (int i = 0; i < 700000; i++)
+    for (size_t i = 0; i < 5600000 / sizeof(void *); i++)
         tfc_wire_put_bytes(&wire, TENSOR, BYTES(""));
     tfc_wire_close(&wire, mark);
     expect_failure(tfc_decode_attr_value(keep_text(&wire), &region, &value, &status), TF_INVALID_ARGUMENT, "128 MiB");

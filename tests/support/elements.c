@@ -83,7 +83,7 @@ static long double decode_short_float(short_float format, uint16_t bits) {
 
 static uint64_t integer_bits(const element_type *type, long double x) {
     const uint64_t sign_bit = UINT64_C(1) << (8 * type->size - 1);
-    if (x >= 0x1p64L)
+    if (x >= (type->class == CLASS_SIGNED ? 0x1p63L : 0x1p64L)) /* A long double of 53 bits rounds the largest up. */
         return type->class == CLASS_SIGNED ? sign_bit - 1 : UINT64_MAX;
     if (x < -0x1p63L)
         return type->class == CLASS_SIGNED ? sign_bit : 0;
