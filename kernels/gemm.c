@@ -43,6 +43,7 @@ const tfc_gemm_kernels ISA(tfc_gemm) = {
     .lanes = VF32_LANES,
     .panel_width = PANEL_WIDTH,
     .tile_rows = TILE_ROWS,
+    .narrow_columns = NARROW_COLUMNS,
     .pack = ISA(tfc_gemm_pack),
     .gather = ISA(tfc_gemm_gather),
     .multiply = ISA(tfc_gemm_multiply),

@@ -42,7 +42,8 @@ enum { TFC_GEMM_SLICE = 512 };
  * must be, rounded up with zeros to a multiple of `lanes`. So the panel of column j starts at j * rows. */
 typedef struct tfc_gemm_kernels {
     size_t lanes, panel_width;
-    size_t tile_rows; /* Products run best on multiples of this many rows. */
+    size_t tile_rows;      /* Products run best on multiples of this many rows. */
+    size_t narrow_columns; /* Up to this many cost what they hold, and not a whole vector. */
 
     /* Packs b, its columns multiplied by `scale` unless that is NULL, as rows first_row onwards of a packed matrix of
      * total_rows rows. */

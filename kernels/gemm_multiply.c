@@ -1,5 +1,5 @@
 /* The matrix product: register tiles, and the loops over depth and columns around them. */
-#include "kernels/gemm_tile.h"
+#include "kernels/gemm_pass.h"
 
 enum {
     /* The rows in a slice of a B that lies unpacked and is large. Each is a stream for the hardware prefetcher. */
@@ -9,26 +9,7 @@ enum {
     PREFETCHES = PANEL_VECTORS / 2, /* Per UNROLL rows of B. */
 };
 
-/* One pass of all rows of A over a slice of one panel of B. Every pointer is at the slice's first row or column. */
-typedef struct pass {
-    const tfc_gemm *product;
-    const float *a, *b, *addend;
-    float *c;
-    const size_t *tap_offsets;
-    size_t taps, depth, b_stride, columns;
-    bool clamps;
-    /* The tiles share out the fetching of the next slice, so that it arrives evenly while this one is in use. This
-     * may run past the end of B, and so is not a pointer. */
-    uintptr_t prefetch;
-    size_t prefetch_step;
-    vf32 bias[PANEL_VECTORS];
-} pass;
-
 typedef vf32 tile[MAX_TILE_ROWS][PANEL_VECTORS];
-
-static inline size_t c_offset(const tfc_gemm *g, size_t row) {
-    return g->c_rows ? g->c_rows[row] : row * g->c_stride;
-}
 
 /* Adds the outer product of column k of A and the row of B to sums[0..rows). */
 VEC_INLINE void accumulate(size_t rows, size_t vectors, vf32 (*sums)[PANEL_VECTORS], const float *const *a, size_t k,
@@ -65,7 +46,7 @@ VEC_INLINE void compute_tile(size_t rows, size_t vectors, pass *p, size_t row, t
     const float *a[MAX_TILE_ROWS];
     VEC_UNROLL
     for (size_t i = 0; i < rows; i++)
-        a[i] = p->a + (g->a_rows ? g->a_rows[row + i] : (row + i) * g->a_stride);
+        a[i] = p->a + a_offset(g, row + i);
 
     const float *b = p->b;
     const size_t b_stride = p->b_stride;
@@ -214,6 +195,12 @@ static tiling choose_tiling(size_t m, size_t vectors) {
     };
 }
 
+/* Dot products need enough rows to pay for turning B, and enough depth to fill their vectors and pay for their sums. */
+static bool is_narrow(const pass *p) {
+    return p->columns <= NARROW_COLUMNS && p->product->m > 2 * p->columns && p->depth > p->columns &&
+           p->taps * p->depth >= 8 * (p->columns + 1);
+}
+
 /* Runs the slice of B that starts at row b_row, and whose depth p describes, across all panels. */
 static void run_slice(pass *p, size_t b_row, bool last) {
     const tfc_gemm *g = p->product;
@@ -233,6 +220,11 @@ static void run_slice(pass *p, size_t b_row, bool last) {
         p->addend = addend ? addend + column : NULL;
         for (size_t j = 0; j < width; j += VF32_LANES)
             p->bias[j / VF32_LANES] = bias ? vf32_load_upto(bias + column + j, remaining - j) : vf32_zero();
+
+        if (is_narrow(p)) {
+            ISA(tfc_gemm_narrow_pass)(p);
+            continue;
+        }
 
         const float *next = after;
         if (remaining > PANEL_WIDTH)

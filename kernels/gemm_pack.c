@@ -64,6 +64,9 @@ VEC_INLINE void pack_panel(const tfc_matrix *b, size_t begin, size_t end, size_t
     for (size_t i = begin; i < end; i++) {
         const float *row = b->data + i * b->row_stride + column;
         VEC_UNROLL
+        for (size_t byte = 0; byte < sizeof factors; byte += CACHE_LINE)
+            vec_prefetch((uintptr_t)row + PACK_ROWS * b->row_stride * sizeof *row + byte);
+        VEC_UNROLL
         for (size_t j = 0; j < PANEL_VECTORS; j++)
             vf32_store(out + i * PANEL_WIDTH + j * VF32_LANES, vf32_mul(vf32_load(row + j * VF32_LANES), factors[j]));
     }

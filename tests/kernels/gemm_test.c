@@ -72,6 +72,20 @@ static void multiplies_in_slices(void **state) {
     }
 }
 
+static void multiplies_narrow_panels(void **state) {
+    (void)state;
+    const tfc_isa *isa;
+    for (size_t i = 0; (isa = test_isa(i)); i++) {
+        for (size_t n = 1; n <= isa->gemm->narrow_columns; n++) {
+            for (size_t depth = 20; depth <= 20 + isa->gemm->lanes; depth++)
+                check_product(isa,
+                              (trial){9 + depth % 4, n + depth % 3 / 2 * isa->gemm->panel_width, depth, 2, depth % 2});
+            check_product(isa, (trial){10, n, 2 * TFC_GEMM_SLICE, 1, .has_epilogue = true});
+            check_product(isa, (trial){10, n, TFC_GEMM_SLICE / 2 - 1, MOST_TAPS, .has_epilogue = true});
+        }
+    }
+}
+
 static void reads_unpacked_weights(void **state) {
     (void)state;
     const tfc_isa *isa;
@@ -107,9 +121,8 @@ static void gathers_and_dots_rows(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(multiplies_every_tile_shape),
-        cmocka_unit_test(multiplies_in_slices),
-        cmocka_unit_test(reads_unpacked_weights),
+        cmocka_unit_test(multiplies_every_tile_shape), cmocka_unit_test(multiplies_in_slices),
+        cmocka_unit_test(multiplies_narrow_panels),    cmocka_unit_test(reads_unpacked_weights),
         cmocka_unit_test(gathers_and_dots_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,7 +35,27 @@ static inline WRAP_T TYPED(term)(const tfc_product *p, const T *a, const T *b, s
            TYPED(element)(b + k * p->b.row_stride, p->b.conjugate);
 }
 
+#if T_KIND == TFC_FLOATS
+/* In independent chains, which the compiler may turn into vectors. */
+static T TYPED(dense_dot)(size_t n, const T *a, const T *b) {
+    enum { CHAINS = 8 };
+    T sums[CHAINS] = {0}, total = 0;
+    for (; n >= CHAINS; n -= CHAINS, a += CHAINS, b += CHAINS)
+        for (size_t i = 0; i < CHAINS; i++)
+            sums[i] += a[i] * b[i];
+    for (size_t i = 0; i < CHAINS; i++)
+        total += sums[i];
+    for (size_t i = 0; i < n; i++)
+        total += a[i] * b[i];
+    return total;
+}
+#endif
+
 static WRAP_T TYPED(dot)(const tfc_product *p, const T *a, const T *b) {
+#if T_KIND == TFC_FLOATS
+    if (p->a.column_stride == 1 && p->b.row_stride == 1 && p->depth >= 16)
+        return TYPED(dense_dot)(p->depth, a, b);
+#endif
     WRAP_T even = 0, odd = 0;
     for (size_t k = 1; k < p->depth; k += 2) {
         even += TYPED(term)(p, a, b, k - 1);

@@ -23,16 +23,6 @@ static size_t pixels_abreast(const tfc_conv *conv) {
     return best;
 }
 
-static bool suits(const tfc_conv *conv) {
-    const tfc_window_axis *width = &conv->window.axes[TFC_WIDTH];
-    if (!conv->may_transform || conv->groups != 1 || width->dilation != 1 || width->size <= width->stride ||
-        !tfc_conv_direct.suits(conv))
-        return false;
-    const size_t abreast = pixels_abreast(conv);
-    return width->output >= abreast && (double)tfc_pieces(width->output, abreast) * cost_of(conv, abreast) <
-                                           0.8 * (double)width->output * cost_of(conv, 1);
-}
-
 static size_t filter_rows(const tfc_conv *conv) {
     return conv->window.axes[TFC_DEPTH].size * conv->window.axes[TFC_HEIGHT].size;
 }
@@ -40,6 +30,26 @@ static size_t filter_rows(const tfc_conv *conv) {
 /* The floats under one row of the wider filter. */
 static size_t run_length(const tfc_conv *conv, size_t abreast) {
     return widened(&conv->window.axes[TFC_WIDTH], abreast) * conv->group_inputs;
+}
+
+/* Of one pixel by the direct method, in the same unit. */
+static double direct_cost(const tfc_conv *conv) {
+    const tfc_gemm_kernels *kernels = conv->isa->gemm;
+    if (conv->group_outputs > kernels->narrow_columns)
+        return cost_of(conv, 1);
+    const size_t vectors = filter_rows(conv) * tfc_pieces(run_length(conv, 1), kernels->lanes);
+    const double dots = (double)((vectors + 6) * (conv->group_outputs + 1));
+    return TFC_MIN(cost_of(conv, 1), dots / (double)(filter_rows(conv) * conv->group_inputs));
+}
+
+static bool suits(const tfc_conv *conv) {
+    const tfc_window_axis *width = &conv->window.axes[TFC_WIDTH];
+    if (!conv->may_transform || conv->groups != 1 || width->dilation != 1 || width->size <= width->stride ||
+        !tfc_conv_direct.suits(conv))
+        return false;
+    const size_t abreast = pixels_abreast(conv);
+    return width->output >= abreast && (double)tfc_pieces(width->output, abreast) * cost_of(conv, abreast) <
+                                           0.8 * (double)width->output * direct_cost(conv);
 }
 
 static size_t packed_floats(const tfc_conv *conv) {

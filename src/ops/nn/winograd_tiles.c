@@ -9,7 +9,8 @@ bool tfc_winograd_pays(const tfc_conv *conv, size_t tiles, size_t per_tile, size
     for (int i = TFC_HEIGHT; i <= TFC_WIDTH; i++)
         if (w->axes[i].size != FILTER || w->axes[i].stride != 1 || w->axes[i].dilation != 1)
             return false;
-    if (!conv->may_transform || conv->direction != TFC_TO_OUTPUT || conv->groups != 1 || conv->spec.rank != 2)
+    if (!conv->may_transform || conv->direction != TFC_TO_OUTPUT || conv->groups != 1 || conv->spec.rank != 2 ||
+        conv->group_outputs <= conv->isa->gemm->narrow_columns)
         return false;
     const size_t lanes = conv->isa->gemm->lanes, outputs = tfc_pieces(conv->group_outputs, lanes);
     const double weights = (double)(w->channels * outputs);
