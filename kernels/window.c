@@ -33,7 +33,8 @@ VEC_INLINE void reduce_window(reduction kind, size_t vectors, size_t lanes, cons
                 results[j] = vf32_add(value, results[j]);
             else
                 results[j] =
-                    vf32_fma(value, vf32_load_upto(filter->weights + run->weights[tap] + at, lanes), results[j]);
+                    vf32_fma(value, vf32_load_upto(filter->weights + run->weights[tap] * filter->copies + at, lanes),
+                             results[j]);
         }
     }
     VEC_UNROLL
@@ -46,18 +47,21 @@ VEC_INLINE void reduce_window(reduction kind, size_t vectors, size_t lanes, cons
     }
 }
 
+/* Where windows are one pixel apart, those of several pixels are one window with more channels. */
 VEC_INLINE void reduce_run(reduction kind, tfc_window_run run, const tfc_depthwise_filter *filter, const float *x,
                            float *y) {
-    for (size_t pixel = 0; pixel < run.pixels; pixel++) {
+    const size_t abreast = run.step != run.channels ? 1 : kind == WEIGHTED_SUM ? filter->copies : run.pixels;
+    for (size_t pixel = 0; pixel < run.pixels; pixel += abreast) {
         const float *window = x + pixel * run.step;
         float *out = y + pixel * run.channels;
+        const size_t channels = tfc_lesser(abreast, run.pixels - pixel) * run.channels;
         size_t channel = 0;
-        for (; channel + GROUP_LANES <= run.channels; channel += GROUP_LANES)
+        for (; channel + GROUP_LANES <= channels; channel += GROUP_LANES)
             reduce_window(kind, GROUP, VF32_LANES, &run, filter, channel, window, out);
-        for (; channel + VF32_LANES <= run.channels; channel += VF32_LANES)
+        for (; channel + VF32_LANES <= channels; channel += VF32_LANES)
             reduce_window(kind, 1, VF32_LANES, &run, filter, channel, window, out);
-        if (channel < run.channels)
-            reduce_window(kind, 1, run.channels % VF32_LANES, &run, filter, channel, window, out);
+        if (channel < channels)
+            reduce_window(kind, 1, channels % VF32_LANES, &run, filter, channel, window, out);
     }
 }
 

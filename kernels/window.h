@@ -15,9 +15,10 @@ typedef struct tfc_window_run {
 } tfc_window_run;
 
 typedef struct tfc_depthwise_filter {
-    const float *weights; /* [taps][channels] */
-    const float *bias;    /* May be NULL. */
+    const float *weights; /* [taps][copies][channels] */
+    const float *bias;    /* [copies][channels], or NULL. */
     tfc_clamp clamp;
+    size_t copies; /* With several, neighbouring pixels can share a vector. The row kernels take only one. */
 } tfc_depthwise_filter;
 
 /* A whole row of output. The caller leaves out the filter's rows that fall in the padding. */

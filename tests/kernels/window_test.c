@@ -21,7 +21,7 @@ static void check_run(const tfc_isa *isa, size_t channels) {
     const tfc_window_run run = {PIXELS, channels, channels, TAPS, inputs, taps};
     isa->window->maximum(&run, x.data, maxima.data);
     isa->window->average(&run, x.data, means.data);
-    isa->window->depthwise(&run, &(tfc_depthwise_filter){weights.data, bias.data, bounds}, x.data, sums.data);
+    isa->window->depthwise(&run, &(tfc_depthwise_filter){weights.data, bias.data, bounds, 1}, x.data, sums.data);
     for (size_t i = 0; i < maxima.count; i++) {
         double maximum = -INFINITY, mean = 0, sum = bias.data[i % channels];
         for (size_t tap = 0; tap < TAPS; tap++) {
@@ -54,7 +54,7 @@ static void check_row(const tfc_isa *isa, size_t size, size_t stride, tfc_depthw
     const floats x = random_floats(row.rows * row.row_stride, 1), bias = random_floats(row.channels, 2);
     const floats weights = random_floats(row.rows * size * row.channels, 3);
     const floats y = random_floats(row.output_width * row.channels, 4);
-    kernel(&row, &(tfc_depthwise_filter){weights.data, bias.data, bounds}, x.data, y.data);
+    kernel(&row, &(tfc_depthwise_filter){weights.data, bias.data, bounds, 1}, x.data, y.data);
     for (size_t i = 0; i < y.count; i++) {
         const size_t channel = i % row.channels;
         double sum = bias.data[channel];

@@ -50,19 +50,21 @@ static void gives_every_method_its_epilogue(void **state) {
     check(X "c = Einsum equation=\"bid,bjd->ijb\" (x f32[35,2,4]); y = Tanh c", "x=f32[35,3,4]", "y", "_Product");
     check(X "c = DepthwiseConv2dNative " VALID "x f32[3,3,5,7]; a = Mul c f32[35]; b = AddV2 a f32[35]; y = Tanh b",
           IMAGE, "y", "_DepthwiseConv");
+    check(X "c = DepthwiseConv2dNative " VALID "x f32[3,3,3,1]; a = Mul c f32[3]; y = AddV2 a f32[3]",
+          "x=f32[2,4,41,3]", "y", "_DepthwiseConv");
 }
 
 /* The run with no rewrites computes one pixel at a time. */
 static void computes_few_channels_abreast(void **state) {
     (void)state;
 #define NARROW(n) "; a = Mul c f32[" n "]; b = AddV2 a f32[" n "]; r = Placeholder dtype=f32; d = AddV2 r b; y = Elu d"
-    check(X "c = Conv2D strides=[1,1,1,1] padding=SAME x f32[2,5,3,1]" NARROW("1"), "x=f32[2,5,77,3] r=f32[2,5,77,1]",
+    check(X "c = Conv2D strides=[1,1,1,1] padding=SAME x f32[2,5,2,1]" NARROW("1"), "x=f32[2,5,77,2] r=f32[2,5,77,1]",
           "y", "_Conv");
     check(X "c = Conv2D " VALID "x f32[2,9,40,8]" NARROW("8"), "x=f32[1,9,32,40] r=f32[1,8,24,8]", "y", "_Conv");
     check(X "c = Conv2D strides=[1,1,2,1] padding=SAME x f32[1,40,2,3]" NARROW("3"),
           "x=f32[3,1,201,2] r=f32[3,1,101,3]", "y", "_Conv");
     check(X "y = Conv3D strides=[1,1,2,1,1] padding=SAME x f32[2,3,4,2,2]", "x=f32[1,3,5,35,2]", "y", "_Conv");
-    check(X "a = Conv2D " VALID "x f32[1,1,2,16]; y = Conv2D strides=[1,1,1,1] padding=SAME a f32[5,5,16,2]",
+    check(X "a = Conv2D " VALID "x f32[1,1,2,16]; y = Conv2D strides=[1,1,1,1] padding=SAME a f32[5,5,16,5]",
           "x=f32[1,40,37,2]", "y", "_ConvChain");
 }
 

@@ -22,18 +22,26 @@ static bool suits(const tfc_conv *conv) {
     return conv->direction == TFC_TO_OUTPUT && conv->group_inputs == 1 && is_thin && !conv->epilogue.has_addend;
 }
 
+/* Of the filter, so that channels too few for a vector fill whole ones. */
+static size_t copies_of(const tfc_conv *conv) {
+    const size_t channels = tfc_conv_outputs(conv), lanes = conv->isa->gemm->lanes;
+    return channels >= lanes ? 1 : lanes % channels == 0 ? 4 * lanes / channels : lanes;
+}
+
 static size_t packed_floats(const tfc_conv *conv) {
-    return tfc_window_taps(&conv->window) * tfc_conv_outputs(conv);
+    return tfc_window_taps(&conv->window) * copies_of(conv) * tfc_conv_outputs(conv);
 }
 
 static void pack(const void *context, void *packed) {
     const tfc_conv_packing *packing = context;
-    const size_t channels = tfc_conv_outputs(packing->conv), count = packed_floats(packing->conv);
+    const size_t channels = tfc_conv_outputs(packing->conv), copies = copies_of(packing->conv);
     const float *scale = packing->conv->epilogue.scale;
-    float *weights = memcpy(packed, packing->filter, count * sizeof(float));
-    for (size_t tap = 0; scale && tap < count; tap += channels)
-        for (size_t i = 0; i < channels; i++)
-            weights[tap + i] *= scale[i];
+    float *weights = packed;
+    for (size_t row = 0; row < tfc_window_taps(&packing->conv->window) * copies; row++, weights += channels) {
+        memcpy(weights, packing->filter + row / copies * channels, channels * sizeof *weights);
+        for (size_t i = 0; scale && i < channels; i++)
+            weights[i] *= scale[i];
+    }
 }
 
 static void convolve_run(const void *context, const tfc_window_run *run, size_t pixel) {
@@ -119,8 +127,19 @@ static TF_Code repeat_channels(const tfc_call *k, job *j) {
     return TF_OK;
 }
 
+static TF_Code repeat_bias(const tfc_call *k, job *j) {
+    const size_t channels = tfc_conv_outputs(j->conv);
+    float *bias = tfc_scratch(k, j->filter.copies, channels * sizeof *bias);
+    if (!bias)
+        return TF_RESOURCE_EXHAUSTED;
+    j->filter.bias = bias;
+    return tfc_copy_rows(k, TF_FLOAT, bias, channels, j->conv->epilogue.bias, 0, j->filter.copies, channels);
+}
+
 static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
-    job j = {conv, *data, conv->window, {data->weights, conv->epilogue.bias, conv->epilogue.clamp}};
+    job j = {conv, *data, conv->window, {data->weights, conv->epilogue.bias, conv->epilogue.clamp, copies_of(conv)}};
+    if (j.filter.copies > 1 && j.filter.bias)
+        TFC_TRY(repeat_bias(k, &j));
     if (conv->group_outputs > 1)
         TFC_TRY(repeat_channels(k, &j));
     const tfc_window_axis *width = &j.window.axes[TFC_WIDTH];
