@@ -5,6 +5,7 @@
 #include "ops/random/stream.h"
 
 enum { IMAGE_SIZE, BOXES, MIN_COVERED };
+enum { MOST_ATTEMPTS = 1 << 16 };
 
 /* Whole numbers, held as floats because all the arithmetic on them is. */
 typedef struct rectangle {
@@ -109,14 +110,17 @@ static bool covers_an_object(const search *s, rectangle crop) {
     return false;
 }
 
-static rectangle find_crop(search *s, int64_t attempts) {
+static TF_Code find_crop(const tfc_call *k, search *s, int64_t attempts, rectangle *crop) {
     for (int64_t i = 0; i < attempts; i++) {
-        rectangle crop;
+        if (i == MOST_ATTEMPTS)
+            return tfc_fail(k->status, TF_RESOURCE_EXHAUSTED, "no crop was found within the limit of %d attempts",
+                            MOST_ATTEMPTS);
         float aspect = tfc_unit_float(tfc_next_word(&s->words)) * (s->aspects[1] - s->aspects[0]) + s->aspects[0];
-        if (propose_crop(s, aspect, &crop) && covers_an_object(s, crop))
-            return crop;
+        if (propose_crop(s, aspect, crop) && covers_an_object(s, *crop))
+            return TF_OK;
     }
-    return s->image;
+    *crop = s->image;
+    return TF_OK;
 }
 
 static TF_Code crop_run(const tfc_call *k) {
@@ -124,7 +128,8 @@ static TF_Code crop_run(const tfc_call *k) {
     int64_t attempts = tfc_attr_int(k->attrs, "max_attempts");
     TFC_TRY(start_search(k, &s));
     TFC_TRY(tfc_take_stream(k, (uint64_t)attempts, &s.words.philox));
-    rectangle crop = find_crop(&s, attempts);
+    rectangle crop;
+    TFC_TRY(find_crop(k, &s, attempts, &crop));
     const int64_t begin[] = {(int64_t)crop.top, (int64_t)crop.left, 0},
                   size[] = {(int64_t)crop.height, (int64_t)crop.width, -1};
     const float box[] = {crop.top / s.image.height, crop.left / s.image.width,

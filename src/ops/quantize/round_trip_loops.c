@@ -106,6 +106,8 @@ static TF_Code round_trip_run(const tfc_call *k) {
     if (!x)
         return TF_RESOURCE_EXHAUSTED;
     TFC_TRY(read_extreme_levels(k, &lowest, &highest));
+    if (input->count == 0 && channels.count > 1)
+        return TF_OK;
     tfc_convert(widened, dtype, input->data, TF_DOUBLE, x);
     for (size_t channel = 0; channel < channels.count; channel++) {
         TFC_TRY(read_range(k, x, channels, channel, range));

@@ -4,6 +4,9 @@
 #include "ops/common/splits.h"
 #include "ops/common/strings.h"
 
+/* Empty padding takes no memory, so nothing else bounds the time. */
+enum { MOST_PADDING = 1024 };
+
 typedef struct ngram_writer {
     const tfc_call *k;
     tfc_bytes separator, left_pad, right_pad;
@@ -16,6 +19,8 @@ typedef struct ngram_writer {
 
 /* The row is tokens [first, first + length). */
 static TF_Code add_windows(ngram_writer *w, int64_t first, int64_t length, int64_t width, int64_t padding) {
+    if (padding > MOST_PADDING)
+        return tfc_invalid(w->k, "the padding cannot pass the limit of %d tokens", MOST_PADDING);
     int64_t count = TFC_MAX(length + 2 * padding - width + 1, 0);
     for (int64_t window = 0; w->text && window < count; window++) {
         for (int64_t i = 0; i < width; i++) {
