@@ -1,5 +1,5 @@
-/* The op target. It runs a few statements with their tensors fed, constant, and of partly unknown shapes, and
- * then their gradients. */
+/* The op target. It runs a few statements with their tensors fed, and then once more: with them constant or of partly
+ * unknown shapes, with other rubbish in new memory, or with their gradients. */
 #include "graph/op.h"
 
 #include <glob.h>
@@ -126,22 +126,29 @@ static bool disagree(uint64_t a, uint64_t b) {
     return a && b && a != b;
 }
 
+static void compare_shapes(const term *program, literal_mode literals, uint64_t mix, outcome fed) {
+    if (disagree(fed.shapes, run_graph(build_program(program, literals, mix)).shapes) && is_pure(program))
+        finding("the shapes of the results depend on what is known beforehand");
+}
+
+static void compare_values(const term *program, outcome fed) {
+    test_graph *again = build_program(program, LITERALS_FED, 0);
+    fill_new_memory_with(0x41);
+    if (disagree(fed.values, run_graph(again).values))
+        finding("the results depend on memory that was never written");
+}
+
+/* Most faults show on the first run, so the text's hash chooses just one more. */
 static void run(tfc_bytes input) {
     term program = read_program(input);
     const uint64_t mix = hash_bytes(0, input.data, input.size);
     const outcome fed = run_graph(build_program(&program, LITERALS_FED, mix));
-    const outcome constant = run_graph(build_program(&program, LITERALS_CONSTANT, mix));
-    const outcome mixed = run_graph(build_program(&program, LITERALS_MIXED, mix));
-    if (fed.shapes && is_pure(&program)) {
-        if (disagree(fed.shapes, constant.shapes) || disagree(fed.shapes, mixed.shapes))
-            finding("the shapes of the results depend on what is known beforehand");
-        test_graph *again = build_program(&program, LITERALS_FED, mix);
-        fill_new_memory_with(0x41);
-        if (disagree(fed.values, run_graph(again).values))
-            finding("the results depend on memory that was never written");
-    }
-    if (has_gradient(&program))
-        run_graph(add_gradients(build_program(&program, mix % 2 ? LITERALS_FED : LITERALS_MIXED, mix)));
+    if (mix % 4 == 0 && fed.values && is_pure(&program))
+        compare_values(&program, fed);
+    else if (mix % 4 == 1 && has_gradient(&program))
+        run_graph(add_gradients(build_program(&program, mix & 4 ? LITERALS_FED : LITERALS_MIXED, mix)));
+    else
+        compare_shapes(&program, mix % 4 == 2 ? LITERALS_CONSTANT : LITERALS_MIXED, mix, fed);
     term_free(&program);
 }
 

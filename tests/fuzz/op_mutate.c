@@ -159,10 +159,23 @@ static void swap_dimensions(term *t, int64_t from, int64_t to) {
         swap_dimensions(&t->items[i], from, to);
 }
 
+static void set_axis(term *t, int rank, size_t axis, int64_t size) {
+    if (t->kind == TERM_TENSOR && t->shape.rank == rank)
+        t->shape.dims[axis] = size;
+    for (size_t i = 0; i < t->count; i++)
+        set_axis(&t->items[i], rank, axis, size);
+}
+
 static void mutate_alike(mutation *m, const term *tensor) {
     dice *d = m->v.d;
     if (tensor->shape.rank == 0 || one_in(d, 3)) {
         swap_types(m->program, tensor->type, odd_type(d));
+        return;
+    }
+    if (one_in(d, 3)) { /* A loop over the vast axis has nothing to do, and never ends. */
+        const int rank = tensor->shape.rank;
+        set_axis(m->program, rank, roll(d, (size_t)rank), INT64_C(1) << (one_in(d, 2) ? 30 : 50));
+        set_axis(m->program, rank, roll(d, (size_t)rank), 0);
         return;
     }
     const int64_t first = tensor->shape.dims[roll(d, (size_t)tensor->shape.rank)];
