@@ -6,10 +6,12 @@ target_link_libraries(fuzz_npy PRIVATE tfc_core)
 target_link_libraries(fuzz_support PRIVATE fuzz_npy)
 target_link_options(fuzz_support INTERFACE LINKER:--wrap=malloc,--wrap=mmap64)
 
+# It links only under the fuzz preset.
+add_executable(fuzzer EXCLUDE_FROM_ALL libfuzzer/main.c)
+target_link_libraries(fuzzer PRIVATE fuzz_support)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+
 if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
-    add_executable(fuzzer libfuzzer/main.c)
-    target_link_libraries(fuzzer PRIVATE fuzz_support)
-    target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
     # Only the library's coverage should guide the search, and be reported.
     foreach(harness fuzzer fuzz_support support_support)
         target_compile_options(${harness} PRIVATE -fno-sanitize=fuzzer-no-link)

@@ -1,11 +1,13 @@
 /* The limits are the library's own. The linker's --wrap adds the two things that only a test wants. */
 #include "confine.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "api/session.h"
 #include "base/budget.h"
 #include "format/file.h"
+#include "support/files.h"
 #include "support/must.h"
 
 enum { USUAL_FILLING = 0xbe };
@@ -48,11 +50,27 @@ void fill_new_memory_with(unsigned char byte) {
     filling = byte;
 }
 
+/* For the ops that read files. They last as long as the program. */
+static const tfc_files *readable_files(void) {
+    static tfc_model_file contents[] = {{"checkpoints/bundle.index"},
+                                        {"checkpoints/bundle.data-00000-of-00002"},
+                                        {"checkpoints/bundle.data-00001-of-00002"},
+                                        {"checkpoints/legacy"},
+                                        {"vocabulary/assets/words.txt"}};
+    static tfc_files files = {.in_memory = true, .memory_files = contents};
+    while (files.memory_file_count < TFC_COUNT_OF(contents)) {
+        tfc_model_file *file = &contents[files.memory_file_count++];
+        char *path = must_format(TEST_DATA "/%s", file->name);
+        file->data = read_test_file(path, &file->size);
+        free(path);
+    }
+    return &files;
+}
+
 bool open_confined_session(test_graph *g) {
-    static const tfc_files no_files = {.in_memory = true};
     const TF_SessionOptions options = {.config = {.threads = 1, .timeout_ms = RUN_TIMEOUT_MS}};
     g->session = TF_NewSession(g->graph, &options, g->status);
     if (g->session)
-        tfc_session_runtime(g->session->session)->files = &no_files;
+        tfc_session_runtime(g->session->session)->files = readable_files();
     return g->session;
 }

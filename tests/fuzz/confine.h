@@ -12,5 +12,6 @@ void end_budget(void);
 /* What the library's new blocks hold, until the budget is renewed. A result that changes with it was never written. */
 void fill_new_memory_with(unsigned char byte);
 
-/* Gives the graph a session with one thread, a timeout and no files. False without memory. */
+/* Gives the graph a session with one thread, a timeout, and copies in memory of a few files of tests/data. It can read
+ * no others, and write none. False without memory. */
 bool open_confined_session(test_graph *g);

@@ -7,7 +7,7 @@
 /* In [0, n). */
 static inline size_t roll(dice *d, size_t n) {
     d->state = hash_mix(d->state, 0);
-    return (size_t)(d->state % n);
+    return (size_t)(d->state % n); /* NOLINT(clang-analyzer-core.DivideZero): n is positive. */
 }
 
 static inline bool one_in(dice *d, size_t n) {

@@ -203,8 +203,10 @@ static const tfc_op_def *other_op(dice *d, const char *near) {
         at++;
     const size_t reach = one_in(d, 4) ? tfc_op_table_size : one_in(d, 2) ? 3 : 16;
     const tfc_op_def *op = NULL;
-    while (!op) /* Internal ops are not for users. */
-        op = signature_of(tfc_op_table[(at + tfc_op_table_size - reach + roll(d, 2 * reach)) % tfc_op_table_size].name);
+    while (!op) { /* Internal ops are not for users. */
+        const size_t index = at + roll(d, 2 * reach) - reach;
+        op = index < tfc_op_table_size ? signature_of(tfc_op_table[index].name) : NULL;
+    }
     return op;
 }
 
@@ -306,7 +308,7 @@ size_t mutate_program(dice *d, uint8_t *data, size_t size, size_t capacity) {
         const size_t length = strlen(text);
         const bool is_usable = length <= capacity && is_modest(&program);
         if (is_usable)
-            memcpy(data, text, length);
+            tfc_copy(data, text, length);
         free(text);
         term_free(&program);
         if (is_usable)

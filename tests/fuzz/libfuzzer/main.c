@@ -35,6 +35,7 @@ static void write_seed(void *folder, tfc_bytes input) {
 
 static void report_slow_input(int signal) {
     (void)signal;
+    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): the program ends here. */
     finding("the input takes more than %d seconds", CPU_SECONDS_PER_INPUT);
 }
 
