@@ -34,7 +34,7 @@ static bool repeats_along(tfc_shape shape, int from_end) {
     return from_end >= shape.rank || shape.dims[shape.rank - 1 - from_end] == 1;
 }
 
-static void merge_axes(tfc_broadcast *b, tfc_shape output, const tfc_operand inputs[]) {
+static void merge_axes(tfc_broadcast *b, tfc_shape output, const tfc_broadcast_input inputs[]) {
     size_t extents[TFC_MAX_BROADCAST_INPUTS];
     for (int i = 0; i < b->input_count; i++)
         extents[i] = inputs[i].element_size;
@@ -88,7 +88,7 @@ static bool place_buffers(tfc_broadcast *b) {
 }
 
 const tfc_broadcast *tfc_broadcast_new(tfc_region *region, tfc_shape output, int input_count,
-                                       const tfc_operand inputs[], size_t max_block) {
+                                       const tfc_broadcast_input inputs[], size_t max_block) {
     size_t axes = (size_t)output.rank + 1, element_bytes = 0;
     tfc_broadcast *b = tfc_region_alloc(region, 1, sizeof *b + (size_t)input_count * sizeof(source));
     size_t *numbers = tfc_region_new(region, size_t, axes * (size_t)(input_count + 1));

@@ -9,17 +9,17 @@ enum {
     TFC_MAX_BLOCK = 1024, /* Elements. */
 };
 
-typedef struct tfc_operand {
+typedef struct tfc_broadcast_input {
     tfc_shape shape; /* Known, and such that it broadcasts to the output's. */
     size_t element_size;
-} tfc_operand;
+} tfc_broadcast_input;
 
 typedef struct tfc_broadcast tfc_broadcast;
 
 /* Works out the geometry, in `region`. A block has at most `max_block` elements; SIZE_MAX is no limit. NULL without
  * memory. */
 TFC_NODISCARD const tfc_broadcast *tfc_broadcast_new(tfc_region *region, tfc_shape output, int input_count,
-                                                     const tfc_operand inputs[], size_t max_block);
+                                                     const tfc_broadcast_input inputs[], size_t max_block);
 
 /* Computes output elements [first, first + n) from in[i][0..n). Those are shallow copies, good until it returns. */
 typedef void (*tfc_block_task)(const void *context, size_t first, size_t n, const void *const in[]);

@@ -59,7 +59,7 @@ static void activate_block(const job *j, const tfc_gemm *g) {
         tfc_finish_block(j->isa, epilogue, g->c + (g->c_rows ? g->c_rows[i] : i * g->c_stride), g->n);
 }
 
-static tfc_matrix part_of(const tfc_operand *x, size_t offset, size_t row, size_t rows, size_t column, size_t columns) {
+static tfc_matrix part_of(const tfc_factor *x, size_t offset, size_t row, size_t rows, size_t column, size_t columns) {
     const float *corner = (const float *)x->data + offset + row * x->row_stride + column * x->column_stride;
     return (tfc_matrix){corner, rows, columns, x->row_stride, x->column_stride};
 }
@@ -131,7 +131,7 @@ static void multiply_share(const job *j, share s) {
 static void dot_share(const job *j, const share *s) {
     const tfc_product *p = j->p;
     const tfc_matrix a = part_of(&p->a, s->at.a, s->row, s->rows, 0, p->depth);
-    const tfc_operand transposed = {p->b.data, p->b.column_stride, 1};
+    const tfc_factor transposed = {p->b.data, p->b.column_stride, 1};
     const tfc_matrix b = part_of(&transposed, s->at.b, s->column, s->columns, 0, p->depth);
     float *c = (float *)p->c + s->at.c + s->row * p->c_stride + s->column;
     if (a.rows < b.rows)

@@ -31,7 +31,7 @@ typedef struct blas_layout {
 } blas_layout;
 
 /* False if CBLAS cannot describe the operand. */
-static bool layout_of(const tfc_operand *x, size_t rows, size_t columns, blas_layout *out) {
+static bool layout_of(const tfc_factor *x, size_t rows, size_t columns, blas_layout *out) {
     const bool by_rows = x->column_stride == 1 && x->row_stride >= columns;
     const bool by_columns = x->row_stride == 1 && x->column_stride >= rows;
     const size_t stride = by_rows ? x->row_stride : x->column_stride;

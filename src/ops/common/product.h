@@ -4,15 +4,15 @@
 #include "graph/op.h"
 
 /* Element (i, j) is i * row_stride + j * column_stride elements past `data`. */
-typedef struct tfc_operand {
+typedef struct tfc_factor {
     const void *data;
     size_t row_stride, column_stride;
     bool conjugate;
-} tfc_operand;
+} tfc_factor;
 
 /* A dense matrix that is stored with `columns` columns, or its transpose. */
-static inline tfc_operand tfc_dense_operand(const void *data, size_t columns, bool transpose) {
-    return transpose ? (tfc_operand){data, 1, columns} : (tfc_operand){data, columns, 1};
+static inline tfc_factor tfc_dense_factor(const void *data, size_t columns, bool transpose) {
+    return transpose ? (tfc_factor){data, 1, columns} : (tfc_factor){data, columns, 1};
 }
 
 /* An axis along which a product repeats, and how many elements each matrix moves on by. Zero broadcasts. */
@@ -24,7 +24,7 @@ typedef struct tfc_product_axis {
 typedef struct tfc_product {
     TF_DataType dtype; /* Any of TFC_NUMBERS. Integers wrap around. */
     size_t m, n, depth;
-    tfc_operand a, b;
+    tfc_factor a, b;
     void *c;
     size_t c_stride;
     bool accumulates; /* C += A * B instead. */

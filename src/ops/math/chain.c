@@ -70,13 +70,13 @@ static TF_Code chain_prepare(tfc_infer *c) {
         return tfc_out_of_memory(c->status);
     ch->step_count = step_types.count;
     TF_DataType types[MAX_VALUES];
-    tfc_operand inputs[TFC_MAX_BROADCAST_INPUTS];
+    tfc_broadcast_input inputs[TFC_MAX_BROADCAST_INPUTS];
     size_t widest = 1;
     for (int i = 0; i < c->input_count + ch->step_count; i++) {
         types[i] = i < c->input_count ? c->in[i].dtype : step_types.types[i - c->input_count];
         widest = TFC_MAX(widest, tfc_dtype_size(types[i]));
         if (i < c->input_count)
-            inputs[i] = (tfc_operand){tfc_input_shape(c, i), tfc_dtype_size(types[i])};
+            inputs[i] = (tfc_broadcast_input){tfc_input_shape(c, i), tfc_dtype_size(types[i])};
     }
     read_steps(c, types, ch);
     share_temporaries(c->input_count, types, ch);

@@ -65,9 +65,9 @@ float tfc_elementwise_parameter(const tfc_node *node) {
 
 /* Input `input` is taken to have the shape `as`. */
 static TF_Code prepare_as(tfc_infer *c, int input, tfc_shape as) {
-    tfc_operand operands[MAX_INPUTS];
+    tfc_broadcast_input operands[MAX_INPUTS];
     for (int i = 0; i < c->input_count; i++)
-        operands[i] = (tfc_operand){i == input ? as : tfc_input_shape(c, i), tfc_dtype_size(c->in[i].dtype)};
+        operands[i] = (tfc_broadcast_input){i == input ? as : tfc_input_shape(c, i), tfc_dtype_size(c->in[i].dtype)};
     tfc_elementwise_state *state = tfc_new_state(c, sizeof *state);
     if (!state)
         return tfc_out_of_memory(c->status);

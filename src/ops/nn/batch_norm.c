@@ -66,7 +66,7 @@ static void run_chain(const void *context, size_t first, size_t n, const void *c
 static void *transform(const batch *b, const void *x, int count, const step steps[], void *out) {
     size_t size = tfc_dtype_size(b->dtype);
     const int64_t vector_dims[] = {b->layout.dims[1], 1};
-    tfc_operand operands[MAX_STEPS + 1] = {{{3, b->layout.dims}, size}};
+    tfc_broadcast_input operands[MAX_STEPS + 1] = {{{3, b->layout.dims}, size}};
     const void *inputs[MAX_STEPS + 1] = {x};
     chain c = {.count = count, .element_size = size, .out = out ? out : tfc_scratch(b->k, b->count, size)};
     for (int i = 0; i < count; i++) {
@@ -75,7 +75,7 @@ static void *transform(const batch *b, const void *x, int count, const step step
             return NULL;
         tfc_convert(b->channels, TF_DOUBLE, steps[i].operand, b->dtype, operand);
         inputs[i + 1] = operand;
-        operands[i + 1] = (tfc_operand){{2, vector_dims}, size};
+        operands[i + 1] = (tfc_broadcast_input){{2, vector_dims}, size};
         c.loops[i] = tfc_arithmetic_loop(b->k->isa, steps[i].op, b->dtype);
     }
     const tfc_broadcast *broadcast =

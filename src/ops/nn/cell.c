@@ -64,8 +64,8 @@ TF_Code tfc_compute_gates(const tfc_call *k, const tfc_gate_layer *layer, const 
                            layer->batch,
                            layer->width,
                            depth,
-                           tfc_dense_operand(joined, depth, false),
-                           tfc_dense_operand(weights, layer->width, false),
+                           tfc_dense_factor(joined, depth, false),
+                           tfc_dense_factor(weights, layer->width, false),
                            gates,
                            layer->width};
     tfc_epilogue epilogue = {.channels = layer->width, .bias = k->in[layer->bias]->data, .clamp = TFC_NO_CLAMP};
@@ -77,8 +77,8 @@ static TF_Code propagate_part(const tfc_call *k, const tfc_gate_layer *layer, co
                               size_t count, float *result) {
     const void *weights = tfc_tensor_at(k->in[layer->weights], first * layer->width);
     return tfc_multiply(k, &(tfc_product){TF_FLOAT, layer->batch, count, layer->width,
-                                          tfc_dense_operand(d_gates, layer->width, false),
-                                          tfc_dense_operand(weights, layer->width, true), result, count, true});
+                                          tfc_dense_factor(d_gates, layer->width, false),
+                                          tfc_dense_factor(weights, layer->width, true), result, count, true});
 }
 
 TF_Code tfc_propagate_gates(const tfc_call *k, const tfc_gate_layer *layer, const float *d_gates, float *d_x,

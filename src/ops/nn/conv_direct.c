@@ -87,7 +87,7 @@ TF_Code tfc_conv_as_product(const tfc_call *k, const tfc_conv *conv, const tfc_c
         .m = tfc_output_pixels(w),
         .n = conv->group_outputs,
         .depth = tfc_window_taps(w) * conv->group_inputs,
-        .a = tfc_dense_operand(data->x, w->channels, false),
+        .a = tfc_dense_factor(data->x, w->channels, false),
         .b = {data->weights},
         .c = data->y,
         .c_stride = tfc_conv_outputs(conv),

@@ -34,9 +34,9 @@ static void exchange(const void *context, const tfc_window_run *run, size_t pixe
 static tfc_product block_product(const patches *p, size_t pixels, void *filter, void *output) {
     const size_t n = p->conv->group_outputs, stride = tfc_conv_outputs(p->conv);
     const tfc_conv_direction direction = p->conv->direction;
-    const tfc_operand x = tfc_dense_operand(p->data, p->depth, direction == TFC_TO_FILTER);
-    const tfc_operand w = tfc_dense_operand(filter, stride, direction == TFC_TO_INPUT);
-    const tfc_operand y = tfc_dense_operand(output, stride, false);
+    const tfc_factor x = tfc_dense_factor(p->data, p->depth, direction == TFC_TO_FILTER);
+    const tfc_factor w = tfc_dense_factor(filter, stride, direction == TFC_TO_INPUT);
+    const tfc_factor y = tfc_dense_factor(output, stride, false);
     if (direction == TFC_TO_OUTPUT)
         return (tfc_product){p->dtype, pixels, n, p->depth, x, w, output, stride};
     if (direction == TFC_TO_INPUT)

@@ -104,7 +104,7 @@ static TF_Code run_phase(const tfc_call *k, const tfc_conv *conv, const tfc_canv
         .m = pixels,
         .n = w->channels,
         .depth = p->taps * v->channels,
-        .a = tfc_dense_operand(data->x + source, v->channels, false),
+        .a = tfc_dense_factor(data->x + source, v->channels, false),
         .b = {data->weights},
         .c = data->y + result,
     };

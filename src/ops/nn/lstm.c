@@ -226,8 +226,8 @@ static TF_Code add_weight_gradient(const tfc_call *k, const float *operand, size
     const tfc_gate_layer *layer = &((const lstm *)k->state)->layer;
     void *sum = tfc_tensor_at(k->out[WEIGHTS], first * layer->width);
     return tfc_multiply(k, &(tfc_product){TF_FLOAT, count, layer->width, layer->batch,
-                                          tfc_dense_operand(operand, count, true),
-                                          tfc_dense_operand(d_gates, layer->width, false), sum, layer->width, true});
+                                          tfc_dense_factor(operand, count, true),
+                                          tfc_dense_factor(d_gates, layer->width, false), sum, layer->width, true});
 }
 
 static TF_Code sequence_gradient_run(const tfc_call *k) {

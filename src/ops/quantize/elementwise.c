@@ -41,7 +41,8 @@ static TF_Code binary_shape(tfc_infer *c) {
 
 /* Broadcasts two tensors of int32 into output 0. */
 static TF_Code combine(const tfc_call *k, tfc_arithmetic op, tfc_tensor *const operands[2], tfc_levels levels) {
-    const tfc_operand layouts[] = {{operands[0]->shape, sizeof(int32_t)}, {operands[1]->shape, sizeof(int32_t)}};
+    const tfc_broadcast_input layouts[] = {{operands[0]->shape, sizeof(int32_t)},
+                                           {operands[1]->shape, sizeof(int32_t)}};
     const tfc_broadcast *broadcast = tfc_broadcast_new(k->scratch, k->out[0]->shape, 2, layouts, SIZE_MAX);
     if (!broadcast)
         return tfc_out_of_memory(k->status);

@@ -75,8 +75,8 @@ static TF_Code matmul_run(const tfc_call *k) {
                                  .m = (size_t)a[transpose_a],
                                  .n = (size_t)b[!transpose_b],
                                  .depth = (size_t)a[!transpose_a],
-                                 .a = tfc_dense_operand(f.data[0], (size_t)a[1], transpose_a),
-                                 .b = tfc_dense_operand(f.data[1], (size_t)b[1], transpose_b),
+                                 .a = tfc_dense_factor(f.data[0], (size_t)a[1], transpose_a),
+                                 .b = tfc_dense_factor(f.data[1], (size_t)b[1], transpose_b),
                                  .c = tfc_scratch(k, k->out[0]->count, sizeof(uint32_t)),
                                  .c_stride = (size_t)b[!transpose_b]};
     return product.c ? multiply_exactly(k, &f, product, k->out[0]->data) : TF_RESOURCE_EXHAUSTED;
@@ -141,8 +141,8 @@ static TF_Code conv_run(const tfc_call *k) {
     tfc_product product = {.dtype = f.dtype,
                            .n = outputs,
                            .depth = depth,
-                           .a = tfc_dense_operand(p.rows, depth, false),
-                           .b = tfc_dense_operand(f.data[1], outputs, false),
+                           .a = tfc_dense_factor(p.rows, depth, false),
+                           .b = tfc_dense_factor(f.data[1], outputs, false),
                            .c = tfc_scratch(k, outputs, block * sizeof(uint32_t)),
                            .c_stride = outputs};
     if (!p.rows || !table || !product.c)

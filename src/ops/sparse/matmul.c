@@ -85,8 +85,8 @@ static TF_Code hinted_run(const tfc_call *k) {
                            .m = (size_t)c->shape.dims[0],
                            .n = (size_t)c->shape.dims[1],
                            .depth = (size_t)a->shape.dims[!flips_a],
-                           .a = tfc_dense_operand(a->data, (size_t)a->shape.dims[1], flips_a),
-                           .b = tfc_dense_operand(b->data, (size_t)b->shape.dims[1], flips_b),
+                           .a = tfc_dense_factor(a->data, (size_t)a->shape.dims[1], flips_a),
+                           .b = tfc_dense_factor(b->data, (size_t)b->shape.dims[1], flips_b),
                            .c = c->data,
                            .c_stride = (size_t)c->shape.dims[1]};
     return tfc_multiply(k, &product);
