@@ -79,7 +79,7 @@ static void depthwise(const tfc_window_run *run, const tfc_depthwise_filter *fil
 }
 
 /* The row kernels compute a block of neighbouring pixels at once, so that each input is loaded once per filter row. */
-enum { BLOCK = 8, MAX_WIDTH = 7 };
+enum { BLOCK = 8, MAX_WIDTH = 7, PIECE_WIDTH = 4, ANY_WIDTH = 0 };
 
 typedef struct block_shape {
     size_t width, stride, pixels;
@@ -109,6 +109,31 @@ VEC_INLINE void add_filter_row(block_shape shape, vf32 sums[BLOCK], const float 
     }
 }
 
+/* The lowest `count` bits, or all that a block can use. */
+static inline uint32_t low_bits(size_t count) {
+    return (1U << tfc_lesser(count, 31)) - 1;
+}
+
+/* Bit i says whether column start + i of the padded row is in the input. */
+static inline uint32_t columns_present(const tfc_depthwise_row *row, size_t start) {
+    const size_t left = tfc_greater(row->padding, start), right = tfc_greater(row->padding + row->input_width, start);
+    return low_bits(right - start) & ~low_bits(left - start);
+}
+
+/* Adds a filter row of any width in pieces, for the block that starts at pixel `first`. The stride is 1. */
+VEC_INLINE void add_in_pieces(const tfc_depthwise_row *row, vf32 sums[BLOCK], const float *weights, const float *x,
+                              size_t first) {
+    const size_t channels = row->channels, step = row->pixel_stride;
+    size_t k = 0;
+    for (; k + PIECE_WIDTH <= row->filter_width; k += PIECE_WIDTH)
+        add_filter_row((block_shape){PIECE_WIDTH, 1, BLOCK, true}, sums, weights + k * channels, x,
+                       (first + k - row->padding) * step, channels, step, columns_present(row, first + k));
+    VEC_NO_UNROLL
+    for (; k < row->filter_width; k++)
+        add_filter_row((block_shape){1, 1, BLOCK, true}, sums, weights + k * channels, x,
+                       (first + k - row->padding) * step, channels, step, columns_present(row, first + k));
+}
+
 /* Starts to fetch one vector of each pixel of a block, from the offset `at`. */
 VEC_INLINE void fetch_block(const float *image, size_t at, size_t step) {
     VEC_NO_UNROLL
@@ -119,13 +144,14 @@ VEC_INLINE void fetch_block(const float *image, size_t at, size_t step) {
 VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row, const tfc_depthwise_filter *filter,
                                 const float *x, float *y, size_t first, uint32_t present) {
     const size_t channels = row->channels, step = row->pixel_stride, pixels = row->output_width - first;
+    const size_t width = shape.width == ANY_WIDTH ? row->filter_width : shape.width;
     const size_t origin = (first * shape.stride - row->padding) * step;
     for (size_t next = row->begin; next < row->end; next += VF32_LANES) {
         /* A last partial vector moves back and computes some channels again. */
         const size_t channel = tfc_lesser(next, channels - VF32_LANES);
         if (shape.stride == 1 && row->is_cold) {
             const size_t ahead = BLOCK * step + channel;
-            fetch_block(x, (row->rows - 1) * row->row_stride + origin + (shape.width - 1) * step + ahead, step);
+            fetch_block(x, (row->rows - 1) * row->row_stride + origin + (width - 1) * step + ahead, step);
             fetch_block(y, first * step + ahead, step);
         }
         vf32 sums[BLOCK];
@@ -133,9 +159,14 @@ VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row,
         VEC_UNROLL
         for (size_t i = 0; i < shape.pixels; i++)
             sums[i] = bias;
-        for (size_t r = 0; r < row->rows; r++)
-            add_filter_row(shape, sums, filter->weights + r * shape.width * channels + channel,
-                           x + r * row->row_stride + channel, origin, channels, step, present);
+        for (size_t r = 0; r < row->rows; r++) {
+            const float *weights = filter->weights + r * width * channels + channel,
+                        *inputs = x + r * row->row_stride + channel;
+            if (shape.width == ANY_WIDTH)
+                add_in_pieces(row, sums, weights, inputs, first);
+            else
+                add_filter_row(shape, sums, weights, inputs, origin, channels, step, present);
+        }
         const vf32 low = vf32_splat(filter->clamp.low), high = vf32_splat(filter->clamp.high);
         size_t at = first * step + channel;
         VEC_UNROLL
@@ -147,18 +178,12 @@ VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row,
     }
 }
 
-/* The lowest `count` bits, or all that a block can use. */
-static inline uint32_t low_bits(size_t count) {
-    return (1U << tfc_lesser(count, 31)) - 1;
-}
-
 VEC_INLINE void depthwise_row(size_t width, size_t stride, tfc_depthwise_row row, tfc_depthwise_filter filter,
                               const float *x, float *y) {
     const uint32_t whole = low_bits((BLOCK - 1) * stride + width);
     for (size_t first = 0; first < row.output_width; first += BLOCK) {
-        const size_t start = first * stride, pixels = row.output_width - first;
-        const size_t left = tfc_greater(row.padding, start), right = tfc_greater(row.padding + row.input_width, start);
-        const uint32_t present = low_bits(right - start) & ~low_bits(left - start) & whole;
+        const size_t pixels = row.output_width - first;
+        const uint32_t present = columns_present(&row, first * stride) & whole;
         if (present == whole && pixels >= BLOCK)
             depthwise_block((block_shape){width, stride, BLOCK, false}, &row, &filter, x, y, first, present);
         else if (pixels > BLOCK / 2)
@@ -193,13 +218,24 @@ static void width_7_stride_1(const tfc_depthwise_row *row, const tfc_depthwise_f
     depthwise_row(7, 1, *row, *filter, x, y);
 }
 
+static void any_width_stride_1(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,
+                               float *y) {
+    const tfc_depthwise_row copy = *row;
+    for (size_t first = 0; first < copy.output_width; first += BLOCK)
+        depthwise_block((block_shape){ANY_WIDTH, 1, BLOCK, true}, &copy, filter, x, y, first, 0);
+}
+
 static tfc_depthwise_row_fn *find_depthwise_row(size_t width, size_t stride, size_t channels) {
     static tfc_depthwise_row_fn *const kernels[MAX_WIDTH + 1][3] = {
         [3] = {NULL, width_3_stride_1, width_3_stride_2},
         [5] = {NULL, width_5_stride_1, width_5_stride_2},
         [7] = {NULL, width_7_stride_1},
     };
-    return width <= MAX_WIDTH && stride <= 2 && channels >= VF32_LANES ? kernels[width][stride] : NULL;
+    if (stride > 2 || channels < VF32_LANES)
+        return NULL;
+    if (width <= MAX_WIDTH && kernels[width][stride])
+        return kernels[width][stride];
+    return stride == 1 && width >= PIECE_WIDTH ? any_width_stride_1 : NULL;
 }
 
 const tfc_window_kernels ISA(tfc_window) = {

@@ -27,7 +27,8 @@ typedef struct tfc_depthwise_row {
     size_t rows, row_stride; /* Of the input under the filter. */
     size_t begin, end;       /* The channels to compute. */
     size_t pixel_stride;     /* Of both the input and the output. */
-    bool is_cold;            /* The output and the last row of input are unlikely to be in the cache. */
+    size_t filter_width;
+    bool is_cold; /* The output and the last row of input are unlikely to be in the cache. */
 } tfc_depthwise_row;
 
 typedef void tfc_depthwise_row_fn(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,

@@ -49,6 +49,7 @@ static void check_row(const tfc_isa *isa, size_t size, size_t stride, tfc_depthw
     tfc_depthwise_row_fn *kernel = isa->window->find_depthwise_row(size, stride, row.channels);
     assert_non_null(kernel);
     row.output_width = (row.input_width + stride - 1) / stride;
+    row.filter_width = size;
     row.end = row.pixel_stride = row.channels;
     row.row_stride = row.input_width * row.channels;
     const floats x = random_floats(row.rows * row.row_stride, 1), bias = random_floats(row.channels, 2);
@@ -71,7 +72,7 @@ static void check_row(const tfc_isa *isa, size_t size, size_t stride, tfc_depthw
 
 static void convolves_rows(void **state) {
     (void)state;
-    static const size_t shapes[][2] = {{3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}};
+    static const size_t shapes[][2] = {{3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}, {4, 1}, {11, 1}};
     const tfc_isa *isa;
     for (size_t i = 0; (isa = test_isa(i)); i++)
         for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++)

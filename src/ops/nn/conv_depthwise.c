@@ -101,6 +101,7 @@ static void convolve_rows(void *context, size_t begin, size_t end, int worker) {
                              width->padding,
                              .row_stride = width->input * channels * height->dilation,
                              .pixel_stride = channels,
+                             .filter_width = width->size,
                              .is_cold = tfc_input_pixels(&j->window) * channels > CACHED_FLOATS};
     for (size_t item = begin, count; item < end; item += count) {
         const size_t first = item % height->output;
