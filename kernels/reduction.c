@@ -11,6 +11,13 @@ enum {
     CACHED_ELEMENTS = 1 << 18,
 };
 
+/* A build for size has one copy of each loop for all the folds. */
+#ifdef __OPTIMIZE_SIZE__
+#define PER_FOLD static __attribute__((noinline))
+#else
+#define PER_FOLD VEC_INLINE
+#endif
+
 VEC_INLINE vf32 neutral(tfc_fold fold) {
     static const float neutrals[] = {
         [TFC_FOLD_SUM] = 0, [TFC_FOLD_PRODUCT] = 1, [TFC_FOLD_MIN] = INFINITY, [TFC_FOLD_MAX] = -INFINITY};
@@ -77,7 +84,7 @@ VEC_INLINE vf32 combine_rows(tfc_fold fold, vf32 totals[VF32_LANES]) {
 }
 
 /* Rows go a vector's worth at a time. A row's lanes are combined in the same order wherever it falls. */
-VEC_INLINE void across(tfc_fold fold, size_t rows, size_t columns, const float *x, float *out) {
+PER_FOLD void across(tfc_fold fold, size_t rows, size_t columns, const float *x, float *out) {
     const size_t ahead = rows * columns > CACHED_ELEMENTS ? PAGE_ELEMENTS : 0;
     for (size_t row = 0; row < rows; row += VF32_LANES) {
         const size_t count = rows - row;
@@ -103,8 +110,8 @@ VEC_INLINE void fold_band(tfc_fold fold, size_t rows, size_t stride, size_t widt
     vf32_store_upto(out, is_first ? total : combine(fold, vf32_load_upto(out, width), total), width);
 }
 
-VEC_INLINE void down(tfc_fold fold, size_t count, size_t rows, size_t columns, size_t stride, const float *x,
-                     float *out) {
+PER_FOLD void down(tfc_fold fold, size_t count, size_t rows, size_t columns, size_t stride, const float *x,
+                   float *out) {
     const size_t rest = columns % VF32_LANES;
     if (columns <= VF32_LANES) {
         for (size_t i = 0; i < count; i++, out += columns)

@@ -203,6 +203,7 @@ static void width_3_stride_2(const tfc_depthwise_row *row, const tfc_depthwise_f
     depthwise_row(3, 2, *row, *filter, x, y);
 }
 
+#ifndef __OPTIMIZE_SIZE__
 static void width_5_stride_1(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,
                              float *y) {
     depthwise_row(5, 1, *row, *filter, x, y);
@@ -217,6 +218,7 @@ static void width_7_stride_1(const tfc_depthwise_row *row, const tfc_depthwise_f
                              float *y) {
     depthwise_row(7, 1, *row, *filter, x, y);
 }
+#endif
 
 static void any_width_stride_1(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,
                                float *y) {
@@ -228,8 +230,10 @@ static void any_width_stride_1(const tfc_depthwise_row *row, const tfc_depthwise
 static tfc_depthwise_row_fn *find_depthwise_row(size_t width, size_t stride, size_t channels) {
     static tfc_depthwise_row_fn *const kernels[MAX_WIDTH + 1][3] = {
         [3] = {NULL, width_3_stride_1, width_3_stride_2},
+#ifndef __OPTIMIZE_SIZE__
         [5] = {NULL, width_5_stride_1, width_5_stride_2},
         [7] = {NULL, width_7_stride_1},
+#endif
     };
     if (stride > 2 || channels < VF32_LANES)
         return NULL;
