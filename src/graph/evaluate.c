@@ -127,12 +127,24 @@ static TF_Code make_views(const tfc_view *views, const tfc_call *k) {
     return TF_OK;
 }
 
+/* What a kernel takes out of a resource or a variant may be of any type, and the next kernel would trust it. */
+static TF_Code check_output_types(const tfc_call *k) {
+    for (int i = 0; i < k->output_count; i++)
+        if (!k->out_facts[i].is_ref && k->out[i]->dtype != k->out_facts[i].dtype)
+            return tfc_invalid(k, "output %d is of type %s, where the graph says %s", i,
+                               tfc_dtype_name(k->out[i]->dtype), tfc_dtype_name(k->out_facts[i].dtype));
+    return TF_OK;
+}
+
 static TF_Code run_kernel(const tfc_call *k) {
     const tfc_op *op = k->node->op;
-    if (!(op->flags & TFC_OP_MAKES_OUTPUTS))
-        for (int i = 0; i < k->output_count; i++)
-            if (!k->out[i])
-                TFC_TRY(tfc_new_output(k, i, k->out_facts[i].shape));
+    if (op->flags & TFC_OP_MAKES_OUTPUTS) {
+        TFC_TRY(op->run(k));
+        return check_output_types(k);
+    }
+    for (int i = 0; i < k->output_count; i++)
+        if (!k->out[i])
+            TFC_TRY(tfc_new_output(k, i, k->out_facts[i].shape));
     return op->run(k);
 }
 

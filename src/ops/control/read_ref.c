@@ -2,9 +2,19 @@
 #include "graph/op.h"
 #include "tensor/variable.h"
 
+/* The old tables, queues and stacks call their handles references to strings: a container and a name. */
+static TF_Code spell_handle(const tfc_call *k) {
+    const tfc_resource *resource = *(tfc_resource *const *)k->in[0]->data;
+    const char *container = *resource->container ? resource->container : "localhost";
+    TFC_TRY(tfc_new_output(k, 0, TFC_SHAPE(2)));
+    TFC_TRY(tfc_string_assign(tfc_tensor_at(k->out[0], 0), tfc_bytes_of(container), k->status));
+    return tfc_string_assign(tfc_tensor_at(k->out[0], 1), tfc_bytes_of(resource->name), k->status);
+}
+
 static TF_Code read_ref_run(const tfc_call *k) {
-    /* The old tables, stacks and arrays call their handles references to strings. */
     tfc_variable *variable = tfc_variable_of(k->in[0]);
+    if (!variable && k->in[0]->dtype == TF_RESOURCE && k->out_facts[0].dtype == TF_STRING)
+        return spell_handle(k);
     if (!variable)
         return tfc_share_output(k, 0, k->in[0]);
 

@@ -1,4 +1,4 @@
-/* Tensor arrays. The second generation of ops passes handles as strings, which name an array until the run ends. */
+/* Tensor arrays. The first two generations of ops pass handles as strings, which name an array until the run ends. */
 #include "ops/dataflow/tensor_array.h"
 
 #include <inttypes.h>
@@ -78,7 +78,7 @@ static TF_Code grow(const tfc_call *k, tfc_tensor_array *array, size_t count) {
 
 TF_Code tfc_output_array(const tfc_call *k, TF_DataType dtype, tfc_shape element_shape, size_t count,
                          tfc_tensor_array **array) {
-    bool is_named = k->out_facts[0].dtype == TF_STRING && !k->node->def->outputs[0].is_ref;
+    bool is_named = k->out_facts[0].dtype == TF_STRING;
     TFC_TRY(is_named ? output_named_array(k, array) : tfc_output_new_resource(k, &array_class, array));
     (*array)->dtype = dtype;
     TFC_TRY(keep_shape(k, *array, TFC_SCALAR, element_shape, &(*array)->element_shape));
