@@ -35,6 +35,11 @@ static TF_Code lower_const(tfc_lowering *l, tfc_node *node) {
     return hand_over(l->r, node, &bare, false);
 }
 
+/* No constant is ever run, so none can be left to fail then. */
+static TF_Code refuse_const(tfc_lowering *l, tfc_node *node) {
+    return tfc_infer_node(node, false, l->r->status);
+}
+
 static TF_Code lower_handle(tfc_lowering *l, tfc_node *node) {
     tfc_run_scope scope = tfc_run_scope_of(l->r->runtime);
     tfc_tensor *handle;
@@ -112,6 +117,8 @@ static const struct {
 static lowerer lowerer_of(const tfc_node *node) {
     if (!node->op)
         return tfc_library_has_function(node->graph->library, node->def->name) ? tfc_lower_call : NULL;
+    if (node->op == &tfc_op_Const && tfc_attr_tensor(node->attrs, "value")->dtype != node->outputs[0].dtype)
+        return refuse_const;
     if (node->op == &tfc_op_Const)
         return node->controls ? lower_const : NULL;
     if (tfc_has_flag(node, TFC_OP_NAMES_RESOURCE) && node->output_count == 1)
