@@ -96,12 +96,13 @@ static void offer_graph(test_graph *g, input_sink sink) {
     test_graph_free(g);
 }
 
-/* The op target covers single ops, so a sample will do, with all the programs that call functions. */
+/* The op target covers single ops, so a sample will do, with all the programs that have functions or constants. */
 static void offer_program(void *sink, tfc_bytes text) {
-    if (hash_bytes(0, text.data, text.size) % 16 != 0 && !memmem(text.data, text.size, "=@", 2))
+    const bool is_rich = memmem(text.data, text.size, "=@", 2) || memmem(text.data, text.size, "value=f32", 9);
+    if (!is_rich && hash_bytes(0, text.data, text.size) % 16 != 0)
         return;
     term program = read_program(text);
-    offer_graph(build_program(&program, LITERALS_CONSTANT, 0), *(input_sink *)sink);
+    offer_graph(build_program(&program, is_rich ? LITERALS_FED : LITERALS_CONSTANT, 0), *(input_sink *)sink);
     term_free(&program);
 }
 

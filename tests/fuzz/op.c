@@ -167,24 +167,7 @@ static void offer_case_file(const char *path, input_sink sink) {
 }
 
 void offer_op_cases(input_sink sink) {
-    /* No op case has functions or files. */
-    static const char *const others[] = {
-        "PartitionedCall f=@same Tout=[f32] (f32[2,3])",
-        "If then_branch=@grow else_branch=@same Tout=[f32] true (f32[2])",
-        "StatelessCase branches=[@same,@grow] Tout=[f32] output_shapes=[<?>] 1 (f32[2])",
-        "While cond=@small body=@grow (f32[1,2])",
-        "For body=@step 0 5 2 (f32[3])",
-        "SymbolicGradient f=@same Tout=[f32] (f32[2] f32[2])",
-        "e = Enter frame_name=f f32[2]; s = Switch e true; m = Merge (s:0 s:1); Exit m",
-        "RestoreV2 dtypes=[i32,str] \"checkpoints/bundle\" str{grid,words} str{\"4 3 1,2:0,2\",\"\"}",
-        "RestoreSlice dt=i64 \"checkpoints/legacy\" \"tail\" \"100000 99998,2\"",
-        "SaveV2 \"refused\" str{a} str{\"4 3 1,2:-\"} (f32[2,3])",
-        "ReadFile \"vocabulary/assets/words.txt\"",
-        ("t = HashTableV2 key_dtype=str value_dtype=i64; InitializeTableFromTextFileV2 key_index=-2 value_index=-1 t"
-         " \"vocabulary/assets/words.txt\"; LookupTableExportV2 Tkeys=str Tvalues=i64 t"),
-    };
-    for (size_t i = 0; i < TFC_COUNT_OF(others); i++)
-        offer(sink, tfc_bytes_of(others[i]));
+    offer_lines("tests/fuzz/seeds/op.txt", sink);
     glob_t found;
     if (glob(TFC_SOURCE_DIR "/tests/ops/cases/*.txt", 0, NULL, &found) != 0)
         die("cannot find the op cases");

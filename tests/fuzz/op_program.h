@@ -44,7 +44,7 @@ size_t mutate_program(dice *d, uint8_t *data, size_t size, size_t capacity);
 
 /* ---- op.c ---- */
 
-/* The modest programs among the op cases. */
+/* The programs of seeds/op.txt, and the modest ones among the op cases. */
 void offer_op_cases(input_sink sink);
 /* Stops at a statement that is refused, which the graph's status then tells. */
 test_graph *build_program(const term *program, literal_mode literals, uint64_t mix);

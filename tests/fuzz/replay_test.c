@@ -2,7 +2,7 @@
 #include "support/expect.h"
 #include "target.h"
 
-enum { FIRST_SEEDS = 20, SEED_STRIDE = 100 };
+enum { FIRST_SEEDS = 30, SEED_STRIDE = 100 };
 
 typedef struct {
     const fuzz_target *target;

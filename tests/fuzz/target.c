@@ -29,7 +29,7 @@ void offer_files(const char *pattern, input_sink sink) {
     free(whole);
 }
 
-static void offer_lines(void *sink, tfc_bytes text) {
+static void offer_each_line(void *sink, tfc_bytes text) {
     for (const char *line = text.data; *line;) {
         const size_t size = strcspn(line, "\n");
         if (size > 0 && *line != '#')
@@ -38,11 +38,15 @@ static void offer_lines(void *sink, tfc_bytes text) {
     }
 }
 
+void offer_lines(const char *pattern, input_sink sink) {
+    offer_files(pattern, (input_sink){offer_each_line, &sink});
+}
+
 void offer_findings(const fuzz_target *target, input_sink sink) {
     char *files = must_format("tests/fuzz/findings/%s/*", target->name);
     char *list = must_format("tests/fuzz/findings/%s.txt", target->name);
     offer_files(files, sink);
-    offer_files(list, (input_sink){offer_lines, &sink});
+    offer_lines(list, sink);
     free(files);
     free(list);
 }

@@ -43,6 +43,8 @@ void run_input(const fuzz_target *target, tfc_bytes input);
 
 /* The contents of the files that match a shell pattern, which is relative to the project. */
 void offer_files(const char *pattern, input_sink sink);
+/* The same line by line, but for empty ones and those that start with '#'. */
+void offer_lines(const char *pattern, input_sink sink);
 
 /* Reports a fault that no sanitizer would. */
 _Noreturn void finding(const char *format, ...) __attribute__((format(printf, 1, 2)));
