@@ -1,9 +1,15 @@
 # tfc_select_ops(OUT): the ops that a trimmed build holds, from TFC_OPS, or nothing for a full build. The linker drops
 # the code of all others.
 
-# "ADDED: USED..." adds the first ops when a model uses any of the others. A fusion whose op is absent holds back, so a
-# gap among the fused ops costs only speed.
+# "ADDED: USED..." adds the first ops when any of the others is used, or has been added above. A fusion whose op is
+# absent holds back, so a gap among the fused ops costs only speed.
 set(tfc_op_companions
+    "Conv2D FusedBatchNormV3: _FusedConv2D"
+    "MatMul: _FusedMatMul"
+    "BiasAdd Elu LeakyRelu Relu Relu6 Sigmoid Tanh: _FusedConv2D _FusedMatMul"
+    "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Elu Exp Expm1 Floor Inv Log Log1p Neg: _UnaryOpsComposition"
+    "Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sin Sinh Sqrt Square Tan Tanh: _UnaryOpsComposition"
+    "AsString StringToHashBucketFast: _TensorToHashBucketFast"
     "ToBool: If StatelessIf While StatelessWhile"
     "AddV2 _InRange: For"
     "Shape: VariableShape"
@@ -57,7 +63,7 @@ function(tfc_select_ops out)
         string(REPLACE " " ";" added "${CMAKE_MATCH_1}")
         string(REPLACE " " ";" used "${CMAKE_MATCH_2}")
         foreach(name IN LISTS used)
-            if(name IN_LIST listed)
+            if(name IN_LIST ops)
                 list(APPEND ops ${added})
             endif()
         endforeach()

@@ -17,6 +17,9 @@ from google.protobuf import descriptor_pb2, message_factory
 
 ROOT = Path(__file__).resolve().parent.parent
 
+# TensorFlow's optimiser writes these into graphs that people then save.
+SAVED_INTERNAL_OPS = {"_FusedConv2D", "_FusedMatMul", "_SwitchN", "_TensorToHashBucketFast", "_UnaryOpsComposition"}
+
 # By DataType value, as src/tensor spells them.
 TYPE_NAMES = [
     "invalid", "float", "double", "int32", "uint8", "int16", "int8", "string", "complex64", "int64", "bool",
@@ -145,7 +148,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path, help="the path of libtensorflow.so")
     ops = sorted(read_ops(parser.parse_args().library), key=lambda op: op.name)
-    lines = [format_op(op) + "\n" for op in ops if not op.name.startswith("_")]
+    lines = [format_op(op) + "\n" for op in ops if not op.name.startswith("_") or op.name in SAVED_INTERNAL_OPS]
     (ROOT / "src/graph/signatures.txt").write_text("".join(lines), encoding="ascii")
     phrases = [f'"{phrase}"\n' for phrase in choose_phrases("".join(lines))]
     (ROOT / "src/graph/signature_phrases.txt").write_text("".join(phrases), encoding="ascii")

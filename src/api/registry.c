@@ -3,6 +3,7 @@
 
 #include "api/handles.h"
 #include "format/graph_def.h"
+#include "graph/op.h"
 #include "graph/op_table.h"
 #include "graph/signatures.h"
 
@@ -33,7 +34,7 @@ static TF_Buffer *list_kernels(const char *op, TF_Status *status) {
     TF_Code code = TF_OK;
     for (size_t i = 0; i < tfc_op_table_size && code == TF_OK; i++) {
         const char *name = tfc_op_table[i].name;
-        if (*name != '_' && (!op || strcmp(op, name) == 0))
+        if (!tfc_op_table[i].op->signature && (!op || strcmp(op, name) == 0))
             code = tfc_encode_kernel(name, &text, status);
     }
     return tfc_new_buffer(code, &text, status);

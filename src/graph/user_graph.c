@@ -15,7 +15,8 @@ tfc_graph *tfc_user_graph_new(void) {
 }
 
 TF_Code tfc_check_public_type(const char *type, TF_Status *status) {
-    if (*type == '_' && tfc_op_find(type))
+    const tfc_op *op = *type == '_' ? tfc_op_find(type) : NULL;
+    if (op && op->signature)
         return tfc_fail(status, TF_NOT_FOUND, "the op '%s' is internal", type);
     return TF_OK;
 }
@@ -56,7 +57,7 @@ static bool is_conditional(const tfc_node *node) {
     for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));)
         if (edge->from.node && edge->from.node->is_conditional)
             return true;
-    return tfc_is_flow_op(node->def->name, "Switch") || tfc_is_flow_op(node->def->name, "Enter");
+    return tfc_is_switch(node) || tfc_is_flow_op(node->def->name, "Enter");
 }
 
 TF_Code tfc_node_register(tfc_node *node, TF_Status *status) {

@@ -25,6 +25,10 @@ static inline bool tfc_is_flow_op(const char *type, const char *op) {
     return strcmp(strncmp(type, "Ref", 3) == 0 ? type + 3 : type, op) == 0;
 }
 
+static inline bool tfc_is_switch(const tfc_node *node) {
+    return tfc_is_flow_op(node->def->name, "Switch") || tfc_node_is(node, "_SwitchN");
+}
+
 /* Adds a control input to the newest node, unless it has that one. */
 TFC_NODISCARD TF_Code tfc_node_follow(tfc_node *node, tfc_node *from, TF_Status *status);
 /* Makes a connected node findable by its name. */

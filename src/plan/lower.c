@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "graph/evaluate.h"
+#include "graph/user_graph.h"
 #include "plan/inlined_size.h"
 #include "plan/passes.h"
 
@@ -54,11 +55,13 @@ static TF_Code lower_handle(tfc_lowering *l, tfc_node *node) {
 
 static TF_Code lower_switch(tfc_lowering *l, tfc_node *node) {
     tfc_node *branch;
-    TFC_TRY(tfc_add_bare(l->r, "_Branch", 1, 2, &branch));
+    TFC_TRY(tfc_add_bare(l->r, "_Branch", 1, node->output_count, &branch));
     tfc_edge_connect(&branch->inputs[0], tfc_node_input(node, 1));
     TFC_TRY(tfc_copy_controls(branch, node, l->r->status));
-    tfc_output sides[2];
-    for (int i = 0; i < 2; i++) {
+    tfc_output *sides = tfc_region_new(&l->r->graph->region, tfc_output, (size_t)node->output_count);
+    if (!sides)
+        return tfc_out_of_memory(l->r->status);
+    for (int i = 0; i < node->output_count; i++) {
         TFC_TRY(tfc_add_gated(l->r, tfc_node_input(node, 0), (tfc_output){branch, i}, &sides[i]));
         tfc_output_fact(sides[i])->is_ref = node->outputs[i].is_ref;
     }
@@ -99,6 +102,7 @@ static const struct {
     {"For", tfc_lower_for},
     {"Switch", lower_switch},
     {"RefSwitch", lower_switch},
+    {"_SwitchN", lower_switch},
     {"Merge", lower_merge},
     {"RefMerge", lower_merge},
     {"Exit", tfc_lower_frame},
@@ -111,6 +115,10 @@ static const struct {
     {"RefIdentity", lower_identity},
     {"LoopCond", lower_identity},
     {"PlaceholderWithDefault", lower_identity},
+    {"_FusedMatMul", tfc_lower_fused_matmul},
+    {"_FusedConv2D", tfc_lower_fused_conv},
+    {"_UnaryOpsComposition", tfc_lower_composition},
+    {"_TensorToHashBucketFast", tfc_lower_number_hash},
 };
 
 /* NULL for a node that stays. */
@@ -168,7 +176,7 @@ static TF_Code note_new_nodes(walk *w, int call_depth) {
         return tfc_out_of_memory(status);
     for (size_t i = w->notes.count; i < graph->nodes.count; i++) {
         const tfc_node *node = graph->nodes.items[i];
-        w->lowering.has_switch |= node && tfc_is_either(node, "RefSwitch");
+        w->lowering.has_switch |= node && tfc_is_switch(node);
         w->notes.items[w->notes.count++] = (note){call_depth};
     }
     return TF_OK;

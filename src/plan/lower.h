@@ -13,6 +13,10 @@ TFC_NODISCARD TF_Code tfc_lower_if(tfc_lowering *l, tfc_node *node);
 TFC_NODISCARD TF_Code tfc_lower_case(tfc_lowering *l, tfc_node *node);
 TFC_NODISCARD TF_Code tfc_lower_while(tfc_lowering *l, tfc_node *node);
 TFC_NODISCARD TF_Code tfc_lower_for(tfc_lowering *l, tfc_node *node);
+TFC_NODISCARD TF_Code tfc_lower_fused_matmul(tfc_lowering *l, tfc_node *node);
+TFC_NODISCARD TF_Code tfc_lower_fused_conv(tfc_lowering *l, tfc_node *node);
+TFC_NODISCARD TF_Code tfc_lower_composition(tfc_lowering *l, tfc_node *node);
+TFC_NODISCARD TF_Code tfc_lower_number_hash(tfc_lowering *l, tfc_node *node);
 /* Makes a _Loop of the whole frame that this node leaves. Its nodes' marks must be 0. */
 TFC_NODISCARD TF_Code tfc_lower_frame(tfc_lowering *l, tfc_node *exit);
 

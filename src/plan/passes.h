@@ -19,7 +19,7 @@
 
 /* Fills the empty r->graph with the nodes that the request needs. It is not yet sorted. */
 TFC_NODISCARD TF_Code tfc_copy_request(tfc_rewrite *r, tfc_graph *source, const tfc_request *request);
-/* Inlines calls, and puts control flow into the forms above. */
+/* Inlines calls, takes TensorFlow's fused ops apart, and puts control flow into the forms above. */
 TFC_NODISCARD TF_Code tfc_lower(tfc_rewrite *r);
 /* Reads a reference variable before each op that takes its value. */
 TFC_NODISCARD TF_Code tfc_read_references(tfc_rewrite *r);

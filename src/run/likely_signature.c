@@ -1,6 +1,8 @@
 /* Guessing a graph's inputs and outputs. */
 #include "run/likely_signature.h"
 
+#include "graph/user_graph.h"
+
 typedef TFC_VECTOR(tfc_port) port_list;
 
 static bool is_input(const tfc_node *node) {
@@ -11,7 +13,7 @@ static bool is_input(const tfc_node *node) {
 static bool is_result(const tfc_node *node, int index) {
     const tfc_fact *fact = &node->outputs[index];
     return !node->uses && !fact->is_ref && !tfc_dtype_is(fact->dtype, TFC_OBJECTS) && !is_input(node) &&
-           !tfc_node_is(node, "Switch");
+           !tfc_is_switch(node);
 }
 
 /* Sets follows[id] for the inputs and all that they lead to. `stack` has room for every node. */

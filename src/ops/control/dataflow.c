@@ -13,6 +13,7 @@ static TF_Code switch_shape(tfc_infer *c) {
 
 const tfc_op tfc_op_Switch = {.flags = TFC_OP_NEEDS_PLAN, .shape = switch_shape};
 const tfc_op tfc_op_RefSwitch = {.flags = TFC_OP_NEEDS_PLAN, .shape = switch_shape};
+const tfc_op tfc_op__SwitchN = {.flags = TFC_OP_NEEDS_PLAN, .shape = switch_shape};
 
 /* Output 0 is one of the inputs from `first` on. */
 static TF_Code choose_among(tfc_infer *c, int first) {

@@ -111,6 +111,9 @@ static TF_Code chain_run(const tfc_call *k) {
     return TF_OK;
 }
 
+/* TensorFlow's own kind of chain, which a plan takes apart. */
+const tfc_op tfc_op__UnaryOpsComposition = {.flags = TFC_OP_PURE | TFC_OP_NEEDS_PLAN, .shape = tfc_unchanged_shape};
+
 const tfc_op tfc_op__Chain = {
     .flags = TFC_OP_PURE | TFC_OP_IN_PLACE,
     .shape = chain_shape,

@@ -108,6 +108,7 @@ static const matmul_op batched = {{"adj_x", "adj_y"}, .is_batched = true};
 static const matmul_op broadcasting = {{"adj_x", "adj_y"}, .is_batched = true, .broadcasts = true};
 
 const tfc_op tfc_op_MatMul = {MATMUL_OP, .data = &plain, .grad = tfc_matmul_grad};
+const tfc_op tfc_op__FusedMatMul = {.flags = TFC_OP_PURE | TFC_OP_NEEDS_PLAN, .shape = matmul_shape, .data = &plain};
 const tfc_op tfc_op_BatchMatMul = {MATMUL_OP, .data = &batched, .grad = tfc_batch_matmul_grad};
 const tfc_op tfc_op_BatchMatMulV2 = {MATMUL_OP, .data = &broadcasting, .grad = tfc_batch_matmul_grad};
 const tfc_op tfc_op_BatchMatMulV3 = {MATMUL_OP, .data = &broadcasting, .grad = tfc_batch_matmul_grad};

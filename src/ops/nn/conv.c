@@ -46,6 +46,9 @@ const tfc_op tfc_op_Conv = {CONV_OP(.rank = 0)};
 const tfc_op tfc_op_Conv2D = {CONV_OP(.rank = 2), .grad = tfc_conv2d_grad};
 const tfc_op tfc_op_Conv3D = {CONV_OP(.rank = 3)};
 const tfc_op tfc_op_DepthwiseConv2dNative = {CONV_OP(.rank = 2, .is_depthwise = true), .grad = tfc_depthwise_grad};
+const tfc_op tfc_op__FusedConv2D = {.flags = TFC_OP_PURE | TFC_OP_NEEDS_PLAN,
+                                    .shape = conv_shape,
+                                    .data = &(const tfc_conv_op){.direction = TFC_TO_OUTPUT, .rank = 2}};
 
 const tfc_op tfc_op__Conv = {CONV_OP(.rank = 0),
                              .signature = "_Conv(input: float, filter: float, " TFC_FUSED_CONV_TAIL};

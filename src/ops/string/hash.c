@@ -42,6 +42,7 @@ static TF_Code strong_bucket_run(const tfc_call *k) {
 const tfc_op tfc_op_StringToHashBucket = {.flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = bucket_run};
 const tfc_op tfc_op_StringToHashBucketFast = {
     .flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = fast_bucket_run};
+const tfc_op tfc_op__TensorToHashBucketFast = {.flags = TFC_OP_PURE | TFC_OP_NEEDS_PLAN, .shape = tfc_unchanged_shape};
 const tfc_op tfc_op_StringToHashBucketStrong = {
     .flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = strong_bucket_run};
 
