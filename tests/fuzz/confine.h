@@ -3,7 +3,8 @@
 
 #include "support/graphs.h"
 
-enum { RUN_TIMEOUT_MS = 100, MEMORY_LIMIT = 4 << 20 };
+/* A convolution's time grows as the square of its memory, and no timeout interrupts it. */
+enum { RUN_TIMEOUT_MS = 100, MEMORY_LIMIT = 1 << 20 };
 
 /* Gives this thread a fresh budget of MEMORY_LIMIT, or takes it away. */
 void renew_budget(void);

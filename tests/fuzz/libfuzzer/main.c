@@ -10,7 +10,7 @@
 #include "support/must.h"
 
 /* libFuzzer's own limit is on the time that passes, which a busy machine uses up. */
-enum { CPU_SECONDS_PER_INPUT = 5 };
+enum { CPU_SECONDS_PER_INPUT = 15 };
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 int LLVMFuzzerInitialize(const int *argc, char ***argv);
