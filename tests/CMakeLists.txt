@@ -90,6 +90,11 @@ if(NOT TFC_REFERENCE_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
     endif()
 endif()
 
+# qemu aborts when the child of a process with threads starts a thread.
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+    set_tests_properties(guest/fork PROPERTIES DISABLED ON)
+endif()
+
 file(GLOB runner_sources CONFIGURE_DEPENDS ops/runner/*.c)
 add_executable(op_runner ${runner_sources})
 target_compile_definitions(op_runner PRIVATE LACKS_LIBRARIES=$<BOOL:${tfc_absent_libraries}>)

@@ -134,6 +134,9 @@ static void declare_huge_things(void) {
 
 static void a_huge_tensor_costs_nothing_until_it_is_needed_and_is_then_an_error(void **state) {
     (void)state;
+#ifdef TFC_EMULATED
+    skip(); /* qemu ignores limits on memory. */
+#endif
     if (IS_SANITIZED)
         skip();
     expect_in_child(declare_huge_things);
