@@ -16,7 +16,7 @@ static unsigned char filling = USUAL_FILLING;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker chooses the names. */
 void *__real_malloc(size_t size);
-void *__wrap_malloc(size_t size);
+__attribute__((visibility("default"))) void *__wrap_malloc(size_t size); /* With musl, cmocka is linked against it. */
 void *__real_mmap64(void *address, size_t size, int protection, int flags, int file, off_t offset);
 void *__wrap_mmap64(void *address, size_t size, int protection, int flags, int file, off_t offset);
 
