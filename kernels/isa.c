@@ -9,6 +9,7 @@ extern const tfc_normalization_kernels ISA(tfc_normalization);
 extern const tfc_gemm_kernels ISA(tfc_gemm);
 extern const tfc_window_kernels ISA(tfc_window);
 extern const tfc_winograd_kernels ISA(tfc_winograd);
+extern const tfc_typed_kernels ISA(tfc_typed);
 
 const tfc_isa ISA(tfc_isa) = {
     .name = ISA_STRING,
@@ -19,4 +20,5 @@ const tfc_isa ISA(tfc_isa) = {
     .gemm = &ISA(tfc_gemm),
     .window = &ISA(tfc_window),
     .winograd = &ISA(tfc_winograd),
+    .typed = &ISA(tfc_typed),
 };

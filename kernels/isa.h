@@ -6,6 +6,7 @@
 #include "kernels/normalization.h"
 #include "kernels/reduction.h"
 #include "kernels/transpose.h"
+#include "kernels/typed.h"
 #include "kernels/window.h"
 #include "kernels/winograd.h"
 
@@ -20,6 +21,7 @@ typedef struct tfc_isa {
     const tfc_gemm_kernels *gemm;
     const tfc_window_kernels *window;
     const tfc_winograd_kernels *winograd;
+    const tfc_typed_kernels *typed;
 } tfc_isa;
 
 /* The set that TFC_ISA names if this CPU runs it, otherwise the best that it does. Reads the environment each time. */

@@ -53,6 +53,10 @@
  *   vf32_excess(v)                     v - vf32_round(v), but 0 for an infinity
  *   vf32_scale(v, n)                   v * 2^n, for a whole or infinite n
  *
+ * Likewise with VEC_HAS_HALVES:
+ *
+ *   vf32_load_halves(p), vf32_store_halves(p, v)      from and to IEEE halves, held as uint16_t
+ *
  * The rest follows from those and from the compiler's vector operators. */
 
 typedef uint32_t vu32 __attribute__((vector_size(sizeof(vf32))));

@@ -7,6 +7,7 @@
 #define VEC_REGISTERS 16
 #define VEC_FUSED 1
 #define VEC_MASKED 0
+#define VEC_HAS_HALVES 1
 
 typedef float vf32 __attribute__((vector_size(32)));
 typedef int32_t vi32 __attribute__((vector_size(32)));
@@ -44,6 +45,14 @@ VEC_INLINE void vf32_store_first(float *p, vf32 v, size_t n) {
     }
     if (n & 1)
         _mm_storeu_si32(p, _mm_castps_si128(rest));
+}
+
+VEC_INLINE vf32 vf32_load_halves(const uint16_t *p) {
+    return _mm256_cvtph_ps(_mm_loadu_si128((const void *)p));
+}
+
+VEC_INLINE void vf32_store_halves(uint16_t *p, vf32 v) {
+    _mm_storeu_si128((void *)p, _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
 }
 
 VEC_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c) {

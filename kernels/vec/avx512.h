@@ -7,6 +7,7 @@
 #define VEC_REGISTERS 32
 #define VEC_FUSED 1
 #define VEC_MASKED 1
+#define VEC_HAS_HALVES 1
 
 typedef float vf32 __attribute__((vector_size(64)));
 typedef int32_t vi32 __attribute__((vector_size(64)));
@@ -26,6 +27,14 @@ VEC_INLINE vf32 vf32_load_first(const float *p, size_t n) {
 
 VEC_INLINE void vf32_store_first(float *p, vf32 v, size_t n) {
     _mm512_mask_storeu_ps(p, (__mmask16)((1U << n) - 1), v);
+}
+
+VEC_INLINE vf32 vf32_load_halves(const uint16_t *p) {
+    return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)p));
+}
+
+VEC_INLINE void vf32_store_halves(uint16_t *p, vf32 v) {
+    _mm256_storeu_si256((void *)p, _mm512_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
 }
 
 VEC_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c) {

@@ -7,6 +7,7 @@
 #define VEC_REGISTERS 32
 #define VEC_FUSED 1
 #define VEC_MASKED 0
+#define VEC_HAS_HALVES 1
 
 typedef float32x4_t vf32;
 typedef int32x4_t vi32;
@@ -55,6 +56,14 @@ VEC_INLINE void vf32_store_first(float *p, vf32 v, size_t n) {
         const float last = vget_lane_f32(rest, 0);
         memcpy(p, &last, sizeof last);
     }
+}
+
+VEC_INLINE vf32 vf32_load_halves(const uint16_t *p) {
+    return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(p)));
+}
+
+VEC_INLINE void vf32_store_halves(uint16_t *p, vf32 v) {
+    vst1_u16(p, vreinterpret_u16_f16(vcvt_f16_f32(v)));
 }
 
 VEC_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c) {

@@ -12,9 +12,10 @@ static bool has_half(const tfc_fact *facts, int count) {
     return false;
 }
 
-static TF_Code widen_tensor(const tfc_tensor **tensor, tfc_region *region, TF_Status *status) {
+static TF_Code widen_tensor(const tfc_isa *isa, const tfc_tensor **tensor, tfc_region *region, TF_Status *status) {
     tfc_tensor *wide;
-    TFC_TRY(tfc_tensor_convert(*tensor, TF_FLOAT, &wide, status));
+    TFC_TRY(tfc_tensor_new(TF_FLOAT, (*tensor)->shape, &wide, status));
+    tfc_convert_many(isa, wide->count, (*tensor)->dtype, (*tensor)->data, TF_FLOAT, wide->data);
     *tensor = wide;
     return tfc_region_defer(region, tfc_tensor_release, wide) ? TF_OK : tfc_out_of_memory(status);
 }
@@ -28,7 +29,7 @@ static TF_Code widen_facts(tfc_infer *c, const tfc_fact *facts, int count, tfc_f
             continue;
         wide[i].dtype = TF_FLOAT;
         if (wide[i].value)
-            TFC_TRY(widen_tensor(&wide[i].value, c->region, c->status));
+            TFC_TRY(widen_tensor(c->runtime->isa, &wide[i].value, c->region, c->status));
     }
     *out = wide;
     return TF_OK;
@@ -151,7 +152,7 @@ static TF_Code run_kernel(const tfc_call *k) {
 static TF_Code narrow_output(const tfc_call *k, int output, const tfc_tensor *wide) {
     if (!k->out[output])
         TFC_TRY(tfc_new_output(k, output, wide->shape));
-    tfc_convert(wide->count, TF_FLOAT, wide->data, k->out[output]->dtype, k->out[output]->data);
+    tfc_convert_many(k->isa, wide->count, TF_FLOAT, wide->data, k->out[output]->dtype, k->out[output]->data);
     return TF_OK;
 }
 
@@ -162,7 +163,7 @@ static TF_Code run_widened(const tfc_fact *wide_outputs, const tfc_call *k) {
         return tfc_out_of_memory(k->status);
     for (int i = 0; i < k->input_count; i++)
         if (tfc_dtype_is(inputs[i]->dtype, TFC_HALVES))
-            TFC_TRY(widen_tensor(&inputs[i], k->scratch, k->status));
+            TFC_TRY(widen_tensor(k->isa, &inputs[i], k->scratch, k->status));
     for (int i = 0; i < k->output_count; i++)
         outputs[i] = is_half(&k->out_facts[i]) ? NULL : k->out[i];
 

@@ -55,6 +55,17 @@ bool tfc_convert(size_t count, TF_DataType from_dtype, const void *from, TF_Data
     return true;
 }
 
+bool tfc_convert_many(const tfc_isa *isa, size_t count, TF_DataType from_dtype, const void *from, TF_DataType to_dtype,
+                      void *to) {
+    size_t done = 0;
+    if (from_dtype == TF_HALF && to_dtype == TF_FLOAT && isa->typed->widen_halves)
+        done = isa->typed->widen_halves(count, from, to);
+    else if (from_dtype == TF_FLOAT && to_dtype == TF_HALF && isa->typed->narrow_to_halves)
+        done = isa->typed->narrow_to_halves(count, from, to);
+    return tfc_convert(count - done, from_dtype, (const char *)from + done * tfc_dtype_size(from_dtype), to_dtype,
+                       (char *)to + done * tfc_dtype_size(to_dtype));
+}
+
 TF_Code tfc_tensor_convert(const tfc_tensor *tensor, TF_DataType dtype, tfc_tensor **out, TF_Status *status) {
     tfc_tensor *converted;
     TFC_TRY(tfc_tensor_new(dtype, tensor->shape, &converted, status));

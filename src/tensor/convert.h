@@ -1,11 +1,15 @@
 /* Conversions between numeric types. */
 #pragma once
 
+#include "kernels/isa.h"
 #include "tensor/tensor.h"
 
 /* Converts as Cast does, among numbers, halves, bools, quantized types and two 8-bit floats, and between 4-bit and
  * other integers. False, with nothing written, for others. */
 bool tfc_convert(size_t count, TF_DataType from_dtype, const void *from, TF_DataType to_dtype, void *to);
+/* The same, for many elements: halves to and from floats go through the CPU's own instructions. */
+bool tfc_convert_many(const tfc_isa *isa, size_t count, TF_DataType from_dtype, const void *from, TF_DataType to_dtype,
+                      void *to);
 /* A new tensor of another type. */
 TFC_NODISCARD TF_Code tfc_tensor_convert(const tfc_tensor *tensor, TF_DataType dtype, tfc_tensor **out,
                                          TF_Status *status);

@@ -1,5 +1,7 @@
 /* Conversions of T to and from the hub types. */
 
+#define FITS_INT32 ((T_KIND & TFC_INTEGERS) && (T_BITS < 32 || (T_BITS == 32 && T_KIND == TFC_SIGNED)))
+
 #if T_KIND == TFC_BOOLS
 #define FROM_REAL(x) ((x) != 0)
 #define FROM_INTEGER(x) ((x) != 0)
@@ -8,8 +10,8 @@
 #define FROM_INTEGER(x) ((T)(x))
 /* C leaves a float that does not fit undefined. This gives what x86-64's instructions give. */
 static inline WRAP_T TYPED(truncate)(double x) {
-#if T_BITS < 32 || (T_BITS == 32 && T_KIND == TFC_SIGNED)
-    return (WRAP_T)(int32_t)(x > -0x1p31 && x < 0x1p31 ? x : -0x1p31);
+#if FITS_INT32
+    return (WRAP_T)(int32_t)(fabs(x) < 0x1p31 ? x : -0x1p31);
 #else
     if (T_KIND == TFC_UNSIGNED && x >= 0x1p63 && x < 0x1p64)
         return (WRAP_T)(uint64_t)x;
@@ -32,8 +34,14 @@ static void TYPED(to_double)(size_t n, const void *restrict from, void *restrict
 }
 
 static void TYPED(from_float)(size_t n, const void *restrict from, void *restrict to) {
-    for (size_t i = 0; i < n; i++)
-        ((T *)to)[i] = FROM_REAL(((const float *)from)[i]);
+    for (size_t i = 0; i < n; i++) {
+        const float x = ((const float *)from)[i];
+#if FITS_INT32 /* As `truncate`, but without widening, which would halve the lanes of a vector. */
+        ((T *)to)[i] = (T)(int32_t)(fabsf(x) < 0x1p31F ? x : -0x1p31F);
+#else
+        ((T *)to)[i] = FROM_REAL(x);
+#endif
+    }
 }
 
 static void TYPED(from_double)(size_t n, const void *restrict from, void *restrict to) {
@@ -53,5 +61,6 @@ static void TYPED(from_int64)(size_t n, const void *restrict from, void *restric
 }
 #endif
 
+#undef FITS_INT32
 #undef FROM_REAL
 #undef FROM_INTEGER

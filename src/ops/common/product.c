@@ -96,6 +96,6 @@ TF_Code tfc_multiply(const tfc_call *k, const tfc_product *product) {
                                          .addend = product->accumulates ? product->c : NULL};
         return tfc_multiply_floats(k, product, &extras);
     }
-    tfc_multiply_in_loops(k->pool, product);
+    tfc_multiply_in_loops(k, product);
     return TF_OK;
 }

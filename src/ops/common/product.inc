@@ -13,17 +13,7 @@ static inline WRAP_T TYPED(element)(const T *at, bool conjugate) {
 static void TYPED(combine_rows)(const tfc_product *p, const T *a, const T *b, T *restrict c) {
     const size_t n = p->n;
     const bool conjugate = p->b.conjugate;
-    size_t k = 0;
-#if T_KIND == TFC_FLOATS /* Four rows at a time spare most loads and stores of C. */
-    for (const size_t step = p->b.row_stride; k + 4 <= p->depth; k += 4, b += 4 * step) {
-        T f[4];
-        for (size_t i = 0; i < 4; i++)
-            f[i] = a[(k + i) * p->a.column_stride];
-        for (size_t j = 0; j < n; j++)
-            c[j] = c[j] + f[0] * b[j] + f[1] * b[step + j] + f[2] * b[2 * step + j] + f[3] * b[3 * step + j];
-    }
-#endif
-    for (; k < p->depth; k++, b += p->b.row_stride) {
+    for (size_t k = 0; k < p->depth; k++, b += p->b.row_stride) {
         const WRAP_T factor = TYPED(element)(a + k * p->a.column_stride, p->a.conjugate);
         for (size_t j = 0; j < n; j++)
             c[j] = (T)(c[j] + factor * TYPED(element)(b + j, conjugate));

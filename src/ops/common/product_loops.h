@@ -3,4 +3,4 @@
 
 #include "ops/common/product.h"
 
-void tfc_multiply_in_loops(tfc_pool *pool, const tfc_product *product);
+void tfc_multiply_in_loops(const tfc_call *k, const tfc_product *product);

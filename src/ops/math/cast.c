@@ -15,6 +15,7 @@ static int precision_of(TF_DataType dtype) {
 }
 
 typedef struct cast {
+    const tfc_isa *isa;
     const tfc_tensor *from;
     tfc_tensor *to;
     int kept_bits; /* If not 0, significands are cut to this many bits instead of rounded. */
@@ -47,8 +48,8 @@ static void cast_blocks(void *context, size_t begin, size_t end, int worker) {
     if (c->kept_bits)
         cast_truncating(c, first, last);
     else
-        tfc_convert(last - first, c->from->dtype, tfc_tensor_at(c->from, first), c->to->dtype,
-                    tfc_tensor_at(c->to, first));
+        tfc_convert_many(c->isa, last - first, c->from->dtype, tfc_tensor_at(c->from, first), c->to->dtype,
+                         tfc_tensor_at(c->to, first));
 }
 
 static TF_Code cast_prepare(tfc_infer *c) {
@@ -69,7 +70,7 @@ static TF_Code cast_prepare(tfc_infer *c) {
 }
 
 static TF_Code cast_run(const tfc_call *k) {
-    cast c = {k->in[0], k->out[0], *(const int *)k->state};
+    cast c = {k->isa, k->in[0], k->out[0], *(const int *)k->state};
     tfc_parallel_for(k->pool, tfc_divide_up(c.to->count, BLOCK), CYCLES_PER_BLOCK, cast_blocks, &c);
     return TF_OK;
 }
