@@ -11,6 +11,6 @@ if echo "$imports" | grep -xE "$forbidden"; then
     exit 1
 fi
 
-# The compiler adds two, of which one reads the CPU's features. A sanitizer adds more.
+# The compiler adds one to every library, and a sanitizer adds more.
 echo "$imports" | grep -q '^__[a-z]*san_' && exit 0
-[ "$(readelf -d "$library" | awk '/INIT_ARRAYSZ/ { print $3 }')" -le 16 ]
+[ "$(readelf -d "$library" | awk '/INIT_ARRAYSZ/ { print $3 }')" -le 8 ]

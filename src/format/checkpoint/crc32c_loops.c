@@ -26,10 +26,12 @@ uint32_t tfc_crc32c_portable(uint32_t crc, const void *data, size_t size) {
 
 #if defined(__x86_64__)
 #include <nmmintrin.h>
+
+#include "kernels/cpu.h"
 #define CRC_TARGET __attribute__((target("sse4.2")))
 #define CRC_BYTE _mm_crc32_u8
 #define CRC_WORD _mm_crc32_u64
-#define CPU_HAS_CRC __builtin_cpu_supports("sse4.2")
+#define CPU_HAS_CRC tfc_x86_has(TFC_X86_SSE42)
 #elif defined(__aarch64__) && defined(__ARM_FEATURE_CRC32)
 #include <arm_acle.h>
 #define CRC_TARGET
