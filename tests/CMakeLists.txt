@@ -27,7 +27,8 @@ if(TFC_REFERENCE_LIBRARY)
     target_compile_definitions(test_options INTERFACE TFC_ON_REFERENCE)
 else()
     set(public_library tfc)
-    set(environment "")
+    # AddressSanitizer guesses at the thread-local storage of libraries loaded later, and crashes when it is wrong.
+    set(environment ASAN_OPTIONS=intercept_tls_get_addr=0)
     set(test_pattern */*_test.c)
 endif()
 

@@ -1,6 +1,6 @@
 /* Scattering into zeros, or into a copy of a tensor. An op's data is its tfc_combiner. */
-#include "ops/array/gradients.h"
 #include "ops/common/scatter.h"
+#include "ops/array/gradients.h"
 #include "ops/common/strided.h"
 #include "ops/common/temporary.h"
 
