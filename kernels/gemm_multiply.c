@@ -255,8 +255,13 @@ void ISA(tfc_gemm_multiply)(const tfc_gemm *g) {
     const size_t *tap_offsets = g->tap_offsets ? g->tap_offsets : single_tap;
     const size_t total_rows = g->taps * g->depth;
     size_t limit = g->m > 2 ? TFC_GEMM_SLICE : SIZE_MAX;
-    if (g->b_stride && total_rows * g->n > CACHED_FLOATS)
+    if (g->b_stride && total_rows * g->n > CACHED_FLOATS) {
+        if (g->m == 1) {
+            ISA(tfc_gemm_stream)(g, tap_offsets);
+            return;
+        }
         limit = STREAMED_DEPTH;
+    }
 
     pass p;
     p.product = g;

@@ -28,3 +28,6 @@ static inline size_t c_offset(const tfc_gemm *g, size_t row) {
 
 /* For at most NARROW_COLUMNS columns and TFC_GEMM_SLICE rows of B. */
 void ISA(tfc_gemm_narrow_pass)(const pass *p);
+
+/* The whole of a product of one row, whose B is not packed. */
+void ISA(tfc_gemm_stream)(const tfc_gemm *g, const size_t *tap_offsets);

@@ -45,7 +45,8 @@ static void check_product(const tfc_isa *isa, trial t) {
                 want += (double)a.data[i * depth + taps[k / t.depth] + k % t.depth] *
                         b.data[k * matrix.row_stride + j * matrix.column_stride];
             if (t.has_epilogue)
-                want = fmin(2, fmax(-1, want * scale.data[j] + bias.data[j] + addend.data[c_rows[i] + j]));
+                want = fmin(2, fmax(-1, want * (t.is_in_place ? 1 : scale.data[j]) + bias.data[j] +
+                                            addend.data[c_rows[i] + j]));
             if (!(fabs(c.data[c_rows[i] + j] - want) < 1e-4))
                 fail_msg("%s: %zu x %zu x %zu differs at (%zu, %zu)", isa->name, t.m, t.n, depth, i, j);
         }
@@ -92,6 +93,8 @@ static void reads_unpacked_weights(void **state) {
     for (size_t i = 0; (isa = test_isa(i)); i++) {
         check_product(isa, (trial){1, 5 * isa->gemm->lanes, 7, 1, .is_in_place = true});
         check_product(isa, (trial){7, 144, 301, 1, .is_in_place = true});
+        check_product(isa, (trial){1, 144, 301, 1, .is_in_place = true});
+        check_product(isa, (trial){1, 272, 43, 3, .has_epilogue = true, .is_in_place = true});
     }
 }
 
