@@ -34,10 +34,12 @@ set(system_links ${optional_links} Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(tfc_core PUBLIC tfc_options tfc_kernels tfc_proto ${system_links})
 
 # Inner loops live in kernels/ and in files named *_loops.c. Ops that inference seldom waits for are built for size.
+# So is graph/, but for what each eager op passes through.
 foreach(source IN LISTS engine_sources op_sources)
     if(source MATCHES "_loops\\.c$")
         continue()
-    elseif(source MATCHES "/src/(base|tensor|run|ops/(common|array|math|matmul|nn|reduce))/")
+    elseif(source MATCHES "/src/(base|tensor|run|ops/(common|array|math|matmul|nn|reduce))/"
+           OR source MATCHES "/src/graph/(attr|conform|evaluate)\\.c$")
         set(level -O2)
     else()
         set(level -Os)
