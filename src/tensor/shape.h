@@ -18,14 +18,19 @@ typedef struct tfc_shape {
 /* A shape of the listed dimensions, which lasts to the end of the enclosing block. */
 #define TFC_SHAPE(...) ((tfc_shape){sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), (const int64_t[]){__VA_ARGS__}})
 
-/* A negative axis counts from the end. TFC_UNKNOWN if the rank is; otherwise the axis must exist. */
+/* A negative axis counts from the end. TFC_UNKNOWN if the rank is, or if there is no such axis: a shape function may
+ * meet that when the input whose rank it checked was the unknown one. */
 static inline int64_t tfc_shape_dim(tfc_shape shape, int axis) {
-    return shape.rank < 0 ? TFC_UNKNOWN : shape.dims[axis < 0 ? axis + shape.rank : axis];
+    const int index = axis < 0 ? axis + shape.rank : axis;
+    return index < 0 || index >= shape.rank ? TFC_UNKNOWN : shape.dims[index];
 }
 
-/* Dimensions [begin, end), or an unknown shape from one. */
+/* Dimensions [begin, end). Likewise unknown if the rank is, or if they are not all there. */
 static inline tfc_shape tfc_shape_slice(tfc_shape shape, int begin, int end) {
-    return shape.rank <= 0 ? shape : (tfc_shape){end - begin, shape.dims + begin};
+    if (shape.rank <= 0)
+        return shape;
+    return begin < 0 || begin > end || end > shape.rank ? TFC_UNKNOWN_SHAPE
+                                                        : (tfc_shape){end - begin, shape.dims + begin};
 }
 
 /* Whether the two are written alike, unknowns included. */
