@@ -96,7 +96,7 @@ static TF_Code trim(trimmer *t, tfc_node *loop) {
     TFC_TRY(need_inputs(t, graph->results, 0, loop ? loop->output_count + 1 : graph->results->input_count));
     for (size_t i = 0; i < count; i++) {
         tfc_node *node = graph->nodes.items[i];
-        if (!node->mark && (!tfc_is_pure(node) || node->op == &tfc_op__Branch))
+        if (!node->mark && (!tfc_is_pure(node) || node->op == &tfc_op__Branch || node->output_count == 0))
             TFC_TRY(need_inputs(t, node, 0, node->input_count));
     }
     TFC_TRY(need_sources(t));
@@ -104,7 +104,7 @@ static TF_Code trim(trimmer *t, tfc_node *loop) {
     if (loop)
         TFC_TRY(drop_unused_arguments(t, loop));
     for (size_t i = count; i-- > 0;)
-        if (!graph->nodes.items[i]->mark && graph->nodes.items[i]->output_count > 0)
+        if (!graph->nodes.items[i]->mark)
             TFC_TRY(tfc_hollow(t->r, graph->nodes.items[i], true));
     return tfc_sort_graph(t->r);
 }

@@ -42,6 +42,14 @@ static void leaves_a_failing_constant_to_fail_when_it_runs(void **state) {
     test_graph_free(g);
 }
 
+static void keeps_the_inputs_of_a_node_without_outputs(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("x = Placeholder dtype=str; s = StringStrip x; r = RandomUniform dtype=f32 [1];"
+                                   "p = ParseExample sparse_types=[] dense_shapes=[] s str[0] () () () ^r");
+    expect_run_error(g, "x=str{garbage}", "^p", TF_INVALID_ARGUMENT, "'p' (ParseExample)");
+    test_graph_free(g);
+}
+
 static void merges_equal_nodes_only(void **state) {
     (void)state;
     const char *graph = X "a = Cumsum x 0; b = Cumsum x 0; c = Cumsum x 1; d = Cumsum reverse=true x 0";
@@ -103,6 +111,7 @@ int main(void) {
         cmocka_unit_test(does_not_fold_a_huge_constant),
         cmocka_unit_test(does_not_fold_or_merge_random_values),
         cmocka_unit_test(leaves_a_failing_constant_to_fail_when_it_runs),
+        cmocka_unit_test(keeps_the_inputs_of_a_node_without_outputs),
         cmocka_unit_test(merges_equal_nodes_only),
         cmocka_unit_test(drops_what_changes_nothing),
         cmocka_unit_test(keeps_an_effect_that_a_folded_node_waited_for),
