@@ -85,7 +85,8 @@ VEC_INLINE vf32 combine_rows(tfc_fold fold, vf32 totals[VF32_LANES]) {
 
 /* Rows go a vector's worth at a time. A row's lanes are combined in the same order wherever it falls. */
 PER_FOLD void across(tfc_fold fold, size_t rows, size_t columns, const float *x, float *out) {
-    const size_t ahead = rows * columns > CACHED_ELEMENTS ? PAGE_ELEMENTS : 0;
+    /* Fetching ahead of a single stream pays on Zen 4, and costs a tenth on Zen 3, which has the narrower vectors. */
+    const size_t ahead = VF32_LANES > 8 && rows * columns > CACHED_ELEMENTS ? PAGE_ELEMENTS : 0;
     for (size_t row = 0; row < rows; row += VF32_LANES) {
         const size_t count = rows - row;
         vf32 totals[VF32_LANES];
