@@ -28,6 +28,22 @@ static void bmp_files_may_have_trailing_bytes(void **state) {
                   "u8[1,1,3]{67,66,65}");
 }
 
+static void expect_too_large(const char *statements) {
+    test_graph *g = test_graph_new(statements);
+    expect_run_error(g, "", "y", TF_INVALID_ARGUMENT, "too large");
+    test_graph_free(g);
+}
+
+/* Each file declares 40,000 x 40,000 pixels, and has none of them. */
+static void a_vast_image_is_refused_before_its_codec_makes_room(void **state) {
+    (void)state;
+    expect_too_large("y = DecodeGif \"GIF89a\\x02\\x00\\x02\\x00\\x00\\x00\\x00"
+                     "\\x2c\\x00\\x00\\x00\\x00\\x40\\x9c\\x40\\x9c\\x00\\x02\\x00\\x3b\"");
+    expect_too_large(
+        "y = DecodeAndCropJpeg \"\\xff\\xd8\\xff\\xc2\\x00\\x0b\\x08\\x9c\\x40\\x9c\\x40\\x01\\x01\\x11\\x00"
+        "\\xff\\xda\\x00\\x08\\x01\\x01\\x00\\x00\\x00\\x01\\xff\\xd9\" [0,0,1,1]");
+}
+
 static void a_transform_of_no_length_is_empty(void **state) {
     (void)state;
     expect_result("y = IRFFT c64[2,3] [0]", "f32[2,0]");
@@ -47,6 +63,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wav_files_may_have_any_chunks),
         cmocka_unit_test(bmp_files_may_have_trailing_bytes),
+        cmocka_unit_test(a_vast_image_is_refused_before_its_codec_makes_room),
         cmocka_unit_test(a_transform_of_no_length_is_empty),
         cmocka_unit_test(samplers_end_on_any_parameters),
     };

@@ -4,7 +4,11 @@
 #include "format/wire.h"
 #include "ops/image/codecs.h"
 
-#define FUNCTIONS(F) F(DGifOpen) F(DGifSlurp) F(DGifSavedExtensionToGCB) F(DGifCloseFile) F(GifErrorString)
+// clang-format off
+#define FUNCTIONS(F) \
+    F(DGifOpen) F(DGifGetRecordType) F(DGifGetImageDesc) F(DGifGetCode) F(DGifGetCodeNext) F(DGifGetExtension) \
+    F(DGifGetExtensionNext) F(DGifSlurp) F(DGifSavedExtensionToGCB) F(DGifCloseFile) F(GifErrorString)
+// clang-format on
 
 static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
 
@@ -46,17 +50,15 @@ static TF_Code draw_frame(const tfc_decoding *d, GifFileType *gif, size_t index)
     return TF_OK;
 }
 
-/* The canvas is as large as the largest frame, and starts black. */
+/* The canvas starts black. */
 static TF_Code draw_frames(tfc_decoding *d, GifFileType *gif) {
-    int count = d->wants_animation ? gif->ImageCount : TFC_MIN(gif->ImageCount, 1), height = 0, width = 0;
-    for (int i = 0; i < gif->ImageCount; i++) {
-        height = TFC_MAX(height, gif->SavedImages[i].ImageDesc.Height);
-        width = TFC_MAX(width, gif->SavedImages[i].ImageDesc.Width);
-    }
-    TFC_TRY(tfc_new_pixels(d, TF_UINT8, count, height, width, 3));
-    size_t frame_bytes = (size_t)height * (size_t)width * 3;
+    if (lib.DGifSlurp(gif) != GIF_OK)
+        return fail(d, gif->Error);
+    size_t count = (size_t)d->pixels->shape.dims[0], frame_bytes = d->pixels->count / count;
+    if ((size_t)gif->ImageCount < count)
+        return fail(d, D_GIF_ERR_IMAGE_DEFECT);
     memset(d->pixels->data, 0, frame_bytes);
-    for (size_t i = 0; i < (size_t)count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (i > 0)
             memcpy(tfc_tensor_at(d->pixels, i * frame_bytes), tfc_tensor_at(d->pixels, (i - 1) * frame_bytes),
                    frame_bytes);
@@ -65,16 +67,44 @@ static TF_Code draw_frames(tfc_decoding *d, GifFileType *gif) {
     return TF_OK;
 }
 
-TF_Code tfc_decode_gif(tfc_decoding *d) {
-    if (d->channels != 0 && d->channels != 3)
-        return tfc_invalid(d, "channels must be 0 or 3 for a GIF file");
-    TFC_TRY(tfc_dynamic_library_load(&library, d->status));
+static bool skip_record(GifFileType *gif, GifRecordType type) {
+    const bool is_frame = type == IMAGE_DESC_RECORD_TYPE;
+    GifByteType *block = NULL;
+    int code;
+    bool ok = is_frame ? lib.DGifGetImageDesc(gif) && lib.DGifGetCode(gif, &code, &block)
+                       : lib.DGifGetExtension(gif, &code, &block);
+    while (ok && block)
+        ok = (is_frame ? lib.DGifGetCodeNext : lib.DGifGetExtensionNext)(gif, &block);
+    return ok;
+}
+
+/* The canvas is as large as the largest frame. It comes first, since DGifSlurp allocates whatever a frame declares. */
+static TF_Code make_canvas(tfc_decoding *d, GifFileType *gif) {
+    int height = 0, width = 0;
+    for (GifRecordType type = UNDEFINED_RECORD_TYPE; type != TERMINATE_RECORD_TYPE;) {
+        if (!lib.DGifGetRecordType(gif, &type) || (type != TERMINATE_RECORD_TYPE && !skip_record(gif, type)))
+            return fail(d, gif->Error);
+        height = TFC_MAX(height, gif->Image.Height);
+        width = TFC_MAX(width, gif->Image.Width);
+    }
+    return tfc_new_pixels(d, TF_UINT8, d->wants_animation ? gif->ImageCount : 1, height, width, 3);
+}
+
+static TF_Code read_file(tfc_decoding *d, TF_Code (*pass)(tfc_decoding *d, GifFileType *gif)) {
     tfc_bytes unread = d->file;
     int error = 0;
     GifFileType *gif = lib.DGifOpen(&unread, read_bytes, &error);
     if (!gif)
         return fail(d, error);
-    TF_Code code = lib.DGifSlurp(gif) == GIF_OK ? draw_frames(d, gif) : fail(d, gif->Error);
+    TF_Code code = pass(d, gif);
     lib.DGifCloseFile(gif, &error);
     return code;
+}
+
+TF_Code tfc_decode_gif(tfc_decoding *d) {
+    if (d->channels != 0 && d->channels != 3)
+        return tfc_invalid(d, "channels must be 0 or 3 for a GIF file");
+    TFC_TRY(tfc_dynamic_library_load(&library, d->status));
+    TFC_TRY(read_file(d, make_canvas));
+    return read_file(d, draw_frames);
 }

@@ -14,7 +14,7 @@
     F(jpeg_calc_output_dimensions) F(jpeg_start_decompress) F(jpeg_read_scanlines) F(jpeg_CreateCompress) \
     F(jpeg_set_defaults) F(jpeg_set_quality) F(jpeg_simple_progression) F(jpeg_start_compress) F(jpeg_write_m_header) \
     F(jpeg_write_m_byte) F(jpeg_write_scanlines) F(jpeg_finish_compress) \
-    F(jpeg_crop_scanline) F(jpeg_skip_scanlines)
+    F(jpeg_crop_scanline) F(jpeg_skip_scanlines) F(jpeg_has_multiple_scans)
 // clang-format on
 
 static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
@@ -121,11 +121,24 @@ static void seek_window(struct jpeg_decompress_struct *reader, const int32_t *wi
     *margin = (size_t)window[1] - left;
 }
 
+/* For a file of several scans the library keeps 16 bits for each sample of the whole image, however little of it is
+ * wanted. This holds that to the limits on our own pixels. */
+static TF_Code check_coefficients(struct jpeg_decompress_struct *reader, TF_Status *status) {
+    if (!lib.jpeg_has_multiple_scans(reader))
+        return TF_OK;
+    tfc_decoding whole = {.status = status};
+    TF_Code code =
+        tfc_new_pixels(&whole, TF_UINT16, 1, reader->image_height, reader->image_width, (size_t)reader->num_components);
+    tfc_tensor_release(whole.pixels);
+    return code;
+}
+
 static TF_Code read_image(codec *c, void *context) {
     reading *r = context;
     struct jpeg_decompress_struct *reader = &c->reader;
     read_header(c, r->d->file);
     TFC_TRY(choose_output(reader, r->d));
+    TFC_TRY(check_coefficients(reader, c->status));
     lib.jpeg_calc_output_dimensions(reader);
     const int32_t *window = r->d->window;
     int64_t height = reader->output_height, width = reader->output_width;
