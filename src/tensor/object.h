@@ -15,9 +15,13 @@ typedef struct tfc_object_class {
     void (*finish)(tfc_object *object); /* Releases what the object holds, even if half built. May be NULL. */
 } tfc_object_class;
 
+/* No object both holds handles and has its own handle held, so references never form a ring or a long chain. */
+typedef enum tfc_handle_role { TFC_NO_ROLE, TFC_HOLDS_HANDLES, TFC_HANDLE_IS_HELD } tfc_handle_role;
+
 struct tfc_object {
     const tfc_object_class *class_;
     tfc_refcount refs;
+    _Atomic(tfc_handle_role) role;
 };
 
 /* Zeroed but for the header, or NULL. */

@@ -36,6 +36,24 @@ void tfc_shape_free(tfc_shape shape) {
     tfc_free((void *)shape.dims);
 }
 
+static bool take_role(tfc_object *object, tfc_handle_role role) {
+    tfc_handle_role had = TFC_NO_ROLE;
+    return atomic_compare_exchange_strong(&object->role, &had, role) || had == role;
+}
+
+TF_Code tfc_will_hold(void *holder, const tfc_tensor *value, TF_Status *status) {
+    const bool are_handles = value->dtype == TF_RESOURCE;
+    for (size_t i = 0; tfc_dtype_is(value->dtype, TFC_OBJECTS) && i < value->count; i++) {
+        tfc_object *element = ((tfc_object *const *)value->data)[i];
+        if (!element || (!are_handles && element->role != TFC_HOLDS_HANDLES))
+            continue;
+        if ((are_handles && !take_role(element, TFC_HANDLE_IS_HELD)) || !take_role(holder, TFC_HOLDS_HANDLES))
+            return tfc_fail(status, TF_INVALID_ARGUMENT,
+                            "a resource cannot both hold handles and have its own handle stored");
+    }
+    return TF_OK;
+}
+
 TF_Code tfc_tensor_zeros(TF_DataType dtype, tfc_shape shape, tfc_tensor **out, TF_Status *status) {
     TFC_TRY(tfc_tensor_new(dtype, shape, out, status));
     tfc_clear_elements(dtype, (*out)->data, (*out)->count);

@@ -9,6 +9,9 @@ static void release_tensors(void *object) {
 
 TF_Code tfc_new_stored_variant(const tfc_call *k, size_t index, const char *type_name, size_t count,
                                tfc_tensor ***tensors) {
+    for (int i = 0; i < k->input_count; i++)
+        if (tfc_dtype_is(k->in[i]->dtype, TFC_OBJECTS)) /* They could nest without end, or in a ring. */
+            return tfc_unsupported_dtype(k, k->in[i]->dtype);
     tfc_stored_variant *stored = tfc_object_new(&tfc_stored_variant_class);
     ((tfc_stored_variant **)k->out[0]->data)[index] = stored;
     if (!stored || !(stored->tensors = tfc_region_new(&stored->region, tfc_tensor *, count)) ||

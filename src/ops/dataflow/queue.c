@@ -43,6 +43,8 @@ static void sift_down(tfc_queue *queue, size_t count) {
 }
 
 TF_Code tfc_queue_push(tfc_queue *queue, const tfc_tensor *const *tuple, TF_Status *status) {
+    for (size_t i = 0; i < queue->width; i++)
+        TFC_TRY(tfc_will_hold(queue, tuple[i], status));
     size_t end = queue->tuples.count;
     TFC_TRY(tfc_tensors_resize(&queue->tuples, end + queue->width, status));
     for (size_t i = 0; i < queue->width; i++) {

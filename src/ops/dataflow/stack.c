@@ -56,6 +56,7 @@ static TF_Code push_run(const tfc_call *k) {
     TFC_TRY(input_stack(k, &found));
     if (found->values.count >= found->max_count)
         return tfc_invalid(k, "stack '%s' is full, with %zu elements", found->resource.name, found->values.count);
+    TFC_TRY(tfc_will_hold(found, k->in[1], k->status));
     TFC_TRY(tfc_share_output(k, 0, k->in[1]));
     if (!tfc_vector_push(&found->values, tfc_tensor_retain(k->out[0])))
         return tfc_out_of_memory(k->status);

@@ -23,6 +23,9 @@ static void finish(tfc_object *object) {
 }
 
 static const tfc_object_class array_class = {"tensor array", sizeof(tfc_tensor_array), finish};
+/* Releasing an array recurses through its gradients. */
+enum { MAX_ORDER = 64 };
+
 static const char container[] = "_tensor_arrays";
 
 static TF_Code lock_named(const tfc_call *k, tfc_bytes name, bool create, tfc_tensor_array **array) {
@@ -90,6 +93,8 @@ static TF_Code output_new_gradient(const tfc_call *k, const tfc_tensor_array *ar
     tfc_shape element_shape;
     TFC_TRY(tfc_concat_shapes(TFC_SHAPES_IN(k), prefix, array->element_shape, &element_shape));
     TFC_TRY(tfc_output_array(k, array->dtype, element_shape, array->slots.count, &gradient));
+    gradient->resource.object.role = TFC_HANDLE_IS_HELD; /* By `array`. */
+    gradient->order = array->order + 1;
     gradient->is_gradient = gradient->clears_after_read = true;
     gradient->has_identical_shapes = array->has_identical_shapes;
     gradient->split_count = array->split_count;
@@ -107,6 +112,8 @@ TF_Code tfc_output_gradient_array(const tfc_call *k, tfc_tensor_array *array, tf
     if (array->has_summed)
         return tfc_invalid(k, "tensor array '%s' has summed several writes, so it has no gradient",
                            array->resource.name);
+    if (array->order == MAX_ORDER)
+        return tfc_invalid(k, "gradients of tensor arrays nest at most %d deep", MAX_ORDER);
     array->can_grow = false;
     const tfc_tensor *known = tfc_map_get(&array->gradients, source);
     if (known)
@@ -161,6 +168,7 @@ TF_Code tfc_array_write(const tfc_call *k, tfc_tensor_array *array, int64_t inde
     if (slot->is_read || (slot->is_written && !array->is_gradient))
         return tfc_invalid(k, "element %" PRId64 " of tensor array '%s' has been %s already", index,
                            array->resource.name, slot->is_read ? "read" : "written");
+    TFC_TRY(tfc_will_hold(array, value, k->status));
     if (slot->is_written)
         return accumulate(k, array, slot, value);
     TFC_TRY(keep_shape(k, array, TFC_SCALAR, value->shape, &slot->shape));

@@ -17,6 +17,7 @@ typedef struct tfc_tensor_array {
     tfc_shape element_shape, last_shape;
     TFC_VECTOR(tfc_array_slot) slots;
     size_t split_count; /* How many elements the last split or unpack wrote, or 0. */
+    int order;          /* Of differentiation: 1 for the gradient of a plain array. */
     bool can_grow, clears_after_read, has_identical_shapes;
     bool is_gradient, has_summed, is_closed;
     tfc_map gradients; /* Their handles, by source. */

@@ -63,6 +63,8 @@ static TF_Code add_objects(const tfc_call *k, tfc_tensor *sum, const tfc_tensor 
         tfc_collection **slot = tfc_tensor_at(sum, i);
         TFC_TRY(tfc_collection_unshare(k, slot));
         (*slot)->depth = TFC_MAX((*slot)->depth, x->depth);
+        if (x->object.role == TFC_HOLDS_HANDLES)
+            (*slot)->object.role = TFC_HOLDS_HANDLES;
         TFC_TRY(class_ == &tfc_map_class ? add_map(k, *slot, x) : add_sequence(k, *slot, x));
     }
     return TF_OK;

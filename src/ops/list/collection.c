@@ -32,6 +32,7 @@ TF_Code tfc_collection_new(const tfc_object_class *class_, tfc_collection **slot
 }
 
 static TF_Code fill_copy(const tfc_collection *from, tfc_collection *copy, TF_Status *status) {
+    copy->object.role = from->object.role;
     copy->depth = from->depth;
     copy->dtype = from->dtype;
     copy->max_count = from->max_count;
@@ -72,6 +73,8 @@ static TF_Code note_depth(tfc_collection *collection, const tfc_tensor *variants
 }
 
 TF_Code tfc_collection_set(tfc_collection *collection, size_t index, const tfc_tensor *item, TF_Status *status) {
+    if (item)
+        TFC_TRY(tfc_will_hold(collection, item, status));
     if (item && item->dtype == TF_VARIANT)
         TFC_TRY(note_depth(collection, item, status));
     if (index >= collection->items.count)

@@ -2,6 +2,7 @@
  * puts each key where TensorFlow's hash and probing will find it. */
 #include <inttypes.h>
 
+#include "ops/common/elements.h"
 #include "ops/common/fingerprint.h"
 #include "ops/table/table.h"
 
@@ -91,6 +92,7 @@ TF_Code tfc_dense_table_import(const tfc_call *k, tfc_table *table) {
         return tfc_invalid(k, "keys of shape %s and values of shape %s are not this table's buckets",
                            TFC_SHAPE_TEXT(keys->shape), TFC_SHAPE_TEXT(values->shape));
     TFC_TRY(check_bucket_count(k, count));
+    TFC_TRY(tfc_will_hold(table, values, k->status));
     tfc_entries_clear(&table->entries);
     table->bucket_count = count;
     for (size_t bucket = 0; keys->count > 0 && bucket < (size_t)count; bucket++)

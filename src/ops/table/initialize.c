@@ -1,4 +1,5 @@
 /* Filling a fixed table from tensors. */
+#include "ops/common/elements.h"
 #include "ops/table/table.h"
 
 static TF_Code put_distinct(const tfc_call *k, tfc_entries *entries, const tfc_tensor *keys, const tfc_tensor *values) {
@@ -22,6 +23,7 @@ TF_Code tfc_fill_table(const tfc_call *k, tfc_table *table, const tfc_tensor *ke
         return tfc_fail(k->status, TF_FAILED_PRECONDITION, "table '%s' has been initialized with other entries",
                         table->resource.name);
     }
+    TFC_TRY(tfc_will_hold(table, values, k->status));
     TF_Code code = put_distinct(k, &table->entries, keys, values);
     if (code == TF_OK)
         atomic_store(&table->is_filled, true);

@@ -1,6 +1,8 @@
 /* Reading and writing the variables that inputs lead to. */
 #include "ops/variable/access.h"
 
+#include "ops/common/elements.h"
+
 tfc_shape tfc_variable_shape(const tfc_infer *c, int input) {
     const tfc_fact *fact = &c->in[input];
     if (!c->trusts_declarations)
@@ -91,6 +93,8 @@ TF_Code tfc_edit_input_variables(const tfc_call *k, int count, TF_DataType dtype
     TFC_TRY(begin_writes(k, count, variables));
     for (int i = 0; i < count; i++) {
         TFC_TRY(check_value(k, variables[i], variables[i]->value, dtype));
+        if (tfc_dtype_is(dtype, TFC_OBJECTS))
+            TFC_TRY(tfc_will_hold(variables[i], k->in[k->input_count - 1], k->status));
         TFC_TRY(tfc_tensor_unshare(&variables[i]->value, k->status));
         values[i] = variables[i]->value;
     }

@@ -19,5 +19,6 @@ TFC_NODISCARD TF_Code tfc_read_input_variable(const tfc_call *k, int input, TF_D
 TFC_NODISCARD TF_Code tfc_write_input_variable(const tfc_call *k, tfc_variable **variable);
 
 enum { TFC_MAX_EDITED_VARIABLES = 4 };
-/* The same for inputs [0, count), which must have values of that type. Gives those, to be changed in place. */
+/* The same for inputs [0, count), which must have values of that type. Gives those, to be changed in place.
+ * Handles and variants that go into them come from the last input. */
 TFC_NODISCARD TF_Code tfc_edit_input_variables(const tfc_call *k, int count, TF_DataType dtype, tfc_tensor **values);

@@ -1,6 +1,7 @@
 /* Ops that replace a variable's whole value. */
 #include <inttypes.h>
 
+#include "ops/common/elements.h"
 #include "ops/variable/access.h"
 
 static TF_Code resource_assign_shape(tfc_infer *c) {
@@ -28,6 +29,7 @@ static TF_Code assign_run(const tfc_call *k) {
     if ((old || shape.dims) && tfc_attr_bool(k->attrs, "validate_shape") && !tfc_shape_compatible(shape, value->shape))
         return tfc_invalid(k, "variable '%s' has shape %s, and cannot be assigned a value of shape %s",
                            variable->resource.name, TFC_SHAPE_TEXT(shape), TFC_SHAPE_TEXT(value->shape));
+    TFC_TRY(tfc_will_hold(variable, value, k->status));
     TFC_TRY(tfc_tensor_keep(value, &variable->value, k->status));
     tfc_tensor_release(old);
     return TF_OK;
