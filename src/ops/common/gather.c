@@ -72,6 +72,7 @@ TF_Code tfc_gather_rows(const tfc_call *k, TF_DataType dtype, void *to, const vo
     return run_gather(k, &job);
 }
 
+/* The rank of every part is known. */
 static TF_Code join_shapes(int count, const tfc_shape *parts, tfc_region *region, int64_t **dims, tfc_shape *out,
                            TF_Status *status) {
     int rank = 0;
@@ -81,8 +82,9 @@ static TF_Code join_shapes(int count, const tfc_shape *parts, tfc_region *region
         return tfc_fail(status, TF_INVALID_ARGUMENT, "rank %d is above the limit of %d", rank, TFC_MAX_RANK);
     if (!(*dims = tfc_region_new(region, int64_t, (size_t)rank)))
         return tfc_out_of_memory(status);
-    for (int i = 0, at = 0; i < count; at += parts[i++].rank)
-        tfc_copy(*dims + at, parts[i].dims, (size_t)parts[i].rank * sizeof **dims);
+    for (int i = 0, at = 0; i < count; i++)
+        for (int axis = 0; axis < parts[i].rank; axis++)
+            (*dims)[at++] = parts[i].dims[axis];
     *out = (tfc_shape){rank, *dims};
     return TF_OK;
 }

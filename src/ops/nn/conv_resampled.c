@@ -28,8 +28,8 @@ static TF_Code find_resized(tfc_infer *c, tfc_shape image, resampling *out) {
         TFC_TRY(tfc_merge_shapes(c, size, TFC_SHAPE(TFC_UNKNOWN, TFC_UNKNOWN), &size));
     }
     for (int i = 0; i < AXES; i++) {
-        out->resized[i] = size.dims[i];
-        if (size.dims[i] == 0 || image.dims[1 + i] == 0)
+        out->resized[i] = tfc_shape_dim(size, i);
+        if (out->resized[i] == 0 || image.dims[1 + i] == 0)
             return tfc_invalid(c, "the image must have a height and a width, before and after resizing");
     }
     return TF_OK;
