@@ -86,6 +86,10 @@ static TF_Code glimpse_run(const tfc_call *k) {
     tfc_images images = tfc_images_of(k->in[IMAGES]), windows = tfc_images_of(k->out[0]);
     const float *offsets = k->in[OFFSETS]->data;
     for (size_t i = 0; i < images.batch && k->out[0]->count > 0; i++) {
+        if (k->in[IMAGES]->count == 0) { /* Its other sides may be too long to compute with. */
+            fill_with_noise(kind, &images, &windows, i);
+            continue;
+        }
         int64_t y = window_start(k, offsets[2 * i], images.height, windows.height);
         int64_t x = window_start(k, offsets[2 * i + 1], images.width, windows.width);
         int64_t top = TFC_MAX(y, 0), bottom = TFC_MIN(y + (int64_t)windows.height, (int64_t)images.height);
