@@ -44,7 +44,9 @@ static int64_t window_start(const tfc_call *k, float offset, size_t image_size, 
         start = (gives_middle ? start / 2 : start) + (float)image_size / 2;
     if (gives_middle)
         start -= (float)window_size / 2;
-    return (int64_t)fminf(fmaxf(start, -(float)window_size), (float)image_size);
+    /* Not the image's size: a side of an empty image may be too long to convert back, or to add a window to. */
+    const float farthest = 0x1p62F;
+    return (int64_t)fminf(fmaxf(start, -(float)window_size), farthest);
 }
 
 static statistics measure(const float *values, size_t count, size_t step) {
@@ -86,10 +88,6 @@ static TF_Code glimpse_run(const tfc_call *k) {
     tfc_images images = tfc_images_of(k->in[IMAGES]), windows = tfc_images_of(k->out[0]);
     const float *offsets = k->in[OFFSETS]->data;
     for (size_t i = 0; i < images.batch && k->out[0]->count > 0; i++) {
-        if (k->in[IMAGES]->count == 0) { /* Its other sides may be too long to compute with. */
-            fill_with_noise(kind, &images, &windows, i);
-            continue;
-        }
         int64_t y = window_start(k, offsets[2 * i], images.height, windows.height);
         int64_t x = window_start(k, offsets[2 * i + 1], images.width, windows.width);
         int64_t top = TFC_MAX(y, 0), bottom = TFC_MIN(y + (int64_t)windows.height, (int64_t)images.height);
