@@ -19,6 +19,7 @@ set(tfc_op_companions
     "_DepthwiseConv: DepthwiseConv2dNative"
     "_TransposedConv: Conv2DBackpropInput Conv3DBackpropInputV2"
     "_Product Reshape: MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum"
+    "EnsureShape: TensorListStack"
     "_Swish: Sigmoid"
     "_HardSigmoid _HardSwish: Relu6 Minimum ClipByValue"
     "_Gelu _GeluTanh: Erf Erfc Tanh"

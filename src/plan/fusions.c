@@ -2,7 +2,8 @@
 #include "plan/fusions.h"
 
 const tfc_pass tfc_fusions[] = {
-    tfc_apply_identities, /* First, so that the others meet one spelling. */
+    tfc_narrow_lists,     /* First, so that the others see the shapes. */
+    tfc_apply_identities, /* Early, so that the others meet one spelling. */
     tfc_fuse_activations,
     tfc_fuse_normalizations,
     tfc_hoist_products,

@@ -4,6 +4,8 @@
 
 #include "plan/rewrite.h"
 
+/* Says what shapes the items of a loop's lists have, where the model leaves that open. */
+TF_Code tfc_narrow_lists(tfc_rewrite *r);
 /* Drops neutral operands, and respells small powers and batch normalisation with constant statistics. */
 TF_Code tfc_apply_identities(tfc_rewrite *r);
 /* Makes one op of a swish, a GELU or their kin. */

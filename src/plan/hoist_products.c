@@ -30,20 +30,13 @@ static tfc_node *projection_of(tfc_node *item, tfc_shape sequence) {
     return weights && weights->dtype == TF_FLOAT && is_sound ? use->to : NULL;
 }
 
-static TF_Code add_item_shape(tfc_rewrite *r, const tfc_node *product, tfc_output *out) {
-    tfc_tensor *dims;
-    TFC_TRY(tfc_tensor_new(TF_INT32, TFC_SHAPE(2), &dims, r->status));
-    tfc_convert(2, TF_INT64, product->outputs[0].shape.dims, TF_INT32, dims->data);
-    return tfc_add_constant(r, dims, out);
-}
-
 static TF_Code add_projected_list(tfc_rewrite *r, tfc_output sequence, const tfc_node *product, tfc_node **out) {
     tfc_output factors[2] = {sequence}, list_inputs[2] = {{0}};
     const bool is_transposed = tfc_attr_bool(product->attrs, "transpose_b");
     TFC_TRY(tfc_add_constant(r, tfc_tensor_retain(tfc_constant_of(tfc_node_input(product, 1))), &factors[1]));
     TFC_TRY(tfc_add_op(r, "BatchMatMulV2", 2, factors, TFC_ATTRS(TFC_BOOL_ATTR("adj_y", is_transposed)),
                        &list_inputs[0].node));
-    TFC_TRY(add_item_shape(r, product, &list_inputs[1]));
+    TFC_TRY(tfc_add_shape_vector(r, product->outputs[0].shape, &list_inputs[1]));
     return tfc_add_op(r, "TensorListFromTensor", 2, list_inputs, (tfc_attrs){0}, out);
 }
 
@@ -65,7 +58,7 @@ static TF_Code hoist(tfc_rewrite *r, tfc_node *loop, int argument) {
     inside.first_new = loop->body->nodes.count;
     loop->body->arguments->outputs[argument].content_shape = projected->outputs[0].content_shape;
     tfc_output inputs[3] = {tfc_node_input(item, 0), tfc_node_input(item, 1)}, replacement = {0};
-    TFC_TRY(add_item_shape(&inside, product, &inputs[2]));
+    TFC_TRY(tfc_add_shape_vector(&inside, product->outputs[0].shape, &inputs[2]));
     TFC_TRY(tfc_add_op(&inside, "TensorListGetItem", 3, inputs, item->attrs, &replacement.node));
     TFC_TRY(tfc_replace(&inside, (tfc_output){product, 0}, replacement));
     return tfc_sort_graph(&inside);

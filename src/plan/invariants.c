@@ -22,11 +22,14 @@ TF_Code tfc_sink_constants(tfc_rewrite *r, tfc_node *loop) {
     return tfc_sort_graph(&inside);
 }
 
+tfc_output tfc_exit_source(const tfc_graph *body, int output) {
+    const tfc_output exit = tfc_node_input(body->results, output);
+    return exit.node->op == &tfc_op_Identity ? tfc_node_input(exit.node, 0) : exit;
+}
+
 TF_Code tfc_bypass_loop(tfc_rewrite *r, tfc_node *loop) {
     for (int i = 0; i < loop->output_count; i++) {
-        tfc_output exit = tfc_node_input(loop->body->results, i);
-        if (exit.node->op == &tfc_op_Identity)
-            exit = tfc_node_input(exit.node, 0);
+        const tfc_output exit = tfc_exit_source(loop->body, i);
         if (exit.node == loop->body->arguments && tfc_is_invariant(loop->body, exit.index))
             TFC_TRY(tfc_replace(r, (tfc_output){loop, i}, tfc_node_input(loop, exit.index)));
     }

@@ -51,6 +51,8 @@ void tfc_tidy_controls(tfc_node *node);
 TFC_NODISCARD TF_Code tfc_merge_duplicate(tfc_rewrite *r, tfc_node *node, tfc_map *seen, tfc_region *keys);
 /* Gives a loop's body its own copies of the constants and handles that it is given and never changes. */
 TFC_NODISCARD TF_Code tfc_sink_constants(tfc_rewrite *r, tfc_node *loop);
+/* The value in its body that a loop gives as that output when it ends. */
+tfc_output tfc_exit_source(const tfc_graph *body, int output);
 /* Takes values that a loop hands through unchanged from before the loop. */
 TFC_NODISCARD TF_Code tfc_bypass_loop(tfc_rewrite *r, tfc_node *loop);
 /* Stops computing the values that nothing uses: loop variables, and nodes that are only waited for. */

@@ -65,6 +65,13 @@ TF_Code tfc_add_floats(tfc_rewrite *r, tfc_shape shape, tfc_output *out, float *
     return tfc_add_constant(r, value, out);
 }
 
+TF_Code tfc_add_shape_vector(tfc_rewrite *r, tfc_shape shape, tfc_output *out) {
+    tfc_tensor *dims;
+    TFC_TRY(tfc_tensor_new(TF_INT32, TFC_SHAPE(shape.rank), &dims, r->status));
+    tfc_convert(dims->count, TF_INT64, shape.dims, TF_INT32, dims->data);
+    return tfc_add_constant(r, dims, out);
+}
+
 static bool is_new_work(const tfc_rewrite *r, const tfc_node *node) {
     return node->id >= r->first_new && !tfc_is_constant_node(node);
 }

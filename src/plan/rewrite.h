@@ -50,6 +50,8 @@ TFC_NODISCARD TF_Code tfc_add_op(tfc_rewrite *r, const char *type, int input_cou
 TFC_NODISCARD TF_Code tfc_add_constant(tfc_rewrite *r, tfc_tensor *value, tfc_output *out);
 /* A float constant, whose elements the caller fills in before anything uses it. */
 TFC_NODISCARD TF_Code tfc_add_floats(tfc_rewrite *r, tfc_shape shape, tfc_output *out, float **elements);
+/* An int32 constant that lists the dimensions of a shape of known rank. */
+TFC_NODISCARD TF_Code tfc_add_shape_vector(tfc_rewrite *r, tfc_shape shape, tfc_output *out);
 
 /* Gives each use of old[i] the value with[i], of the same type and shape, which may not depend on any of `old`. Pure
  * nodes that are left unused go. Where there are several, no path of data or control edges may lead from one to another

@@ -1,0 +1,59 @@
+/* When a plan may know more of a list's items than the model declares. */
+#include "plans.h"
+
+#define STATE "n = Placeholder dtype=i32; l = Placeholder dtype=variant; o = Placeholder dtype=variant; "
+#define RESERVE "TensorListReserve element_dtype=f32 "
+#define STACK "TensorListStack element_dtype=f32 "
+#define LAYER                                                                                                          \
+    "_Loop { Greater ToBool _Branch Identity Identity Sub TensorListGetItem TensorListSetItem } TensorListStack "      \
+    "EnsureShape"
+
+/* Each layer multiplies the first `n` rows of a list by the same weights. */
+static test_graph *new_layers(const char *statements) {
+    test_graph *g = test_graph_new("x = Placeholder dtype=f32; n = Placeholder dtype=i32");
+    test_graph_define(g, "more", "n l o", STATE "r = Greater n 0", "r");
+    test_graph_define(g, "step", "n l o",
+                      STATE "m = Sub n 1; i = TensorListGetItem element_dtype=f32 l m [-1,3]; p = MatMul i f32[3,3];"
+                            "s = TensorListSetItem o m p",
+                      "m l s");
+    test_graph_add(g, "l = TensorListFromTensor x [-1,3]; o = " RESERVE "[-1,3] 4;"
+                      "w = While cond=@more body=@step (n l o)");
+    test_graph_add(g, statements);
+    return g;
+}
+
+static void lifts_the_projections_of_layers_made_for_any_batch(void **state) {
+    (void)state;
+    test_graph *g = new_layers("y = " STACK "w:2 [-1,3]; k = TensorListFromTensor y [-1,3];"
+                               "v = While cond=@more body=@step (n k o); z = " STACK "v:2 [-1,3]");
+    expect_plan(g, "x=f32[4,2,3] n=4", "z",
+                "BatchMatMulV2 TensorListFromTensor TensorListReserve " LAYER
+                " BatchMatMulV2 TensorListFromTensor " LAYER);
+    assert_true(rewrites_keep_results(g, "x=f32[4,5,3] n=2", "z"));
+    test_graph_free(g);
+}
+
+static void keeps_a_declaration_that_can_be_seen(void **state) {
+    (void)state;
+    test_graph *g = new_layers("e = TensorListElementShape shape_type=i32 l; s = TensorListSetItem l 0 f32[7,3];"
+                               "i = TensorListGetItem element_dtype=f32 s 0 [-1,3]");
+    assert_true(rewrites_keep_results(g, "x=f32[4,2,3]", "e"));
+    assert_true(rewrites_keep_results(g, "x=f32[4,2,3]", "i"));
+    test_graph_free(g);
+}
+
+static void leaves_unset_items_the_shape_that_the_stack_asks_for(void **state) {
+    (void)state;
+    test_graph *g = new_layers("y = " STACK "w:2 [7,3]");
+    assert_true(rewrites_keep_results(g, "x=f32[4,2,3] n=0", "y"));
+    test_graph_free(g);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lifts_the_projections_of_layers_made_for_any_batch),
+        cmocka_unit_test(keeps_a_declaration_that_can_be_seen),
+        cmocka_unit_test(leaves_unset_items_the_shape_that_the_stack_asks_for),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
