@@ -10,6 +10,7 @@
 #include "op_program.h"
 #include "ops/runner/cases.h"
 #include "support/must.h"
+#include "support/row_loop.h"
 
 enum { INVENTIONS_PER_OP = 2 };
 
@@ -27,6 +28,7 @@ static void define_functions(test_graph *g) {
     test_graph_define(g, "grow", "x", X "y = ConcatV2 (x x) 0", "y");
     test_graph_define(g, "small", "x", X "n = Size x; y = Less n 9", "y");
     test_graph_define(g, "step", "i x", X "i = Placeholder dtype=i32; f = Cast DstT=f32 i; y = AddV2 x f", "y");
+    define_row_loop(g);
 }
 
 test_graph *build_program(const term *program, literal_mode literals, uint64_t mix) {

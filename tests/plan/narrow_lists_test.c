@@ -1,7 +1,8 @@
 /* When a plan may know more of a list's items than the model declares. */
 #include "plans.h"
+#include "support/row_loop.h"
 
-#define STATE "n = Placeholder dtype=i32; l = Placeholder dtype=variant; o = Placeholder dtype=variant; "
+#define LOOP "While cond=@rows_left body=@project_row "
 #define RESERVE "TensorListReserve element_dtype=f32 "
 #define STACK "TensorListStack element_dtype=f32 "
 #define LAYER                                                                                                          \
@@ -11,13 +12,9 @@
 /* Each layer multiplies the first `n` rows of a list by the same weights. */
 static test_graph *new_layers(const char *statements) {
     test_graph *g = test_graph_new("x = Placeholder dtype=f32; n = Placeholder dtype=i32");
-    test_graph_define(g, "more", "n l o", STATE "r = Greater n 0", "r");
-    test_graph_define(g, "step", "n l o",
-                      STATE "m = Sub n 1; i = TensorListGetItem element_dtype=f32 l m [-1,3]; p = MatMul i f32[3,3];"
-                            "s = TensorListSetItem o m p",
-                      "m l s");
+    define_row_loop(g);
     test_graph_add(g, "l = TensorListFromTensor x [-1,3]; o = " RESERVE "[-1,3] 4;"
-                      "w = While cond=@more body=@step (n l o)");
+                      "w = " LOOP "(n l o f32[3,3])");
     test_graph_add(g, statements);
     return g;
 }
@@ -25,7 +22,7 @@ static test_graph *new_layers(const char *statements) {
 static void lifts_the_projections_of_layers_made_for_any_batch(void **state) {
     (void)state;
     test_graph *g = new_layers("y = " STACK "w:2 [-1,3]; k = TensorListFromTensor y [-1,3];"
-                               "v = While cond=@more body=@step (n k o); z = " STACK "v:2 [-1,3]");
+                               "v = " LOOP "(n k o f32[3,3]); z = " STACK "v:2 [-1,3]");
     expect_plan(g, "x=f32[4,2,3] n=4", "z",
                 "BatchMatMulV2 TensorListFromTensor TensorListReserve " LAYER
                 " BatchMatMulV2 TensorListFromTensor " LAYER);

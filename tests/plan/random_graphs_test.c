@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "plans.h"
 #include "support/must.h"
+#include "support/row_loop.h"
 
 /* Each makes a rank 4 tensor `v#` of moderate size from earlier ones. # is the step, $a and $b are earlier values, and
  * $C is the last dimension of $a. One that the shapes do not suit is refused, and passed over. */
@@ -46,15 +47,20 @@ static const char *const recipes[] = {
     "t# = ConcatV2 ($a $b) 3; x# = Split num_split=2 3 t#; v# = Sub x# x#:1",
     "t# = ConcatV2 ($a $b) 0; x# = Split num_split=2 0 t#; v# = Identity x#:1",
     "v# = Slice $a [1,0,0,0] [1,-1,-1,-1]",
-    "v# = Slice $a begin [1,-1,-1,-1]",
+    "t# = Slice $a begin [1,-1,-1,-1]; v# = AddV2 t# $a",
     "v# = Identity $a ^$b",
     "v# = CheckNumerics message=m $a",
     "s# = Switch $a p; t# = Relu s#; x# = Neg s#:1; w# = AddV2 x# $b; v# = Merge (t# w#)",
     "s# = Switch $a true; t# = Relu s#; v# = Merge (t# s#:1)",
-    "t# = If then_branch=@mix else_branch=@first Tout=[f32] p ($a $a); v# = AddV2 t# $a",
+    "t# = If then_branch=@mix else_branch=@first Tout=[f32] p ($a $a); s# = Shape $a; v# = Reshape t# s#",
     "t# = While cond=@more body=@swap (3 $a $a); v# = AddV2 t#:1 t#:2",
-    ("h# = VarHandleOp dtype=f32 shape=<*> shared_name=h#; s# = AssignVariableOp h# $a; t# = AssignAddVariableOp h# $a;"
-     "r# = ReadVariableOp dtype=f32 h#; v# = Sub r# $a"),
+    ("s# = Shape $a; x# = Reshape $a [2,-1,$C]; l# = TensorListFromTensor x# [-1,$C];"
+     "o# = TensorListReserve element_dtype=f32 [-1,$C] 2;"
+     "w# = While cond=@rows_left body=@project_row (2 l# o# f32[$C,$C]{-0.3~0.3});"
+     "t# = TensorListStack element_dtype=f32 w#:2 [-1,$C]; v# = Reshape t# s#"),
+    ("h# = VarHandleOp dtype=f32 shape=<*> shared_name=h#; s# = AssignVariableOp h# $a;"
+     "t# = AssignAddVariableOp h# $a ^s#; r# = ReadVariableOp dtype=f32 h# ^t#; x# = Sub r# $a; d# = Shape $a;"
+     "v# = Reshape x# d#"),
 };
 
 typedef struct generator {
@@ -62,6 +68,7 @@ typedef struct generator {
     uint32_t seed;
     int values[TEST_MAX_TENSORS], value_count;
     tfc_text log;
+    bool *used; /* For each recipe, whether any graph has taken it. */
 } generator;
 
 static int pick(generator *r, int count) {
@@ -88,9 +95,9 @@ static bool is_usable(test_shape shape) {
 }
 
 static void add_step(generator *r, int step) {
-    const int a = pick_value(r, 4), b = pick_value(r, 1);
+    const int a = pick_value(r, 4), b = pick_value(r, 1), recipe = pick(r, TFC_COUNT_OF(recipes));
     tfc_text text = {0};
-    for (const char *c = recipes[pick(r, TFC_COUNT_OF(recipes))]; *c; c++) {
+    for (const char *c = recipes[recipe]; *c; c++) {
         if (*c == '#')
             tfc_text_printf(&text, "%d", step);
         else if (*c != '$')
@@ -102,6 +109,7 @@ static void add_step(generator *r, int step) {
     }
     if (test_graph_add(r->g, text.data) && is_usable(shape_of(r, step))) {
         r->values[r->value_count++] = step;
+        r->used[recipe] = true;
         tfc_text_printf(&r->log, "%s;\n", text.data);
     }
     tfc_text_free(&text);
@@ -116,6 +124,7 @@ static test_graph *start_graph(void) {
     test_graph_define(g, "more", "n a b", PAIR "n = Placeholder dtype=i32; r = Greater n 0", "r");
     test_graph_define(g, "swap", "n a b", PAIR "n = Placeholder dtype=i32; m = Sub n 1; s = Sub a b; t = Tanh s",
                       "m t a");
+    define_row_loop(g);
     return g;
 }
 
@@ -138,8 +147,8 @@ static bool survives_export(test_graph *g, const char *feeds, const char *fetche
     return same;
 }
 
-static void check_graph(uint32_t seed) {
-    generator r = {start_graph(), seed * 2654435761U, .value_count = 1};
+static void check_graph(uint32_t seed, bool used[]) {
+    generator r = {start_graph(), seed * 2654435761U, .value_count = 1, .used = used};
     for (int step = 1, last = 4 + pick(&r, 20); step <= last; step++)
         add_step(&r, step);
     char *feeds = must_format("v0=f32[2,5,6,6] begin=[0,0,0,0] p=%s", pick(&r, 2) ? "true" : "false");
@@ -153,8 +162,12 @@ static void check_graph(uint32_t seed) {
 }
 
 static void rewrites_and_export_change_no_result(void **count) {
+    bool used[TFC_COUNT_OF(recipes)] = {0};
     for (uint32_t seed = 0; seed < *(uint32_t *)*count; seed++)
-        check_graph(seed);
+        check_graph(seed, used);
+    for (size_t i = 0; i < TFC_COUNT_OF(recipes); i++)
+        if (!used[i])
+            fail_msg("no graph took the recipe \"%s\"", recipes[i]);
 }
 
 int main(int argc, char **argv) {
