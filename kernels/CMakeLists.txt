@@ -1,8 +1,9 @@
-# tfc_kernels: each source in this folder is compiled once per instruction set, and those in common/ only once.
+# tfc_kernels: each source in this folder is compiled once per instruction set, and those in dispatch/ only once.
 option(TFC_EMULATE_AVX512 "For testing: build the AVX-512 kernels from plain C, so that any x86-64 CPU runs them" OFF)
 
-file(GLOB per_isa_sources CONFIGURE_DEPENDS *.c)
-file(GLOB common_sources CONFIGURE_DEPENDS common/*.c)
+file(GLOB_RECURSE per_isa_sources CONFIGURE_DEPENDS *.c)
+file(GLOB dispatch_sources CONFIGURE_DEPENDS dispatch/*.c)
+list(REMOVE_ITEM per_isa_sources ${dispatch_sources})
 
 function(tfc_add_isa name)
     add_library(tfc_kernels_${name} OBJECT EXCLUDE_FROM_ALL ${per_isa_sources})
@@ -12,7 +13,7 @@ function(tfc_add_isa name)
     target_compile_options(tfc_kernels_${name} PRIVATE ${ARGN})
 endfunction()
 
-add_library(tfc_kernels STATIC ${common_sources})
+add_library(tfc_kernels STATIC ${dispatch_sources})
 target_include_directories(tfc_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tfc_kernels PRIVATE tfc_options Threads::Threads ${CMAKE_DL_LIBS} m)
 

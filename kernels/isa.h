@@ -1,14 +1,14 @@
 /* The kernels of one instruction set, and the choice among the sets. */
 #pragma once
 
-#include "kernels/elementwise.h"
-#include "kernels/gemm.h"
-#include "kernels/normalization.h"
-#include "kernels/reduction.h"
-#include "kernels/transpose.h"
-#include "kernels/typed.h"
-#include "kernels/window.h"
-#include "kernels/winograd.h"
+#include "kernels/conv/window.h"
+#include "kernels/conv/winograd.h"
+#include "kernels/elementwise/elementwise.h"
+#include "kernels/elementwise/transpose.h"
+#include "kernels/elementwise/typed.h"
+#include "kernels/gemm/gemm.h"
+#include "kernels/reduce/normalization.h"
+#include "kernels/reduce/reduction.h"
 
 /* Kernels do arithmetic on raw pointers. They never allocate, fail, start threads or touch a byte past a buffer's end.
  * Each family describes itself in the header of its name. */

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "kernels/sizes.h"
+
 /* Element (i, j) is data[i * row_stride + j * column_stride]. */
 typedef struct tfc_matrix {
     const float *data;
@@ -21,17 +23,4 @@ typedef struct tfc_clamp {
 
 static inline bool tfc_clamps(tfc_clamp clamp) {
     return clamp.low != -INFINITY || clamp.high != INFINITY;
-}
-
-static inline size_t tfc_lesser(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-static inline size_t tfc_greater(size_t a, size_t b) {
-    return a > b ? a : b;
-}
-
-/* How many pieces of at most `piece` it takes to cover `total`. */
-static inline size_t tfc_pieces(size_t total, size_t piece) {
-    return (total + piece - 1) / piece;
 }

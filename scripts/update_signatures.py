@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Rewrites src/graph/signatures.txt from the ops that a libtensorflow lists, and the phrases that shorten it.
+"""Rewrites src/ir/signatures.txt from the ops that a libtensorflow lists, and the phrases that shorten it.
 
-Needs protoc, and Python's protobuf and numpy. src/graph/signature_parser.c describes the syntax.
+Needs protoc, and Python's protobuf and numpy. src/ir/signature_parser.c describes the syntax.
 """
 
 import argparse
@@ -149,9 +149,9 @@ def main() -> None:
     parser.add_argument("library", type=Path, help="the path of libtensorflow.so")
     ops = sorted(read_ops(parser.parse_args().library), key=lambda op: op.name)
     lines = [format_op(op) + "\n" for op in ops if not op.name.startswith("_") or op.name in SAVED_INTERNAL_OPS]
-    (ROOT / "src/graph/signatures.txt").write_text("".join(lines), encoding="ascii")
+    (ROOT / "src/ir/signatures.txt").write_text("".join(lines), encoding="ascii")
     phrases = [f'"{phrase}"\n' for phrase in choose_phrases("".join(lines))]
-    (ROOT / "src/graph/signature_phrases.txt").write_text("".join(phrases), encoding="ascii")
+    (ROOT / "src/ir/signature_phrases.txt").write_text("".join(phrases), encoding="ascii")
 
 
 if __name__ == "__main__":

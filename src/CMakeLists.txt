@@ -1,5 +1,6 @@
 file(GLOB_RECURSE op_sources CONFIGURE_DEPENDS ops/*.c)
-file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS base/*.c tensor/*.c graph/*.c format/*.c plan/*.c run/*.c api/*.c)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
+    base/*.c tensor/*.c ir/*.c op/*.c graph/*.c format/*.c compute/*.c plan/*.c run/*.c api/*.c)
 
 include(${PROJECT_SOURCE_DIR}/cmake/OptionalLibraries.cmake)
 string(REGEX MATCHALL "TFC_WITHOUT_[A-Z0-9]+" absent "${optional_definitions}")
@@ -17,8 +18,8 @@ add_custom_command(
     DEPENDS ${selection} ${op_sources} ${PROJECT_SOURCE_DIR}/cmake/GenerateOpTable.cmake
     VERBATIM)
 
-set(signatures ${CMAKE_CURRENT_SOURCE_DIR}/graph/signatures.txt)
-set(phrases ${CMAKE_CURRENT_SOURCE_DIR}/graph/signature_phrases.txt)
+set(signatures ${CMAKE_CURRENT_SOURCE_DIR}/ir/signatures.txt)
+set(phrases ${CMAKE_CURRENT_SOURCE_DIR}/ir/signature_phrases.txt)
 add_custom_command(
     OUTPUT signature_lines.c
     COMMAND ${CMAKE_COMMAND} -DSIGNATURES=${signatures} -DPHRASES=${phrases} -DSELECTION=${selection}
@@ -33,22 +34,11 @@ target_compile_definitions(tfc_core PUBLIC ${optional_definitions})
 set(system_links ${optional_links} Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(tfc_core PUBLIC tfc_options tfc_kernels tfc_proto ${system_links})
 
-# Inner loops live in kernels/ and in files named *_loops.c. Ops that inference seldom waits for are built for size.
-# So is graph/, but for what each eager op passes through.
-foreach(source IN LISTS engine_sources op_sources)
-    if(source MATCHES "_loops\\.c$")
-        continue()
-    elseif(source MATCHES "/src/(base|tensor|run|ops/(common|array|math|matmul|nn|reduce))/"
-           OR source MATCHES "/src/graph/(attr|conform|evaluate)\\.c$")
-        set(level -O2)
-    else()
-        set(level -Os)
-    endif()
-    set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${level}>)
-endforeach()
+include(${PROJECT_SOURCE_DIR}/cmake/OptimizationLevels.cmake)
+tfc_set_optimization_levels(${engine_sources} ${op_sources})
 
 if(kept_ops)
-    set_source_files_properties(graph/signatures.c PROPERTIES COMPILE_DEFINITIONS TFC_TRIMMED)
+    set_source_files_properties(ir/signatures.c PROPERTIES COMPILE_DEFINITIONS TFC_TRIMMED)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake)

@@ -1,7 +1,7 @@
 /* From the API's forms of a value to a tfc_attr_value. */
 #include "api/attr_set.h"
 
-#include "format/graph_def.h"
+#include "format/proto/graph_def.h"
 
 void tfc_attr_set_reset(tfc_attr_set *set) {
     tfc_status_clear(&set->failure);

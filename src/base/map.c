@@ -1,7 +1,7 @@
 /* Open addressing with linear probing. */
 #include "base/map.h"
 
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 
 static uint64_t mix(uint64_t x) {
     x = (x ^ (x >> 32)) * 0x9e3779b97f4a7c15U;

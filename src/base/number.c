@@ -5,9 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/c_locale.h"
 #include "base/checked.h"
-#include "base/float_mode.h"
+#include "base/os/c_locale.h"
+#include "base/os/float_mode.h"
 
 /* Room for any double written out exactly. */
 enum { MAX_REAL_LENGTH = 1100 };

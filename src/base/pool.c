@@ -11,11 +11,11 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/checked.h"
-#include "base/clock.h"
-#include "base/float_mode.h"
 #include "base/limits.h"
+#include "base/memory/alloc.h"
+#include "base/os/clock.h"
+#include "base/os/float_mode.h"
 
 enum {
     CYCLES_PER_RANGE = 6000, /* Less than this does not pay for the hand-over. */

@@ -5,8 +5,8 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/alloc.h"
-#include "base/c_locale.h"
+#include "base/memory/alloc.h"
+#include "base/os/c_locale.h"
 #include "base/text.h"
 
 void tfc_status_clear(TF_Status *status) {

@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#include "base/alloc.h"
-#include "base/c_locale.h"
 #include "base/checked.h"
+#include "base/memory/alloc.h"
+#include "base/os/c_locale.h"
 #include "base/vector.h"
 
 /* Lengthens the text and returns where the new bytes go, or NULL. */

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 
 #define TFC_VECTOR(type)                                                                                               \
     struct {                                                                                                           \

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/region.h"
+#include "base/memory/region.h"
 #include "base/status.h"
 #include "tfc/tfc.h"
 

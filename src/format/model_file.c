@@ -3,9 +3,9 @@
 
 #include <dirent.h>
 
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 #include "format/mistaken_file.h"
-#include "format/text_format.h"
+#include "format/proto/text_format.h"
 #include "saved_model.pb-c.h"
 
 static const char file_names[][sizeof "saved_model.pbtxt"] = {"saved_model.pb", "saved_model.pbtxt"};

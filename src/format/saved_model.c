@@ -3,8 +3,8 @@
 
 #include "format/mistaken_file.h"
 #include "format/model_file.h"
-#include "format/signature_def.h"
-#include "format/wire.h"
+#include "format/proto/signature_def.h"
+#include "format/proto/wire.h"
 
 enum { META_GRAPHS_FIELD = 2 };
 

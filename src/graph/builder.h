@@ -2,7 +2,7 @@
  * every call gives TFC_NO_OUTPUT, so only the end needs a check. The caller holds the graph's lock, and rolls back. */
 #pragma once
 
-#include "graph/graph.h"
+#include "ir/graph.h"
 
 /* Starts as {graph, scope, status}, with the status clear. No node of the graph is in the scope yet. */
 typedef struct tfc_builder {

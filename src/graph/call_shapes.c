@@ -2,7 +2,7 @@
 #include "graph/call_shapes.h"
 
 #include "base/limits.h"
-#include "graph/function.h"
+#include "graph/expand_function.h"
 #include "graph/user_graph.h"
 
 typedef struct follower {

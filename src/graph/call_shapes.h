@@ -1,7 +1,7 @@
 /* The static shapes of a call in a user's graph, found by following its inputs' through the function. */
 #pragma once
 
-#include "graph/graph.h"
+#include "ir/graph.h"
 
 /* How many nodes one operation, or one import, may follow. Calls within calls can multiply without end. */
 enum { TFC_CALL_SHAPES_BUDGET = 100000 };

@@ -2,8 +2,8 @@
 #include "graph/edit.h"
 
 #include "graph/call_shapes.h"
-#include "graph/conform.h"
 #include "graph/user_graph.h"
+#include "ir/conform.h"
 
 static TF_Code note_edit(const tfc_node *node) {
     atomic_fetch_add(&node->graph->edits, 1);

@@ -2,7 +2,7 @@
  * outputs' types. A failure changes nothing, and a success outdates the sessions' plans. */
 #pragma once
 
-#include "graph/graph.h"
+#include "ir/graph.h"
 
 TFC_NODISCARD TF_Code tfc_edit_input(tfc_node *node, int input, tfc_output from, TF_Status *status);
 /* A null value removes the attribute, or restores its default. */

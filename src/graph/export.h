@@ -1,7 +1,7 @@
 /* A user's graph as a file has it. The results borrow from the graph, whose lock the caller holds. */
 #pragma once
 
-#include "graph/graph.h"
+#include "ir/graph.h"
 
 TFC_NODISCARD TF_Code tfc_node_export(const tfc_node *node, tfc_region *region, tfc_node_def *out, TF_Status *status);
 TFC_NODISCARD TF_Code tfc_graph_export(const tfc_graph *graph, tfc_region *region, tfc_graph_def *out,

@@ -1,9 +1,9 @@
 /* Finds the nodes between x and y, and visits each once all its uses have sent their gradients back. */
 #include "graph/gradient.h"
 
-#include "graph/names.h"
-#include "graph/op.h"
 #include "graph/user_graph.h"
+#include "ir/names.h"
+#include "op/op.h"
 
 typedef struct node_state {
     bool leads_to_y, follows_x;

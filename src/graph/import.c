@@ -2,9 +2,9 @@
 #include "graph/import.h"
 
 #include "graph/call_shapes.h"
-#include "graph/names.h"
 #include "graph/user_graph.h"
 #include "graph/wiring.h"
+#include "ir/names.h"
 
 static const char colocation_attr[] = "_class", colocation_mark[] = "loc:@", shapes_attr[] = "_output_shapes";
 

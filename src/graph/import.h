@@ -1,7 +1,7 @@
 /* Adding the contents of a file to a user's graph. */
 #pragma once
 
-#include "graph/graph.h"
+#include "ir/graph.h"
 
 /* A tensor, or with TFC_CONTROL a node, by its name in the file. */
 typedef struct tfc_tensor_name {

@@ -1,7 +1,7 @@
 /* Making a function of part of a user's graph. */
 #pragma once
 
-#include "graph/graph.h"
+#include "ir/graph.h"
 
 /* In place of a count of nodes: all but those of the inputs. */
 enum { TFC_ALL_NODES = -1 };

@@ -1,11 +1,11 @@
 /* A user's graph only grows, so undoing a change is cutting off its end. */
 #include "graph/user_graph.h"
 
-#include "base/float_mode.h"
+#include "base/os/float_mode.h"
 #include "graph/call_shapes.h"
-#include "graph/conform.h"
-#include "graph/evaluate.h"
-#include "graph/op_table.h"
+#include "ir/conform.h"
+#include "op/evaluate.h"
+#include "op/registry.h"
 
 tfc_graph *tfc_user_graph_new(void) {
     tfc_graph *graph = tfc_graph_new(NULL);

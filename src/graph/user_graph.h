@@ -2,7 +2,7 @@
  * caller holds the graph's lock. */
 #pragma once
 
-#include "graph/build.h"
+#include "graph/add_node.h"
 
 /* The GraphDef version of TensorFlow 2.19. */
 enum { TFC_GRAPH_VERSION = 2129 };

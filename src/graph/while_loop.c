@@ -3,8 +3,8 @@
 
 #include "graph/export.h"
 #include "graph/import.h"
-#include "graph/names.h"
 #include "graph/user_graph.h"
+#include "ir/names.h"
 
 typedef struct builder {
     tfc_graph *graph;

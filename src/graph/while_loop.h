@@ -1,7 +1,7 @@
 /* Building a loop of Enter, Merge, Switch, NextIteration and Exit nodes in a user's graph. */
 #pragma once
 
-#include "graph/graph.h"
+#include "ir/graph.h"
 
 /* A loop's condition or body. The first nodes of the graph are placeholders, one for each loop variable. */
 typedef struct tfc_loop_part {

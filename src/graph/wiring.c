@@ -2,8 +2,8 @@
  */
 #include "graph/wiring.h"
 
-#include "graph/names.h"
 #include "graph/user_graph.h"
+#include "ir/names.h"
 
 #define invalid(wiring, ...) tfc_fail((wiring)->status, TF_INVALID_ARGUMENT, __VA_ARGS__)
 

@@ -2,7 +2,7 @@
  * graph and the expansion of a function: start, supply what comes from outside, sort, add each node, close loops. */
 #pragma once
 
-#include "graph/build.h"
+#include "graph/add_node.h"
 
 /* An index that stands for every tensor of an argument. */
 enum { TFC_WHOLE_LIST = -2 };

@@ -1,6 +1,6 @@
 #include "plan/edit.h"
 
-#include "graph/op_table.h"
+#include "op/registry.h"
 
 TF_Code tfc_become(tfc_rewrite *r, tfc_node *node, const char *type) {
     TFC_TRY(tfc_library_find_signature(r->graph->library, type, &node->def, r->status));

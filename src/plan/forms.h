@@ -1,7 +1,7 @@
 /* Reading the internal ops that passes.h describes. */
 #pragma once
 
-#include "graph/op.h"
+#include "op/op.h"
 
 extern const tfc_op tfc_op_Const, tfc_op_Identity, tfc_op_NoOp, tfc_op_ControlTrigger;
 extern const tfc_op tfc_op__Branch, tfc_op__Merge, tfc_op__Handle;

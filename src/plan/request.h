@@ -1,7 +1,7 @@
 /* What a run asks of a graph. */
 #pragma once
 
-#include "graph/graph.h"
+#include "ir/graph.h"
 
 typedef struct tfc_request {
     int feed_count, fetch_count, target_count;

@@ -3,8 +3,8 @@
 #include "plan/rewrite.h"
 
 #include "base/sort.h"
-#include "graph/evaluate.h"
-#include "graph/op_table.h"
+#include "op/evaluate.h"
+#include "op/registry.h"
 #include "plan/edit.h"
 
 TF_Code tfc_rewrite_each(tfc_rewrite *r, tfc_rule rule) {

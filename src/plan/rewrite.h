@@ -5,7 +5,8 @@
  * fetched one is an input of graph->results, and tfc_replace carries over whatever the old nodes waited for. */
 #pragma once
 
-#include "graph/op.h"
+#include "graph/add_node.h"
+#include "op/op.h"
 
 typedef struct tfc_rewrite {
     tfc_graph *graph;

@@ -1,6 +1,6 @@
 /* The second stage of a plan, once the shapes of the feeds are known. */
 #include "plan/edit.h"
-#include "plan/fusions.h"
+#include "plan/fuse/fusions.h"
 #include "plan/plan.h"
 
 /* `model` is sorted, so each copy gets its original's id. */

@@ -1,7 +1,7 @@
 /* From a laid-out graph to steps. A node that may be dead is tied to a flag that says so. It shares the flag of its
  * inputs where they have only one between them, and so views and NoOps within a branch mostly need no step. */
 #include "plan/forms.h"
-#include "plan/sides.h"
+#include "plan/memory/sides.h"
 #include "run/steps.h"
 
 typedef struct node_note {

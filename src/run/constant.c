@@ -1,8 +1,8 @@
 /* Walks back through pure ops to values that static inference already knows, and runs what lies between. */
 #include "run/constant.h"
 
-#include "graph/op.h"
 #include "graph/user_graph.h"
+#include "op/op.h"
 #include "run/session.h"
 
 typedef struct search {

@@ -2,10 +2,10 @@
  */
 #include "run/eager.h"
 
-#include "base/float_mode.h"
-#include "graph/conform.h"
-#include "graph/signatures.h"
+#include "base/os/float_mode.h"
 #include "graph/user_graph.h"
+#include "ir/conform.h"
+#include "ir/signatures.h"
 #include "run/session.h"
 
 typedef struct planned_call {

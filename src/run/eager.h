@@ -2,7 +2,7 @@
  * number of threads may use one context. */
 #pragma once
 
-#include "graph/evaluate.h"
+#include "op/evaluate.h"
 
 typedef struct tfc_eager tfc_eager;
 

@@ -1,5 +1,5 @@
 /* The loop over the steps. */
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "run/steps.h"
 
 void tfc_release_slots(tfc_slot_list slots) {

@@ -1,7 +1,7 @@
 /* A signature for a graph that came without one. */
 #pragma once
 
-#include "graph/graph.h"
+#include "ir/graph.h"
 #include "tfc/tfc.h"
 
 /* From the placeholders to the values that follow from them and that nothing uses. It borrows from the graph, which

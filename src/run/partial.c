@@ -3,8 +3,8 @@
  * That cannot be done past a Switch or an Enter, whose tensors may have no value or many. */
 #include "run/partial.h"
 
-#include "graph/op.h"
 #include "graph/user_graph.h"
+#include "op/op.h"
 
 typedef struct tensor_state {
     bool is_feed, is_fetch, was_fetched;

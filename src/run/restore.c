@@ -2,10 +2,10 @@
 #include "run/restore.h"
 
 #include "format/checkpoint/checkpoint.h"
-#include "format/graph_def.h"
+#include "format/proto/graph_def.h"
 #include "graph/import.h"
-#include "graph/names.h"
 #include "graph/user_graph.h"
+#include "ir/names.h"
 #include "tensor/string.h"
 
 TF_Code tfc_import_model_graph(tfc_graph *graph, tfc_bytes graph_def, TF_Status *status) {

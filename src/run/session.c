@@ -1,8 +1,8 @@
 #include "run/session.h"
 
-#include "base/budget.h"
-#include "base/clock.h"
-#include "base/float_mode.h"
+#include "base/memory/budget.h"
+#include "base/os/clock.h"
+#include "base/os/float_mode.h"
 #include "plan/plan.h"
 #include "run/plan_cache.h"
 

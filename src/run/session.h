@@ -1,8 +1,8 @@
 /* Running a graph. A session keeps the plans, and any number of threads may run it at once. */
 #pragma once
 
-#include "graph/graph.h"
-#include "graph/runtime.h"
+#include "ir/graph.h"
+#include "op/runtime.h"
 #include "plan/request.h"
 
 typedef struct tfc_session tfc_session;

@@ -4,7 +4,7 @@
  * by its step and emptied after its last use, and stays empty if the value is dead. */
 #pragma once
 
-#include "plan/layout.h"
+#include "plan/memory/layout.h"
 #include "run/session.h"
 
 typedef tfc_tensor *tfc_slot;

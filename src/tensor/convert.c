@@ -65,15 +65,3 @@ bool tfc_convert_many(const tfc_isa *isa, size_t count, TF_DataType from_dtype, 
     return tfc_convert(count - done, from_dtype, (const char *)from + done * tfc_dtype_size(from_dtype), to_dtype,
                        (char *)to + done * tfc_dtype_size(to_dtype));
 }
-
-TF_Code tfc_tensor_convert(const tfc_tensor *tensor, TF_DataType dtype, tfc_tensor **out, TF_Status *status) {
-    tfc_tensor *converted;
-    TFC_TRY(tfc_tensor_new(dtype, tensor->shape, &converted, status));
-    if (!tfc_convert(tensor->count, tensor->dtype, tensor->data, dtype, converted->data)) {
-        tfc_tensor_release(converted);
-        return tfc_fail(status, TF_UNIMPLEMENTED, "%s cannot be converted to %s", tfc_dtype_name(tensor->dtype),
-                        tfc_dtype_name(dtype));
-    }
-    *out = converted;
-    return TF_OK;
-}

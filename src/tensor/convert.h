@@ -10,9 +10,6 @@ bool tfc_convert(size_t count, TF_DataType from_dtype, const void *from, TF_Data
 /* The same, for many elements: halves to and from floats go through the CPU's own instructions. */
 bool tfc_convert_many(const tfc_isa *isa, size_t count, TF_DataType from_dtype, const void *from, TF_DataType to_dtype,
                       void *to);
-/* A new tensor of another type. */
-TFC_NODISCARD TF_Code tfc_tensor_convert(const tfc_tensor *tensor, TF_DataType dtype, tfc_tensor **out,
-                                         TF_Status *status);
 
 /* One element of any such type. For scalars and short lists, not for inner loops. */
 static inline int64_t tfc_tensor_int(const tfc_tensor *tensor, size_t index) {

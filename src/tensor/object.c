@@ -1,7 +1,7 @@
 /* The lifetime of objects. */
 #include "tensor/object.h"
 
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 
 void *tfc_object_new(const tfc_object_class *class_) {
     tfc_object *object = tfc_calloc(1, class_->size);

@@ -2,7 +2,7 @@
  * address of its class: as in TensorFlow, each kind has names of its own. */
 #include "tensor/resource.h"
 
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 #include "base/text.h"
 
 const tfc_object_class tfc_resource_name_class = {"resource name", sizeof(tfc_resource), tfc_resource_finish};

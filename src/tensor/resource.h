@@ -2,8 +2,8 @@
  * the resource, so using one needs no look-up. A store makes equal names mean the same resource. */
 #pragma once
 
-#include "base/lock.h"
 #include "base/map.h"
+#include "base/os/lock.h"
 #include "tensor/object.h"
 #include "tensor/tensor.h"
 

@@ -3,10 +3,10 @@
 
 #include <stdalign.h>
 
-#include "base/alloc.h"
 #include "base/checked.h"
 #include "base/limits.h"
-#include "base/poison.h"
+#include "base/memory/alloc.h"
+#include "base/memory/poison.h"
 #include "tensor/object.h"
 #include "tensor/string.h"
 

@@ -1,7 +1,7 @@
 /* Variables. */
 #include "tensor/variable.h"
 
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 
 static void finish(tfc_object *object) {
     tfc_variable *variable = (tfc_variable *)object;

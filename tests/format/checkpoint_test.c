@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 #include "format/checkpoint/crc32c.h"
 #include "format/checkpoint/snappy.h"
 #include "format/checkpoint/table.h"

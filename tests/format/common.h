@@ -1,7 +1,7 @@
 /* What the format tests share. */
 #pragma once
 
-#include "format/text_format.h"
+#include "format/proto/text_format.h"
 #include "support/expect.h"
 #include "tensor/tensor.h"
 

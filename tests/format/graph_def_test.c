@@ -1,9 +1,9 @@
 /* GraphDef, in binary and as text. */
-#include "format/graph_def.h"
+#include "format/proto/graph_def.h"
 
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 #include "format/common.h"
-#include "format/wire.h"
+#include "format/proto/wire.h"
 #include "graph.pb-c.h"
 
 static const char sample[] =

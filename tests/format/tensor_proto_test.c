@@ -1,8 +1,8 @@
 /* TensorProto in each of its forms. */
-#include "format/tensor_proto.h"
+#include "format/proto/tensor_proto.h"
 
 #include "format/common.h"
-#include "format/graph_def.h"
+#include "format/proto/graph_def.h"
 #include "graph.pb-c.h"
 
 static TF_Code decode(const char *type, const char *dims, const char *values, tfc_tensor **out) {

@@ -5,7 +5,7 @@
 #include "folder.h"
 #include "format/checkpoint/crc32c.h"
 #include "format/checkpoint/table.h"
-#include "format/wire.h"
+#include "format/proto/wire.h"
 #include "wire_mutate.h"
 
 static file_names checkpoint_files = {"bundle.index", "legacy", "bundle.data-00000-of-00002",

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "api/session.h"
-#include "base/budget.h"
+#include "api/tensorflow/session.h"
+#include "base/memory/budget.h"
 #include "format/file.h"
 #include "support/files.h"
 #include "support/must.h"

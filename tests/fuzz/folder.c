@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "format/wire.h"
+#include "format/proto/wire.h"
 #include "support/must.h"
 
 int unpack_folder(tfc_bytes input, file_names names, tfc_model_file files[MOST_FILES]) {

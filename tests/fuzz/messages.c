@@ -1,6 +1,6 @@
 /* The targets for a TensorProto, and for protobuf's text format. */
-#include "format/tensor_proto.h"
-#include "format/text_format.h"
+#include "format/proto/tensor_proto.h"
+#include "format/proto/text_format.h"
 #include "graph.pb-c.h"
 #include "saved_model.pb-c.h"
 #include "support/tensors.h"

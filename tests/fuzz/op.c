@@ -1,12 +1,12 @@
 /* The op target. It runs a few statements with their tensors fed, and then once more: with them constant or of partly
  * unknown shapes, with other rubbish in new memory, or with their gradients. */
-#include "graph/op.h"
+#include "op/op.h"
 
 #include <glob.h>
 #include <stdlib.h>
 
 #include "confine.h"
-#include "graph/op_table.h"
+#include "op/registry.h"
 #include "op_program.h"
 #include "ops/runner/cases.h"
 #include "support/must.h"

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "dice.h"
-#include "graph/op.h"
-#include "graph/op_table.h"
-#include "graph/signatures.h"
+#include "ir/signatures.h"
+#include "op/op.h"
+#include "op/registry.h"
 #include "op_program.h"
 #include "support/must.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "dice.h"
-#include "graph/op_table.h"
+#include "op/registry.h"
 #include "op_program.h"
 #include "support/must.h"
 

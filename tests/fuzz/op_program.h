@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "graph/op_def.h"
+#include "ir/op_def.h"
 #include "support/graphs.h"
 #include "target.h"
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "dice.h"
-#include "format/wire.h"
-#include "graph/op_table.h"
+#include "format/proto/wire.h"
+#include "op/registry.h"
 #include "support/must.h"
 
 enum { DEEPEST = 24, GROWTH = 16 };

@@ -1,5 +1,5 @@
 /* Whichever allocation fails, differentiation says so and leaves the graph as it was. */
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 #include "support/expect.h"
 
 static size_t node_count(TF_Graph *graph) {

@@ -1,8 +1,8 @@
 /* Import at a depth that would overflow a stack, and of what only the planner may write. */
 #include "graph/import.h"
 
-#include "graph/op_table.h"
 #include "graph/user_graph.h"
+#include "op/registry.h"
 #include "support/expect.h"
 
 enum { LENGTH = 100000, SMALL_STACK = 256 * 1024 };

@@ -1,8 +1,8 @@
 /* The embedded table of signatures, and its parser. */
-#include "graph/signatures.h"
+#include "ir/signatures.h"
 
-#include "graph/op_table.h"
-#include "graph/signature_parser.h"
+#include "ir/signature_parser.h"
+#include "op/registry.h"
 #include "support/expect.h"
 
 static void every_line_parses_and_is_found_by_its_name(void **state) {

@@ -1,7 +1,7 @@
 /* Each allocation fails in turn. The call then succeeds or says TF_RESOURCE_EXHAUSTED, and can be made again. */
 #include <unistd.h>
 
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 #include "host.h"
 #include "support/files.h"
 #include "tensorflow/c/eager/c_api.h"

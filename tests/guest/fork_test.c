@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "base/lock.h"
+#include "base/os/lock.h"
 #include "host.h"
 
 static test_graph *g;

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/limits.h"
-#include "format/wire.h"
+#include "format/proto/wire.h"
 #include "host.h"
 #include "support/must.h"
 

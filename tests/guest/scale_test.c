@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 #include "host.h"
 
 /* `step` is repeated, with # for its number, from 1, and $ for the one before. In `start` and `end`, # is the last

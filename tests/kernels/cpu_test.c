@@ -1,6 +1,6 @@
 /* Our reading of the CPU's features, against the compiler's. */
 #include "harness.h"
-#include "kernels/cpu.h"
+#include "kernels/dispatch/cpu.h"
 
 static void agrees_with_the_compiler(void **state) {
     (void)state;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 #include "support/expect.h"
 #include "support/files.h"
 #include "tfc/tfc.h"

@@ -1,5 +1,5 @@
 /* What TensorFlow's results cannot show of the array ops: views, messages, and inputs that it refuses or dies of. */
-#include "graph/evaluate.h"
+#include "op/evaluate.h"
 #include "support/expect.h"
 
 /* Where the last output of node y lies in its input, in bytes; -1 if it is a copy. */

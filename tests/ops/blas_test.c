@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "ops/common/blas.h"
+#include "compute/product/blas.h"
 #include "support/expect.h"
 
 static void (*resolved)(void);

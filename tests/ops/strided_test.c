@@ -1,5 +1,5 @@
 /* The strided copy against a loop over single elements, on random permutations, steps and sizes. */
-#include "ops/common/strided.h"
+#include "compute/strided.h"
 
 #include "kernels/harness.h"
 

@@ -1,7 +1,7 @@
 /* The layout of the arena. */
-#include "plan/arena.h"
+#include "plan/memory/arena.h"
 
-#include "base/alloc.h"
+#include "base/memory/alloc.h"
 #include "support/expect.h"
 
 static void live_blocks_never_overlap(void **state) {

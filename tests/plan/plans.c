@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/session.h"
+#include "api/tensorflow/session.h"
 #include "plan/forms.h"
 #include "support/must.h"
 

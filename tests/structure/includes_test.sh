@@ -1,11 +1,12 @@
 #!/bin/sh
-# Each folder of the library includes only itself and those before it, as docs/architecture.md lays down.
+# Each folder of the library includes only itself and those before it, as docs/architecture.md lays down. No
+# family of ops includes another.
 set -eu
 cd "$(dirname "$0")/../.."
 
 grep -rnE '^# *(include|define TFC_TEMPLATE) *["<]' include kernels src | awk -F: '
     BEGIN {
-        count = split("include kernels base tensor graph format ops plan run api cli", rooms, " ")
+        count = split("include kernels base tensor ir op graph format compute ops plan run api cli", rooms, " ")
         for (i = 1; i <= count; i++) level[rooms[i]] = i
     }
     function refuse(why) { print $1 ":" $2 ": " why; failed = 1 }
@@ -21,6 +22,7 @@ grep -rnE '^# *(include|define TFC_TEMPLATE) *["<]' include kernels src | awk -F
         if (!(room in level)) refuse(room " has no place in the order")
         else if (header ~ /\.\.\//) refuse(header " goes round the order")
         else if (header ~ /pb-c\.h$|^protobuf-c/ && room != "format") refuse("only format may use protobuf")
+        else if (room == "ops" && target == "ops" && parts[2] != path[3]) refuse(header " belongs to another family")
         else if (!(target in level) || target == room) next
         else if (level[target] > level[room]) refuse(room " may not include " header)
         else if (room == "kernels") refuse("kernels know only raw pointers")

@@ -4,7 +4,7 @@
 #include "format/checkpoint/crc32c.h"
 #include "format/checkpoint/index.h"
 #include "format/mistaken_file.h"
-#include "format/wire.h"
+#include "format/proto/wire.h"
 #include "tensor/string.h"
 
 enum {

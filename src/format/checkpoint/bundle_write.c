@@ -2,7 +2,7 @@
 #include "base/checked.h"
 #include "format/checkpoint/crc32c.h"
 #include "format/checkpoint/index.h"
-#include "format/wire.h"
+#include "format/proto/wire.h"
 #include "tensor/string.h"
 
 typedef struct keyed_entry {

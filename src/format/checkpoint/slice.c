@@ -3,7 +3,7 @@
 
 #include "base/limits.h"
 #include "base/number.h"
-#include "format/wire.h"
+#include "format/proto/wire.h"
 
 enum { ALL = -1 };
 

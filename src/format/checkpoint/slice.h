@@ -3,7 +3,7 @@
 
 #include "checkpoint.pb-c.h"
 #include "format/checkpoint/checkpoint.h"
-#include "format/codec.h"
+#include "format/proto/codec.h"
 
 /* Checks that the slice lies within `whole`. A null `proto` is all of it. */
 TFC_NODISCARD TF_Code tfc_slice_from_proto(const Tfc__TensorSliceProto *proto, tfc_shape whole, tfc_region *region,

@@ -1,7 +1,7 @@
 /* The Snappy decoder, for the table blocks of early checkpoint writers. */
 #pragma once
 
-#include "format/wire.h"
+#include "format/proto/wire.h"
 
 /* The size that `compressed` declares. False if no input of its length could expand to that. */
 bool tfc_snappy_size(tfc_bytes compressed, size_t *size);

@@ -9,7 +9,7 @@
 #include "base/checked.h"
 #include "format/checkpoint/crc32c.h"
 #include "format/checkpoint/snappy.h"
-#include "format/wire.h"
+#include "format/proto/wire.h"
 
 enum { FOOTER_SIZE = 48, MAGIC_SIZE = 8, CRC_SIZE = 4, RESTART_SIZE = 4, BLOCK_SIZE = 1 << 16 };
 enum { UNCOMPRESSED, SNAPPY };

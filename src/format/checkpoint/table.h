@@ -1,7 +1,7 @@
 /* The sorted key-value file, in LevelDB's table format, that both generations of checkpoint are built on. */
 #pragma once
 
-#include "base/region.h"
+#include "base/memory/region.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "base/vector.h"

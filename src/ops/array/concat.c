@@ -1,8 +1,8 @@
 /* Joining tensors along an axis that they have, or a new one. */
-#include "ops/array/arguments.h"
+#include "compute/arguments.h"
+#include "compute/array_shapes.h"
 #include "ops/array/gradients.h"
 #include "ops/array/moves.h"
-#include "ops/array/shapes.h"
 
 /* Inputs [first, first + count) follow each other in every row of the output, where rows start at `axis`. */
 static TF_Code join(tfc_infer *c, int first, int count, int axis) {
@@ -23,38 +23,6 @@ static TF_Code join(tfc_infer *c, int first, int count, int axis) {
 /* Concat has its axis before the values, and ConcatV2 after them. */
 static int first_value(const tfc_infer *c) {
     return tfc_node_is(c->node, "Concat");
-}
-
-static TF_Code append_part(tfc_infer *c, tfc_shape part, int axis, int64_t *dims) {
-    for (int i = 0; i < c->out[0].shape.rank; i++) {
-        const int64_t dim = tfc_shape_dim(part, i);
-        if (i == axis)
-            TFC_TRY(tfc_add_dims(c, dims[i], dim, &dims[i]));
-        else if (tfc_merge_dims(c, dims[i], dim, &dims[i]) != TF_OK)
-            return tfc_add_context(c->status, "cannot join the shape %s to the others on axis %d", TFC_SHAPE_TEXT(part),
-                                   axis);
-    }
-    return TF_OK;
-}
-
-TF_Code tfc_joined_shape(tfc_infer *c, int first, int count) {
-    const int end = first + count;
-    int rank = TFC_UNKNOWN, axis;
-    for (int i = first; i < end; i++) {
-        TFC_TRY(rank < 0 ? tfc_require_min_rank(c, i, 1) : tfc_require_rank(c, i, rank));
-        rank = TFC_MAX(rank, tfc_input_shape(c, i).rank);
-    }
-    TFC_TRY(tfc_input_axis(c, first > 0 ? 0 : count, rank, &axis));
-    if (rank < 0)
-        return TF_OK;
-    int64_t *dims;
-    TFC_TRY(tfc_new_output_shape(c, 0, rank, &dims));
-    if (axis < 0)
-        return TF_OK;
-    dims[axis] = 0;
-    for (int i = first; i < end; i++)
-        TFC_TRY(append_part(c, tfc_input_shape(c, i), axis, dims));
-    return TF_OK;
 }
 
 static TF_Code concat_shape(tfc_infer *c) {

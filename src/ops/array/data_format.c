@@ -1,5 +1,5 @@
 /* Ops that translate axes and shapes from one data format to another. */
-#include "graph/op.h"
+#include "op/op.h"
 
 enum { LONGEST_FORMAT = 5 };
 

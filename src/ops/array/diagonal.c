@@ -1,8 +1,8 @@
 /* Diagonals and bands of matrices. */
 #include <inttypes.h>
 
+#include "compute/strided.h"
 #include "ops/array/gradients.h"
-#include "ops/common/strided.h"
 
 static TF_Code diag_shape(tfc_infer *c) {
     TFC_TRY(tfc_require_min_rank(c, 0, 1));

@@ -1,10 +1,10 @@
 /* Tensors of one value. */
 #include <inttypes.h>
 
-#include "ops/array/arguments.h"
+#include "compute/arguments.h"
+#include "compute/collection_arithmetic.h"
 #include "ops/array/gradients.h"
 #include "ops/array/moves.h"
-#include "ops/list/arithmetic.h"
 
 static TF_Code fill_from(tfc_infer *c, int source) {
     const tfc_axis axis = {tfc_shape_count(c->out[0].shape), 1, 0};

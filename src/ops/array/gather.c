@@ -1,5 +1,5 @@
 /* Gathering slices by index. */
-#include "ops/common/gather.h"
+#include "compute/gather.h"
 #include "ops/array/gradients.h"
 
 #include <inttypes.h>

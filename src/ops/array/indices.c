@@ -1,7 +1,7 @@
 /* Ops that compute with indices. */
 #include <inttypes.h>
 
-#include "ops/common/gather.h"
+#include "compute/gather.h"
 
 static TF_Code invert_permutation_shape(tfc_infer *c) {
     return tfc_input_with_rank(c, 0, 1, &c->out[0].shape);

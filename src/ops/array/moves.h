@@ -1,7 +1,7 @@
 /* Most array ops are a few strided copies. Their `prepare` lists them, and one kernel carries them out. */
 #pragma once
 
-#include "ops/common/strided.h"
+#include "compute/strided.h"
 
 /* Sources other than an input: what earlier moves wrote to the same output, and one zero. */
 enum { TFC_FROM_OUTPUT = -1, TFC_FROM_ZERO = -2 };

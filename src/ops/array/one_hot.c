@@ -1,9 +1,9 @@
 /* OneHot. */
 #include <inttypes.h>
 
+#include "compute/shapes.h"
+#include "compute/strided.h"
 #include "graph/gradient.h"
-#include "ops/common/shapes.h"
-#include "ops/common/strided.h"
 
 enum { INDICES, DEPTH, ON_VALUE, OFF_VALUE };
 

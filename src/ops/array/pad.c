@@ -1,11 +1,11 @@
 /* Padding with a constant or with reflections. Each element of the output is written once. */
 #include <inttypes.h>
 
-#include "ops/array/arguments.h"
+#include "compute/arguments.h"
+#include "compute/scatter.h"
+#include "compute/shapes.h"
 #include "ops/array/gradients.h"
 #include "ops/array/moves.h"
-#include "ops/common/scatter.h"
-#include "ops/common/shapes.h"
 
 /* Gives input 0's shape, and the amounts before and after each axis, or NULL while those are unknown. */
 static TF_Code read_paddings(tfc_infer *c, tfc_shape *input, int64_t **paddings) {

@@ -1,10 +1,10 @@
 /* Dealing slices out to several tensors, and putting them together again. */
+#include "compute/gather.h"
+#include "compute/scatter.h"
+#include "compute/shapes.h"
+#include "compute/splits.h"
+#include "compute/strided.h"
 #include "ops/array/gradients.h"
-#include "ops/common/gather.h"
-#include "ops/common/scatter.h"
-#include "ops/common/shapes.h"
-#include "ops/common/splits.h"
-#include "ops/common/strided.h"
 
 /* What remains of the data's shape after that of the indices, which it must begin with. */
 static TF_Code slice_shape(tfc_infer *c, int data_input, int indices_input, tfc_shape *out) {

@@ -1,6 +1,6 @@
 /* Laying out what each position of a sliding window sees. An op's data is its number of spatial axes. */
-#include "ops/common/strided.h"
-#include "ops/nn/window.h"
+#include "compute/strided.h"
+#include "compute/window/window.h"
 
 static TF_Code patches_shape(tfc_infer *c) {
     const int rank = *(const int *)c->data;

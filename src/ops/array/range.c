@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "ops/array/arguments.h"
+#include "compute/arguments.h"
 
 enum { START, LIMIT, DELTA, BLOCK = 256 };
 

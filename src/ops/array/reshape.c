@@ -3,73 +3,11 @@
 
 #include <inttypes.h>
 
-#include "ops/array/arguments.h"
-#include "ops/array/shapes.h"
-#include "ops/common/numbers.h"
+#include "compute/arguments.h"
+#include "compute/array_shapes.h"
+#include "compute/numbers.h"
 
 enum { VIEW_FLAGS = TFC_OP_PURE | TFC_OP_MOVES_VALUES };
-
-typedef struct factors {
-    int64_t product; /* Of the known dimensions but zeros. */
-    int unknown_count, unknown_axis;
-    bool has_zero;
-} factors;
-
-static TF_Code factor(tfc_infer *c, tfc_shape shape, factors *out) {
-    *out = (factors){.product = 1};
-    for (int i = 0; i < shape.rank; i++) {
-        out->has_zero |= shape.dims[i] == 0;
-        if (shape.dims[i] > 0)
-            TFC_TRY(tfc_multiply_dims(c, out->product, shape.dims[i], &out->product));
-        if (shape.dims[i] < 0) {
-            out->unknown_count++;
-            out->unknown_axis = i;
-        }
-    }
-    return TF_OK;
-}
-
-static TF_Code requested_shape(tfc_infer *c, int64_t **dims) {
-    tfc_shape shape;
-    if (tfc_is_scalar_for_vector(c, 1)) {
-        bool known;
-        TFC_TRY(tfc_new_output_shape(c, 0, 1, dims));
-        TFC_TRY(tfc_input_int(c, 1, *dims, &known));
-        return **dims < TFC_UNKNOWN ? tfc_invalid(c, "shape has the negative dimension %" PRId64, **dims) : TF_OK;
-    }
-    TFC_TRY(tfc_require_rank(c, 1, 1));
-    TFC_TRY(tfc_input_as_partial_shape(c, 1, &shape));
-    return tfc_edit_output_shape(c, 0, shape, dims);
-}
-
-TF_Code tfc_reshape_shape(tfc_infer *c) {
-    const tfc_shape input = tfc_input_shape(c, 0);
-    int64_t *dims;
-    factors have, want;
-    TFC_TRY(requested_shape(c, &dims));
-    TFC_TRY(factor(c, input, &have));
-    TFC_TRY(factor(c, c->out[0].shape, &want));
-    const bool is_whole = tfc_input_value(c, 1) != NULL;
-    if (want.unknown_count > 1 && is_whole && !c->trusts_declarations)
-        return tfc_invalid(c, "only one dimension may be -1, but the shape is %s", TFC_SHAPE_TEXT(c->out[0].shape));
-    if (!dims || input.rank < 0 || want.unknown_count > 1)
-        return TF_OK;
-
-    bool fits;
-    if (have.unknown_count > 0) {
-        fits = want.unknown_count > 0 || want.has_zero || want.product % have.product == 0;
-    } else if (want.unknown_count == 0) {
-        fits = have.has_zero == want.has_zero && (have.has_zero || have.product == want.product);
-    } else if (want.has_zero) { /* A -1 then takes what is left if the zeros on both sides are set aside. */
-        fits = have.has_zero;
-        dims[want.unknown_axis] = is_whole ? have.product / want.product : TFC_UNKNOWN;
-    } else {
-        fits = have.has_zero || have.product % want.product == 0;
-        dims[want.unknown_axis] = !fits ? TFC_UNKNOWN : have.has_zero ? 0 : have.product / want.product;
-    }
-    return fits ? TF_OK
-                : tfc_invalid(c, "cannot reshape %s to %s", TFC_SHAPE_TEXT(input), TFC_SHAPE_TEXT(c->out[0].shape));
-}
 
 const tfc_op tfc_op_Reshape = {
     .flags = VIEW_FLAGS, .shape = tfc_reshape_shape, .prepare = tfc_view_inputs, .grad = tfc_reshape_grad};

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "ops/array/arguments.h"
+#include "compute/arguments.h"
 #include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 

@@ -1,7 +1,7 @@
 /* Roll: rotating the elements along axes. */
-#include "graph/op.h"
+#include "compute/strided.h"
+#include "op/op.h"
 #include "ops/array/gradients.h"
-#include "ops/common/strided.h"
 
 static TF_Code roll_shape(tfc_infer *c) {
     tfc_shape both;

@@ -1,8 +1,8 @@
 /* Scattering into zeros, or into a copy of a tensor. An op's data is its tfc_combiner. */
-#include "ops/common/scatter.h"
+#include "compute/scatter.h"
+#include "compute/strided.h"
+#include "compute/temporary.h"
 #include "ops/array/gradients.h"
-#include "ops/common/strided.h"
-#include "ops/common/temporary.h"
 
 static const tfc_combiner assign = TFC_COMBINE_ASSIGN, add = TFC_COMBINE_ADD, subtract = TFC_COMBINE_SUB,
                           minimum = TFC_COMBINE_MIN, maximum = TFC_COMBINE_MAX;

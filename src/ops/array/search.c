@@ -1,5 +1,5 @@
 /* LowerBound and UpperBound: where values belong in sorted rows. */
-#include "graph/op.h"
+#include "op/op.h"
 
 #define TFC_TEMPLATE "ops/array/search.inc"
 #define TFC_KINDS TFC_REALS

@@ -1,7 +1,7 @@
 /* Ops that tell of shapes, or compute with them. */
 #include <inttypes.h>
 
-#include "ops/array/arguments.h"
+#include "compute/arguments.h"
 
 static TF_Code shape_shape(tfc_infer *c) {
     for (int i = 0; i < c->output_count; i++) {

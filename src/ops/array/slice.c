@@ -1,9 +1,9 @@
 /* Slices: taking them, and writing them into a copy or into zeros. */
-#include "ops/common/slice.h"
+#include "compute/slice.h"
 
 #include <inttypes.h>
 
-#include "ops/array/arguments.h"
+#include "compute/arguments.h"
 #include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "compute/shapes.h"
+#include "compute/strided.h"
 #include "ops/array/gradients.h"
-#include "ops/common/shapes.h"
-#include "ops/common/strided.h"
 
 /* The lists are NULL while unknown. Margins are the paddings or the crops, before and after each axis. */
 typedef struct blocking {

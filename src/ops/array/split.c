@@ -1,10 +1,10 @@
 /* Cutting a tensor into parts along an axis. */
 #include <inttypes.h>
 
-#include "ops/array/arguments.h"
+#include "compute/arguments.h"
+#include "compute/shapes.h"
 #include "ops/array/gradients.h"
 #include "ops/array/moves.h"
-#include "ops/common/shapes.h"
 
 /* The outputs follow each other in every row of the input, where rows start at `axis`. */
 static TF_Code cut(tfc_infer *c, int input, int axis) {

@@ -1,5 +1,5 @@
 /* Repeating a tensor. */
-#include "ops/array/arguments.h"
+#include "compute/arguments.h"
 #include "ops/array/gradients.h"
 #include "ops/array/moves.h"
 

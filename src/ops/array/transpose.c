@@ -1,9 +1,9 @@
 /* Permuting axes. */
-#include "ops/array/arguments.h"
+#include "compute/arguments.h"
+#include "compute/numbers.h"
+#include "compute/strided.h"
 #include "ops/array/gradients.h"
 #include "ops/array/moves.h"
-#include "ops/common/numbers.h"
-#include "ops/common/strided.h"
 
 /* With no negative axes; NULL while it is unknown. */
 static TF_Code read_permutation(tfc_infer *c, int rank, int64_t **permutation) {

@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "base/map.h"
-#include "ops/common/gather.h"
-#include "ops/common/shapes.h"
-#include "ops/common/strided.h"
+#include "compute/gather.h"
+#include "compute/shapes.h"
+#include "compute/strided.h"
 
 /* Items in a form whose bytes are equal when they are. */
 typedef struct keys {

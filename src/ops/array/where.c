@@ -1,6 +1,6 @@
 /* Where: the indices of the elements that are not zero. */
-#include "ops/common/numbers.h"
-#include "ops/common/shapes.h"
+#include "compute/numbers.h"
+#include "compute/shapes.h"
 
 static TF_Code where_shape(tfc_infer *c) {
     return tfc_set_output_shape(c, 0, TFC_SHAPE(TFC_UNKNOWN, tfc_input_shape(c, 0).rank));

@@ -1,5 +1,5 @@
 /* Where values enter a graph. */
-#include "graph/op.h"
+#include "op/op.h"
 
 static TF_Code const_shape(tfc_infer *c) {
     const tfc_tensor *value = tfc_attr_tensor(c->attrs, "value");

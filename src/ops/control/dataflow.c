@@ -1,6 +1,6 @@
 /* The control flow of TensorFlow 1, and the forms into which a plan turns all control flow. src/plan/passes.h says what
  * those mean, and the executor carries them out. */
-#include "graph/op.h"
+#include "op/op.h"
 
 static TF_Code switch_shape(tfc_infer *c) {
     TFC_TRY(tfc_require_rank(c, 1, 0));

@@ -1,5 +1,5 @@
 /* Calls, and the control flow that is written with functions. A plan inlines them all, and finds the shapes then. */
-#include "graph/op.h"
+#include "op/op.h"
 
 static TF_Code declared_shapes(tfc_infer *c) {
     tfc_attr_value declared = tfc_attr_list(c->attrs, "output_shapes", TF_ATTR_SHAPE);

@@ -1,6 +1,6 @@
 /* Ops that compute nothing. */
 #include "graph/gradient.h"
-#include "graph/op.h"
+#include "op/op.h"
 
 static TF_Code identity_shape(tfc_infer *c) {
     for (int i = 0; i < c->output_count; i++)

@@ -1,5 +1,5 @@
 /* The read that a plan puts between a reference and an op that takes a value. */
-#include "graph/op.h"
+#include "op/op.h"
 #include "tensor/variable.h"
 
 /* The old tables, queues and stacks call their handles references to strings: a container and a name. */

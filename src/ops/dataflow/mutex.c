@@ -1,7 +1,7 @@
 /* The mutexes of critical sections. A lock is a variant, which holds its mutex until its last reference ends. */
 #include <time.h>
 
-#include "ops/common/resources.h"
+#include "compute/resources.h"
 
 typedef struct mutex {
     tfc_resource resource;

@@ -1,7 +1,7 @@
 /* Making queues, and the order in which each kind gives up its tuples. */
 #include "ops/dataflow/queue.h"
 
-#include "ops/common/resources.h"
+#include "compute/resources.h"
 
 static void finish(tfc_object *object) {
     tfc_queue *queue = (tfc_queue *)object;

@@ -2,8 +2,8 @@
  * TF_DEADLINE_EXCEEDED, and leaves the queue as it was. */
 #pragma once
 
-#include "ops/common/elements.h"
-#include "ops/random/philox.h"
+#include "compute/held_tensors.h"
+#include "compute/random/philox.h"
 
 typedef enum tfc_queue_kind {
     TFC_FIFO_QUEUE = 1,

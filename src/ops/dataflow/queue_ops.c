@@ -1,9 +1,9 @@
 /* Ops that use a queue, which is input 0. */
 #include <inttypes.h>
 
-#include "ops/common/resources.h"
-#include "ops/common/shapes.h"
-#include "ops/common/strided.h"
+#include "compute/resources.h"
+#include "compute/shapes.h"
+#include "compute/strided.h"
 #include "ops/dataflow/queue.h"
 
 static TF_Code input_queue(const tfc_call *k, tfc_queue **queue) {

@@ -1,6 +1,6 @@
 /* Stacks, on which the gradients of older loops keep the values of the forward pass. */
-#include "ops/common/elements.h"
-#include "ops/common/resources.h"
+#include "compute/held_tensors.h"
+#include "compute/resources.h"
 
 typedef struct stack {
     tfc_resource resource;

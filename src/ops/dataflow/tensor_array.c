@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#include "ops/common/resources.h"
-#include "ops/common/shapes.h"
-#include "ops/list/arithmetic.h"
+#include "compute/collection_arithmetic.h"
+#include "compute/resources.h"
+#include "compute/shapes.h"
 
 void tfc_array_close(tfc_tensor_array *array) {
     for (size_t i = 0; i < array->slots.count; i++)

@@ -2,7 +2,7 @@
  * gradients, writes add up. */
 #pragma once
 
-#include "ops/common/elements.h"
+#include "compute/held_tensors.h"
 
 typedef struct tfc_array_slot {
     tfc_tensor *value; /* NULL stands for zeros. */

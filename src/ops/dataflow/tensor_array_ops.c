@@ -1,7 +1,7 @@
 /* The three generations of TensorArray ops. A "flow" is a float whose only purpose is to order them. */
 #include <inttypes.h>
 
-#include "ops/common/shapes.h"
+#include "compute/shapes.h"
 #include "ops/dataflow/tensor_array.h"
 
 static TF_Code describe_handle(tfc_infer *c) {

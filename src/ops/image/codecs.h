@@ -1,9 +1,9 @@
 /* Image files. Each codec loads its library on first use, and fails with TF_INVALID_ARGUMENT on a damaged file. */
 #pragma once
 
-#include "base/dynamic_library.h"
+#include "base/os/dynamic_library.h"
 #include "base/text.h"
-#include "ops/image/image.h"
+#include "compute/images.h"
 
 /* What a decoder is asked for, and what it gives. */
 typedef struct tfc_decoding {

@@ -1,7 +1,7 @@
 /* Conversions between RGB and HSV, and the adjustments of hue, saturation and contrast. */
 #include <math.h>
 
-#include "graph/op.h"
+#include "op/op.h"
 
 enum { BLOCK_PIXELS = 128 };
 

@@ -1,6 +1,6 @@
 /* CombinedNonMaxSuppression: each class of each image by itself, and then the best of all classes. */
 #include "base/sort.h"
-#include "graph/op.h"
+#include "op/op.h"
 #include "ops/image/suppress.h"
 
 enum { BOXES, SCORES, MOST_PER_CLASS, MOST_IN_ALL, OVERLAP_THRESHOLD, SCORE_THRESHOLD };

@@ -1,10 +1,10 @@
 /* CropAndResize and its two gradient ops. A box is [y1, x1, y2, x2], in fractions of the image; it may be flipped. */
 #include <math.h>
 
-#include "ops/common/shapes.h"
+#include "compute/images.h"
+#include "compute/shapes.h"
 #include "ops/image/gradients.h"
-#include "ops/image/image.h"
-#include "ops/image/resample_loops.h"
+#include "ops/image/resample.h"
 
 /* Where one box samples one axis. The samples that fall inside the image are [first, end). */
 typedef struct samples {

@@ -1,8 +1,8 @@
 /* The ops that decode images. All go by a file's first bytes, so that DecodeJpeg reads a PNG file too. */
 #include <inttypes.h>
 
-#include "ops/common/shapes.h"
-#include "ops/common/strings.h"
+#include "compute/shapes.h"
+#include "compute/strings.h"
 #include "ops/image/codecs.h"
 
 enum { JPEG = 1, PNG = 2, GIF = 4, BMP = 8 };

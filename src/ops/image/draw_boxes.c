@@ -1,8 +1,8 @@
 /* DrawBoundingBoxes: outlines one pixel wide, in each of the colours in turn. */
 #include <math.h>
 
-#include "ops/common/shapes.h"
-#include "ops/image/image.h"
+#include "compute/images.h"
+#include "compute/shapes.h"
 
 enum { IMAGES, BOXES, COLORS };
 

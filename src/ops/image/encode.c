@@ -1,7 +1,7 @@
 /* The ops that encode images. */
 #include <inttypes.h>
 
-#include "ops/common/strings.h"
+#include "compute/strings.h"
 #include "ops/image/codecs.h"
 
 /* Image `index` of a tensor whose last three dimensions are an image's. */

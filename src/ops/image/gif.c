@@ -1,7 +1,7 @@
 /* GIF through giflib. As in TensorFlow, each frame is drawn over the one before, whatever its disposal method. */
 #include <gif_lib.h>
 
-#include "format/wire.h"
+#include "format/proto/wire.h"
 #include "ops/image/codecs.h"
 
 // clang-format off

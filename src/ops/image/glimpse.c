@@ -1,8 +1,8 @@
 /* ExtractGlimpse: one window from each image, with noise where it reaches outside. */
 #include <math.h>
 
-#include "ops/image/image.h"
-#include "ops/random/fill.h"
+#include "compute/images.h"
+#include "compute/random/fill.h"
 
 enum { IMAGES, SIZE, OFFSETS };
 

@@ -2,9 +2,9 @@
 #include <float.h>
 #include <inttypes.h>
 
+#include "compute/shapes.h"
 #include "graph/gradient.h"
-#include "graph/op.h"
-#include "ops/common/shapes.h"
+#include "op/op.h"
 #include "ops/image/suppress.h"
 
 enum { BOXES, SCORES, MAX_OUTPUT_SIZE, OVERLAP_THRESHOLD, SCORE_THRESHOLD, SOFT_SIGMA };

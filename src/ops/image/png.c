@@ -2,7 +2,7 @@
 #include <png.h>
 #include <setjmp.h>
 
-#include "format/wire.h"
+#include "format/proto/wire.h"
 #include "ops/image/codecs.h"
 
 // clang-format off

@@ -1,7 +1,7 @@
 /* ImageProjectiveTransform: each output pixel samples the input where a homography sends it. */
 #include <math.h>
 
-#include "ops/image/image.h"
+#include "compute/images.h"
 
 enum { IMAGES, TRANSFORMS, SIZE, FILL_VALUE };
 enum { TRANSFORM_SIZE = 8 };

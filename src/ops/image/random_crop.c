@@ -1,8 +1,8 @@
 /* SampleDistortedBoundingBox: a random crop of a given area and aspect that covers enough of some object. */
 #include <math.h>
 
-#include "ops/common/shapes.h"
-#include "ops/random/stream.h"
+#include "compute/random/stream.h"
+#include "compute/shapes.h"
 
 enum { IMAGE_SIZE, BOXES, MIN_COVERED };
 enum { MOST_ATTEMPTS = 1 << 16 };

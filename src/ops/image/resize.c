@@ -1,7 +1,7 @@
 /* The Resize ops and ScaleAndTranslate, and their gradient ops, over tables of taps. */
+#include "compute/images.h"
 #include "ops/image/gradients.h"
-#include "ops/image/image.h"
-#include "ops/image/resample_loops.h"
+#include "ops/image/resample.h"
 
 typedef struct method {
     tfc_make_taps make_taps;

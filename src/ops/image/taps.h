@@ -1,7 +1,7 @@
 /* Resampling along one axis, as a table of the source pixels and weights behind each new pixel. */
 #pragma once
 
-#include "graph/op.h"
+#include "op/op.h"
 
 typedef struct tfc_tap {
     uint32_t source;

@@ -1,7 +1,7 @@
 /* Saving and restoring tensors. The V2 ops write bundles and the others the legacy format; each reads either. */
 #include "format/checkpoint/checkpoint.h"
-#include "graph/op.h"
-#include "ops/common/strings.h"
+#include "compute/strings.h"
+#include "op/op.h"
 #include "ops/io/path.h"
 
 /* Older graphs restore each variable with a node of its own, so a run keeps the checkpoint that it last opened. */

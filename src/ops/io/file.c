@@ -1,6 +1,6 @@
 /* Whole files and their names. Those that look at the disk are not pure: it may change between runs. */
 #include "base/text.h"
-#include "ops/common/strings.h"
+#include "compute/strings.h"
 #include "ops/io/path.h"
 
 static TF_Code all_scalars(tfc_infer *c) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/file.h"
-#include "graph/op.h"
+#include "op/op.h"
 
 /* An element of a string input, as a C string in scratch memory. */
 TFC_NODISCARD static inline TF_Code tfc_input_path(const tfc_call *k, int input, size_t index, const char **path) {

@@ -1,9 +1,9 @@
 /* Widens and transposes a batch of matrices, visits each, and turns the results back. */
 #include <limits.h>
 
-#include "ops/common/blas.h"
-#include "ops/common/strided.h"
-#include "ops/common/temporary.h"
+#include "compute/product/blas.h"
+#include "compute/strided.h"
+#include "compute/temporary.h"
 #include "ops/linalg/matrices.h"
 
 /* LAPACK counts in int, also the work spaces that are a few times as large as a matrix. */

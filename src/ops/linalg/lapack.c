@@ -1,7 +1,7 @@
 /* Finds the routines in OpenBLAS. */
 #include "ops/linalg/lapack.h"
 
-#include "ops/common/blas.h"
+#include "compute/product/blas.h"
 
 // clang-format off
 #define ROUTINES(F) \

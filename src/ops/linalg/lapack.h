@@ -2,7 +2,7 @@
  * argument is a pointer, and the length of each character argument follows at the end. */
 #pragma once
 
-#include "base/dynamic_library.h"
+#include "base/os/dynamic_library.h"
 #include "base/pool.h"
 
 /* A pair holds the double routine and then the double complex one. */

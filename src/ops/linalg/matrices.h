@@ -5,7 +5,7 @@
 #include <complex.h>
 #include <float.h>
 
-#include "graph/op.h"
+#include "op/op.h"
 #include "ops/linalg/lapack.h"
 
 /* A vector is one column, and a scalar one element. */

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "ops/common/shapes.h"
+#include "compute/shapes.h"
 
 TF_Code tfc_declared_element_shape(tfc_infer *c, int input, tfc_shape *shape) {
     *shape = TFC_UNKNOWN_SHAPE;

@@ -1,7 +1,7 @@
 /* What the TensorList ops share. Each takes its list, if it has one, as input 0, and gives one as output 0. */
 #pragma once
 
-#include "ops/list/collection.h"
+#include "compute/collection.h"
 
 enum { TFC_LIST_OP = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS };
 

@@ -1,7 +1,7 @@
 /* Ops that give a changed list. They work in place on a list that is not needed again. */
 #include <inttypes.h>
 
-#include "ops/common/shapes.h"
+#include "compute/shapes.h"
 #include "ops/list/list.h"
 
 /* The output is like input 0, and is to hold an item of that shape. */

@@ -1,7 +1,7 @@
 /* Ops that make a list. Its items share the memory of the tensor that they come from. */
 #include <inttypes.h>
 
-#include "ops/common/shapes.h"
+#include "compute/shapes.h"
 #include "ops/list/list.h"
 
 /* Also gives the shape that the element_shape input declares. */

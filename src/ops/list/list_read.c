@@ -1,7 +1,7 @@
 /* Ops that look into a list. An item that has not been set reads as zeros. */
 #include <inttypes.h>
 
-#include "ops/common/shapes.h"
+#include "compute/shapes.h"
 #include "ops/list/list.h"
 
 static TF_Code length_run(const tfc_call *k) {

@@ -1,7 +1,7 @@
 /* Tensor maps, whose keys and values may each be of any type and shape. */
 #include "base/text.h"
-#include "ops/common/strings.h"
-#include "ops/list/collection.h"
+#include "compute/collection.h"
+#include "compute/strings.h"
 
 static void append_key(tfc_text *text, const tfc_tensor *key) {
     tfc_text_printf(text, "%d %d ", (int)key->dtype, key->shape.rank);

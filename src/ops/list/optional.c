@@ -1,5 +1,5 @@
 /* Optionals. One that has a value has at least one component. */
-#include "ops/list/collection.h"
+#include "compute/collection.h"
 
 static TF_Code optional_run(const tfc_call *k) {
     tfc_collection *optional;

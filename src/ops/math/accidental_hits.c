@@ -2,7 +2,7 @@
 #include <float.h>
 
 #include "base/map.h"
-#include "graph/op.h"
+#include "op/op.h"
 
 static TF_Code hits_shape(tfc_infer *c) {
     tfc_shape classes;

@@ -1,6 +1,6 @@
 /* The sums that are more than a loop: Add, which also joins strings, and AddN. */
-#include "ops/list/arithmetic.h"
-#include "ops/math/elementwise.h"
+#include "compute/collection_arithmetic.h"
+#include "compute/elementwise.h"
 #include "ops/math/gradients.h"
 
 static TF_Code join_strings(const tfc_call *k, size_t first, size_t n, const void *const in[]) {

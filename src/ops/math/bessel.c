@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "ops/math/elementwise.h"
+#include "compute/elementwise.h"
 
 /* e^-|x| I(x): DLMF 10.25.2, or 10.40.1 for large x. */
 static double scaled_i(int order, double x) {

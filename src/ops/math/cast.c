@@ -1,7 +1,7 @@
 /* Cast. */
 #include <float.h>
 
-#include "graph/op.h"
+#include "op/op.h"
 #include "ops/math/gradients.h"
 
 enum { BLOCK = 512, CYCLES_PER_BLOCK = 256 };

@@ -1,5 +1,5 @@
 /* The cross product of vectors along the last axis. */
-#include "ops/math/elementwise.h"
+#include "compute/elementwise.h"
 
 static TF_Code cross_shape(tfc_infer *c) {
     int64_t length;

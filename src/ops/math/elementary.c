@@ -1,5 +1,5 @@
 /* Exponential, logarithmic, circular and hyperbolic functions. */
-#include "ops/math/elementwise.h"
+#include "compute/elementwise.h"
 #include "ops/math/gradients.h"
 
 /* These two keep their accuracy near zero. */

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "ops/math/elementwise.h"
+#include "compute/elementwise.h"
 #include "ops/math/gradients.h"
 
 enum { MAX_TERMS = 20000 }; /* The integrals need a few times the square root of their largest parameter. */

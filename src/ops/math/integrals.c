@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "ops/math/elementwise.h"
+#include "compute/elementwise.h"
 #include "ops/math/gradients.h"
 
 static bool is_negligible(double term, double sum) {

@@ -1,7 +1,7 @@
 /* Einsum. A label is an index with a stride in each tensor, and a repeated label adds its strides up, which walks a
  * diagonal. Labels that only one input has are summed first; the rest is a contraction or, for one input, a copy. */
-#include "ops/common/reduce.h"
-#include "ops/matmul/contraction.h"
+#include "compute/product/contraction.h"
+#include "compute/reduce.h"
 #include "ops/matmul/equation.h"
 #include "ops/matmul/gradients.h"
 

@@ -1,7 +1,7 @@
 /* Einsum's equations. */
 #pragma once
 
-#include "graph/op.h"
+#include "op/op.h"
 
 /* A named label is its character. The axes under an ellipsis have the labels from TFC_BROADCAST_LABEL up, the last
  * axis first. */

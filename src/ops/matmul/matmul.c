@@ -1,5 +1,5 @@
 /* MatMul and the batched matrix products. */
-#include "ops/matmul/contraction.h"
+#include "compute/product/contraction.h"
 #include "ops/matmul/gradients.h"
 
 typedef struct matmul_op {
@@ -45,7 +45,7 @@ static void enter_tensor(const tfc_contraction_spec *spec, int tensor, tfc_shape
     for (int back = 1; back <= shape.rank; back++) {
         tfc_index *index = back == 1 ? &matrix[columns] : back == 2 ? &matrix[rows] : &matrix[2 - back];
         const size_t size = (size_t)tfc_shape_dim(shape, -back);
-        index->size = tfc_greater(index->size, size);
+        index->size = TFC_MAX(index->size, size);
         index->strides[tensor] = size > 1 ? stride : 0;
         stride *= size;
     }

@@ -1,10 +1,10 @@
 /* Ops that test a tensor. */
 #include <math.h>
 
-#include "graph/op.h"
-#include "ops/array/gradients.h"
-#include "ops/common/element_text.h"
-#include "ops/common/strings.h"
+#include "compute/element_text.h"
+#include "compute/strings.h"
+#include "graph/gradient.h"
+#include "op/op.h"
 
 /* A lone string is part of the message, and gets no quotes. */
 static void describe(tfc_text *message, const tfc_tensor *tensor, int64_t edge) {
@@ -68,8 +68,13 @@ static TF_Code check_numerics_run(const tfc_call *k) {
     return TF_OK;
 }
 
+/* The gradient is checked too. */
+static void check_numerics_grad(tfc_builder *b, tfc_grad *g) {
+    g->dx[0] = TFC_BUILD_LIKE(b, g->node, "CheckNumerics", g->dy[0]);
+}
+
 const tfc_op tfc_op_CheckNumerics = {
-    .flags = TFC_OP_IN_PLACE, .shape = tfc_unchanged_shape, .run = check_numerics_run, .grad = tfc_self_adjoint_grad};
+    .flags = TFC_OP_IN_PLACE, .shape = tfc_unchanged_shape, .run = check_numerics_run, .grad = check_numerics_grad};
 const tfc_op tfc_op_CheckNumericsV2 = {
     .flags = TFC_OP_IN_PLACE, .shape = tfc_unchanged_shape, .run = check_numerics_run};
 

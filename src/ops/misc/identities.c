@@ -1,6 +1,6 @@
 /* Ops whose output is their input, and whose purpose lies in training, debugging or placement. */
 #include "graph/gradient.h"
-#include "graph/op.h"
+#include "op/op.h"
 
 static TF_Code pass_first_input(tfc_infer *c) {
     tfc_pass_input(c, 0, 0);

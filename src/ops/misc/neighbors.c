@@ -1,6 +1,6 @@
 /* NearestNeighbors, with which an exported k-means model assigns points to its centres. */
 #include "base/sort.h"
-#include "ops/common/shapes.h"
+#include "compute/shapes.h"
 
 enum { POINTS, CENTERS, COUNT };
 

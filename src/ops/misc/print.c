@@ -1,6 +1,6 @@
 /* PrintV2. */
 #include "base/log.h"
-#include "graph/op.h"
+#include "op/op.h"
 
 static TF_Code print_shape(tfc_infer *c) {
     return tfc_require_rank(c, 0, 0);

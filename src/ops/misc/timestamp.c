@@ -1,7 +1,7 @@
 /* The time of day. */
 #include <time.h>
 
-#include "graph/op.h"
+#include "op/op.h"
 
 static TF_Code timestamp_run(const tfc_call *k) {
     struct timespec now;

@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <zlib.h>
 
-#include "base/dynamic_library.h"
-#include "ops/common/strings.h"
+#include "base/os/dynamic_library.h"
+#include "compute/strings.h"
 
 enum { CHUNK_SIZE = 4096, GZIP_WRAPPER = 16 };
 

@@ -1,6 +1,6 @@
 /* DecodeCSV. */
-#include "ops/common/element_text.h"
-#include "ops/common/strings.h"
+#include "compute/element_text.h"
+#include "compute/strings.h"
 
 typedef struct csv_reader {
     const tfc_call *k;

@@ -1,12 +1,12 @@
 /* Parsing examples. One pass finds the wanted features; then each column is measured, allocated and filled. */
 #include "ops/parse/example.h"
 
-#include "ops/common/elements.h"
-#include "ops/common/strided.h"
-#include "ops/common/strings.h"
-#include "ops/common/temporary.h"
+#include "compute/held_tensors.h"
+#include "compute/sparse.h"
+#include "compute/strided.h"
+#include "compute/strings.h"
+#include "compute/temporary.h"
 #include "ops/parse/example_wire.h"
-#include "ops/sparse/sparse.h"
 
 /* ---- Finding features ---- */
 

@@ -1,7 +1,7 @@
 /* Every version of the ops that parse examples comes down to a list of columns: features, and where each one goes. */
 #pragma once
 
-#include "graph/op.h"
+#include "op/op.h"
 
 typedef enum tfc_example_layout { TFC_COLUMN_SPARSE, TFC_COLUMN_DENSE, TFC_COLUMN_RAGGED } tfc_example_layout;
 

@@ -1,7 +1,7 @@
 /* ParseExample and its kin: how the arguments of each version describe the columns. */
-#include "ops/common/strings.h"
+#include "compute/sparse.h"
+#include "compute/strings.h"
 #include "ops/parse/example.h"
-#include "ops/sparse/sparse.h"
 
 /* The arguments for one kind of column. Keys are an attribute in some versions, and inputs in others. */
 typedef struct column_group {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "format/wire.h"
+#include "format/proto/wire.h"
 #include "tensor/tensor.h"
 
 /* Field numbers. Each of the lists and maps below an example is field 1 of a message of its own. */

@@ -1,11 +1,11 @@
 /* DecodeJSONExample: protobuf's JSON form of a tf.Example becomes its wire form, in the order of the text. */
 #include <math.h>
 
+#include "base/base64.h"
 #include "base/number.h"
 #include "base/utf8.h"
-#include "ops/common/strings.h"
+#include "compute/strings.h"
 #include "ops/parse/example_wire.h"
-#include "ops/string/base64.h"
 #include "tensor/half.h"
 
 enum { MAX_DEPTH = 5 }; /* Features, an entry, its feature, a list and one value. */

@@ -1,6 +1,6 @@
 /* StringToNumber. */
-#include "ops/common/element_text.h"
-#include "ops/common/strings.h"
+#include "compute/element_text.h"
+#include "compute/strings.h"
 
 static TF_Code to_number_run(const tfc_call *k) {
     for (size_t i = 0; i < k->in[0]->count; i++)

@@ -1,8 +1,8 @@
 /* Strings read as the bytes of bare elements. */
 #include <inttypes.h>
 
-#include "ops/common/shapes.h"
-#include "ops/common/strings.h"
+#include "compute/shapes.h"
+#include "compute/strings.h"
 
 /* Turns the bytes that were copied into the output into valid elements of this machine. */
 static void fix_elements(const tfc_call *k) {

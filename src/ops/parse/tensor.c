@@ -1,6 +1,6 @@
 /* Tensors to and from a serialized TensorProto. */
-#include "format/tensor_proto.h"
-#include "ops/common/strings.h"
+#include "compute/strings.h"
+#include "format/proto/tensor_proto.h"
 
 static TF_Code parse_tensor_shape(tfc_infer *c) {
     return tfc_require_rank(c, 0, 0);

@@ -1,8 +1,8 @@
 /* Activations, sums and products of quantized elements. */
 #include <math.h>
 
-#include "ops/common/arithmetic.h"
-#include "ops/common/broadcast.h"
+#include "compute/arithmetic.h"
+#include "compute/broadcast.h"
 #include "ops/quantize/levels.h"
 
 static TF_Code clamp_run(const tfc_call *k, float ceiling) {

@@ -1,8 +1,8 @@
 /* Pooling and resizing of quantized images. The levels keep their meaning. */
 #include <math.h>
 
-#include "ops/image/image.h"
-#include "ops/nn/window.h"
+#include "compute/images.h"
+#include "compute/window/window.h"
 #include "ops/quantize/levels.h"
 
 static TF_Code pool_shape(tfc_infer *c) {

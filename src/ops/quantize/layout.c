@@ -1,8 +1,8 @@
 /* Reshaping and joining quantized tensors. */
 #include <math.h>
 
-#include "ops/array/shapes.h"
-#include "ops/common/strided.h"
+#include "compute/array_shapes.h"
+#include "compute/strided.h"
 #include "ops/quantize/levels.h"
 
 static TF_Code reshape_shape(tfc_infer *c) {

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "base/limits.h"
-#include "ops/common/strided.h"
+#include "compute/strided.h"
 
 enum { BLOCK = 256 };
 

@@ -2,7 +2,7 @@
  * exactly, so each formula rounds where TensorFlow's does, and that is why there are several. */
 #pragma once
 
-#include "graph/op.h"
+#include "op/op.h"
 
 /* A type's lowest level stands for about `min`, and its highest for about `max`. */
 typedef struct tfc_levels {

@@ -1,6 +1,6 @@
 /* Quantized matrix products and convolutions. */
-#include "ops/common/product.h"
-#include "ops/nn/window.h"
+#include "compute/product/product.h"
+#include "compute/window/window.h"
 #include "ops/quantize/levels.h"
 
 /* Inputs 0 and 1 less their zero levels. Floats add integers exactly up to 2^24, so as long as a sum has at most

@@ -1,9 +1,9 @@
 /* RaggedGather. */
-#include "ops/common/gather.h"
-#include "ops/common/shapes.h"
-#include "ops/common/splits.h"
-#include "ops/common/strided.h"
-#include "ops/common/temporary.h"
+#include "compute/gather.h"
+#include "compute/shapes.h"
+#include "compute/splits.h"
+#include "compute/strided.h"
+#include "compute/temporary.h"
 
 /* The result has a level for each axis of the indices but one, and then those of the params. */
 static TF_Code gather_shape(tfc_infer *c) {

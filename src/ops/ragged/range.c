@@ -1,7 +1,7 @@
 /* RaggedRange: a row for each start, limit and delta. Each step of the arithmetic is rounded to the op's type. */
 #include <math.h>
 
-#include "ops/common/splits.h"
+#include "compute/splits.h"
 
 enum { STARTS, LIMITS, DELTAS };
 

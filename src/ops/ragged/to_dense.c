@@ -1,11 +1,11 @@
 /* RaggedTensorToTensor: ragged rows, padded or cut to one length. */
 #include <inttypes.h>
 
-#include "ops/common/scatter.h"
-#include "ops/common/shapes.h"
-#include "ops/common/splits.h"
-#include "ops/common/strided.h"
-#include "ops/common/temporary.h"
+#include "compute/scatter.h"
+#include "compute/shapes.h"
+#include "compute/splits.h"
+#include "compute/strided.h"
+#include "compute/temporary.h"
 
 enum { SHAPE, VALUES, DEFAULT, PARTITIONS };
 

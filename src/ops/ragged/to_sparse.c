@@ -1,7 +1,7 @@
 /* RaggedTensorToSparse. */
 #include "base/limits.h"
-#include "ops/common/shapes.h"
-#include "ops/sparse/sparse.h"
+#include "compute/shapes.h"
+#include "compute/sparse.h"
 
 static TF_Code to_sparse_shape(tfc_infer *c) {
     int levels = c->input_count - 1;

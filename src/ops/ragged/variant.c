@@ -1,8 +1,8 @@
 /* Ragged tensors in variants, each of which holds the splits, outermost first, and then the values. */
-#include "ops/common/shapes.h"
-#include "ops/common/splits.h"
-#include "ops/common/strided.h"
-#include "ops/common/variants.h"
+#include "compute/shapes.h"
+#include "compute/splits.h"
+#include "compute/strided.h"
+#include "compute/variants.h"
 
 static const char type_name[] = "RaggedTensorVariant";
 

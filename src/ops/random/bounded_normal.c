@@ -2,9 +2,9 @@
  * of a run follow one another in the stream, as they do when TensorFlow runs on one thread. */
 #include <math.h>
 
-#include "ops/random/fill.h"
+#include "compute/random/fill.h"
+#include "compute/random/stream.h"
 #include "ops/random/parameters.h"
-#include "ops/random/stream.h"
 
 enum { MEAN, DEVIATION, LEAST, MOST, PARAMETER_COUNT };
 enum { MAX_REJECTIONS = 1000, SAMPLES_PER_SHARED_BATCH = 100 };

@@ -1,7 +1,7 @@
 /* Candidate samplers, which pick the negative classes of a sampled loss and say how often each was to be expected. */
 #include <math.h>
 
-#include "ops/random/stream.h"
+#include "compute/random/stream.h"
 
 enum { ALL, UNIFORM, LOG_UNIFORM };
 enum { CANDIDATES, TRUE_COUNTS, CANDIDATE_COUNTS };

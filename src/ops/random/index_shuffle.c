@@ -2,7 +2,7 @@
  * into range. */
 #include <math.h>
 
-#include "graph/op.h"
+#include "op/op.h"
 
 enum { INDEX, SEED, MAX_INDEX };
 enum { KEY_WORDS = 3, MIN_ROUNDS = 4, MAX_ROUNDS = 1000, MIN_WORD_BITS = 8 };

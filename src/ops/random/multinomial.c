@@ -2,8 +2,8 @@
  * thread. */
 #include <math.h>
 
-#include "ops/common/shapes.h"
-#include "ops/random/stream.h"
+#include "compute/random/stream.h"
+#include "compute/shapes.h"
 
 static TF_Code multinomial_shape(tfc_infer *c) {
     tfc_shape logits;

@@ -1,10 +1,10 @@
 /* Broadcasts the parameters of distributions. */
 #include "ops/random/parameters.h"
 
-#include "ops/common/elements.h"
-#include "ops/common/shapes.h"
-#include "ops/common/strided.h"
-#include "ops/random/stream.h"
+#include "compute/held_tensors.h"
+#include "compute/random/stream.h"
+#include "compute/shapes.h"
+#include "compute/strided.h"
 
 TF_Code tfc_batched_samples_shape(tfc_infer *c, int per_set) {
     tfc_shape batch = TFC_SCALAR;

@@ -1,7 +1,7 @@
 /* The parameters of distributions. They are an op's last inputs, and broadcast to one batch of parameter sets. */
 #pragma once
 
-#include "graph/op.h"
+#include "op/op.h"
 
 typedef struct tfc_parameters {
     size_t count; /* Of sets. */

@@ -2,9 +2,9 @@
  */
 #include <math.h>
 
-#include "ops/common/numbers.h"
+#include "compute/numbers.h"
+#include "compute/random/stream.h"
 #include "ops/random/parameters.h"
-#include "ops/random/stream.h"
 
 enum { GAMMA, POISSON, BINOMIAL };
 

@@ -1,7 +1,7 @@
 /* Random permutations of a tensor's rows. */
-#include "ops/common/gather.h"
-#include "ops/common/temporary.h"
-#include "ops/random/stream.h"
+#include "compute/gather.h"
+#include "compute/random/stream.h"
+#include "compute/temporary.h"
 
 static TF_Code shuffle_shape(tfc_infer *c) {
     TFC_TRY(tfc_check_stream(c));

@@ -1,8 +1,8 @@
 /* The uniform, normal and truncated normal ops, from each source of streams. */
 #include <inttypes.h>
 
-#include "ops/random/fill.h"
-#include "ops/random/stream.h"
+#include "compute/random/fill.h"
+#include "compute/random/stream.h"
 
 static TF_Code require_dtype(tfc_infer *c, bool is_integer) {
     TF_DataType dtype = c->out[0].dtype;

@@ -1,7 +1,7 @@
 /* ArgMax and ArgMin. */
 #include <float.h>
 
-#include "graph/op.h"
+#include "op/op.h"
 
 enum { TILE = 256 }; /* Results at a time. */
 

@@ -1,11 +1,11 @@
 /* Reductions over a list of axes. */
-#include "ops/common/reduce.h"
+#include "compute/reduce.h"
 
 #include <complex.h>
 #include <math.h>
 
 #include "base/limits.h"
-#include "ops/common/arithmetic.h"
+#include "compute/arithmetic.h"
 #include "ops/reduce/gradients.h"
 #include "ops/reduce/mean.h"
 

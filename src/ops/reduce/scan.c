@@ -1,7 +1,7 @@
 /* Cumulative sums, products and logarithms of sums along an axis. */
 #include <math.h>
 
-#include "ops/common/strided.h"
+#include "compute/strided.h"
 #include "ops/reduce/gradients.h"
 
 enum { TILE = 256 }; /* Columns at a time. */

@@ -4,13 +4,13 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "ops/common/arithmetic.h"
-#include "ops/common/gather.h"
-#include "ops/common/numbers.h"
-#include "ops/common/reduce.h"
-#include "ops/common/scatter.h"
-#include "ops/common/shapes.h"
-#include "ops/common/strided.h"
+#include "compute/arithmetic.h"
+#include "compute/gather.h"
+#include "compute/numbers.h"
+#include "compute/reduce.h"
+#include "compute/scatter.h"
+#include "compute/shapes.h"
+#include "compute/strided.h"
 #include "ops/reduce/gradients.h"
 #include "ops/reduce/mean.h"
 

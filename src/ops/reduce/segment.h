@@ -1,7 +1,7 @@
 /* What the segment reductions share with their gradients. Input 0 has the rows. */
 #pragma once
 
-#include "graph/op.h"
+#include "op/op.h"
 
 /* What a segment's sum is divided by: nothing, its number of members, or the square root of that. */
 typedef enum tfc_weighting { TFC_WEIGHT_NONE, TFC_WEIGHT_MEAN, TFC_WEIGHT_ROOT } tfc_weighting;

@@ -1,9 +1,9 @@
 /* Gradients of the sparse segment reductions: each picked row receives the weighted gradient of its segment. */
 #include "base/sort.h"
-#include "ops/common/arithmetic.h"
-#include "ops/common/gather.h"
-#include "ops/common/shapes.h"
-#include "ops/common/strided.h"
+#include "compute/arithmetic.h"
+#include "compute/gather.h"
+#include "compute/shapes.h"
+#include "compute/strided.h"
 #include "ops/reduce/segment.h"
 
 /* The second versions give only the rows that were picked, and list them. */

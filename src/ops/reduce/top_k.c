@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "graph/op.h"
+#include "op/op.h"
 
 enum { BLOCK = 256 }; /* Keys at a time. */
 

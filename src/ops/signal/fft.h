@@ -1,7 +1,7 @@
 /* Discrete Fourier transforms of any length, in float or double, a few lines at a time. */
 #pragma once
 
-#include "base/region.h"
+#include "base/memory/region.h"
 #include "base/status.h"
 #include "tensor/dtype.h"
 

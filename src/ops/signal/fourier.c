@@ -1,9 +1,9 @@
 /* The FFT ops: one pass over the tensor for each of its last one to three axes. */
 #include <inttypes.h>
 
-#include "graph/op.h"
-#include "ops/common/numbers.h"
-#include "ops/common/shapes.h"
+#include "compute/numbers.h"
+#include "compute/shapes.h"
+#include "op/op.h"
 #include "ops/signal/fft.h"
 
 enum { MAX_AXES = 3 };

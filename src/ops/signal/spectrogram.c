@@ -2,7 +2,7 @@
  * that lie below the rounding noise of a float transform. */
 #include <math.h>
 
-#include "graph/op.h"
+#include "op/op.h"
 #include "ops/signal/fft.h"
 
 typedef struct spectrogram {

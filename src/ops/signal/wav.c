@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/little_endian.h"
-#include "graph/op.h"
+#include "op/op.h"
 
 enum {
     RIFF_HEADER_BYTES = 12,

@@ -1,7 +1,7 @@
 /* SparseConcat. */
-#include "ops/common/shapes.h"
-#include "ops/common/temporary.h"
-#include "ops/sparse/sparse.h"
+#include "compute/shapes.h"
+#include "compute/sparse.h"
+#include "compute/temporary.h"
 
 static TF_Code concat_shape(tfc_infer *c) {
     tfc_sparse_size total = {0, TFC_UNKNOWN}, size;

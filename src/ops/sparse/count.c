@@ -1,10 +1,10 @@
 /* How often each value occurs in each row of a dense, sparse or ragged tensor, as a dense or a sparse result. */
 #include <inttypes.h>
 
-#include "ops/common/scatter.h"
-#include "ops/common/shapes.h"
-#include "ops/common/temporary.h"
-#include "ops/sparse/sparse.h"
+#include "compute/scatter.h"
+#include "compute/shapes.h"
+#include "compute/sparse.h"
+#include "compute/temporary.h"
 
 /* ---- The four kinds of input. Weights are always the last input, and a Bincount's size the one before. ---- */
 

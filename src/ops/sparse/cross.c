@@ -1,8 +1,8 @@
 /* Feature crosses: for each row, every way to pick one value from each column, joined or hashed. */
 #include "base/number.h"
-#include "ops/common/fingerprint.h"
-#include "ops/common/strings.h"
-#include "ops/sparse/sparse.h"
+#include "compute/fingerprint.h"
+#include "compute/sparse.h"
+#include "compute/strings.h"
 
 typedef struct column {
     const tfc_tensor *values;

@@ -1,10 +1,10 @@
 /* EditDistance: the Levenshtein distance between the rows of two sparse tensors. */
 #include <math.h>
 
-#include "ops/common/shapes.h"
-#include "ops/common/strings.h"
-#include "ops/common/temporary.h"
-#include "ops/sparse/sparse.h"
+#include "compute/shapes.h"
+#include "compute/sparse.h"
+#include "compute/strings.h"
+#include "compute/temporary.h"
 
 typedef struct sequence {
     const tfc_tensor *values;

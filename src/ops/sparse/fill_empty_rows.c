@@ -1,11 +1,11 @@
 /* Gives each empty row of a sparse or ragged tensor one entry. Row ids are read as sparse indices of rank 1. */
 #include <inttypes.h>
 
-#include "ops/common/gather.h"
-#include "ops/common/scatter.h"
-#include "ops/common/splits.h"
-#include "ops/common/temporary.h"
-#include "ops/sparse/sparse.h"
+#include "compute/gather.h"
+#include "compute/scatter.h"
+#include "compute/sparse.h"
+#include "compute/splits.h"
+#include "compute/temporary.h"
 
 enum { INDICES, VALUES, IS_EMPTY, NEW_POSITIONS };
 

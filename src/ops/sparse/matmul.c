@@ -1,12 +1,12 @@
 /* Matrix products with a sparse operand. */
 #include <inttypes.h>
 
-#include "ops/common/numbers.h"
-#include "ops/common/product.h"
-#include "ops/common/splits.h"
-#include "ops/common/strided.h"
+#include "compute/numbers.h"
+#include "compute/product/product.h"
+#include "compute/sparse.h"
+#include "compute/splits.h"
+#include "compute/strided.h"
 #include "ops/sparse/matmul_loops.h"
-#include "ops/sparse/sparse.h"
 
 static TF_Code set_product_shape(tfc_infer *c, tfc_shape a, bool flips_a, tfc_shape b, bool flips_b) {
     if (!tfc_shape_compatible(TFC_SHAPE(tfc_shape_dim(a, !flips_a)), TFC_SHAPE(tfc_shape_dim(b, flips_b))))

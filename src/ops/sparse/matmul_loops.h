@@ -1,7 +1,7 @@
 /* The product of a sparse matrix and a dense one. */
 #pragma once
 
-#include "ops/common/splits.h"
+#include "compute/splits.h"
 
 typedef struct tfc_sparse_product {
     tfc_splits rows; /* With `order`: the entries in each row of A. */

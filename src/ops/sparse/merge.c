@@ -1,10 +1,10 @@
 /* Arithmetic on two sparse tensors, whose entries are in row-major order. */
 #include <complex.h>
 
-#include "ops/common/gather.h"
-#include "ops/common/scatter.h"
-#include "ops/common/temporary.h"
-#include "ops/sparse/sparse.h"
+#include "compute/gather.h"
+#include "compute/scatter.h"
+#include "compute/sparse.h"
+#include "compute/temporary.h"
 
 /* The entries of either tensor, and which entry of each that is, or -1. */
 typedef struct sparse_union {

@@ -1,9 +1,9 @@
 /* Reductions over the entries that a sparse tensor has; the zeros between them take no part. */
 #include "base/limits.h"
-#include "ops/common/gather.h"
-#include "ops/common/scatter.h"
-#include "ops/common/temporary.h"
-#include "ops/sparse/sparse.h"
+#include "compute/gather.h"
+#include "compute/scatter.h"
+#include "compute/sparse.h"
+#include "compute/temporary.h"
 
 typedef struct reduction {
     int rank;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "ops/sparse/sparse.h"
+#include "compute/sparse.h"
 
 static const tfc_sparse_ports without_values = {0, TFC_NO_PORT, 1}, without_shape = {0, 1, TFC_NO_PORT};
 

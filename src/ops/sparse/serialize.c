@@ -1,9 +1,9 @@
 /* A sparse tensor as three strings or variants, one for each of its parts. */
 #include "base/limits.h"
-#include "ops/common/shapes.h"
-#include "ops/common/strings.h"
-#include "ops/common/variants.h"
-#include "ops/sparse/sparse.h"
+#include "compute/shapes.h"
+#include "compute/sparse.h"
+#include "compute/strings.h"
+#include "compute/variants.h"
 
 enum { PARTS = 3 };
 static const char type_name[] = "tensorflow::Tensor";

@@ -2,9 +2,9 @@
 #include <strings.h>
 
 #include "base/sort.h"
-#include "ops/common/shapes.h"
-#include "ops/common/strings.h"
-#include "ops/sparse/sparse.h"
+#include "compute/shapes.h"
+#include "compute/sparse.h"
+#include "compute/strings.h"
 
 /* ---- Members ---- */
 

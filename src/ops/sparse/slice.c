@@ -1,8 +1,8 @@
 /* SparseSlice and its gradient op. */
-#include "ops/common/gather.h"
-#include "ops/common/shapes.h"
-#include "ops/common/temporary.h"
-#include "ops/sparse/sparse.h"
+#include "compute/gather.h"
+#include "compute/shapes.h"
+#include "compute/sparse.h"
+#include "compute/temporary.h"
 
 static TF_Code slice_shape(tfc_infer *c) {
     tfc_sparse_size size;

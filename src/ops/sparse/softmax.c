@@ -2,9 +2,9 @@
  */
 #include <math.h>
 
-#include "ops/common/gather.h"
-#include "ops/common/temporary.h"
-#include "ops/sparse/sparse.h"
+#include "compute/gather.h"
+#include "compute/sparse.h"
+#include "compute/temporary.h"
 
 static TF_Code softmax_shape(tfc_infer *c) {
     tfc_sparse_size size;

@@ -1,10 +1,10 @@
 /* SparseSplit. Where the axis does not divide evenly, the first parts are longer by one. */
 #include <inttypes.h>
 
-#include "ops/common/shapes.h"
-#include "ops/common/splits.h"
-#include "ops/common/temporary.h"
-#include "ops/sparse/sparse.h"
+#include "compute/shapes.h"
+#include "compute/sparse.h"
+#include "compute/splits.h"
+#include "compute/temporary.h"
 
 static TF_Code split_shape(tfc_infer *c) {
     tfc_sparse_size size;

@@ -1,11 +1,11 @@
 /* Sparse tensors that meet dense ones, element by element. */
 #include <inttypes.h>
 
-#include "ops/common/gather.h"
-#include "ops/common/scatter.h"
-#include "ops/common/strided.h"
-#include "ops/common/temporary.h"
-#include "ops/sparse/sparse.h"
+#include "compute/gather.h"
+#include "compute/scatter.h"
+#include "compute/sparse.h"
+#include "compute/strided.h"
+#include "compute/temporary.h"
 
 /* The indices may also be a vector or a scalar, for a result of rank 1. */
 static tfc_sparse_size size_of_indices(tfc_shape indices) {

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "base/number.h"
-#include "ops/common/numbers.h"
-#include "ops/common/strings.h"
+#include "compute/numbers.h"
+#include "compute/strings.h"
 
 enum { WIDEST = 1 << 16 };
 

@@ -1,6 +1,6 @@
 /* StringLower and StringUpper. Only text outside ASCII needs ICU. */
 #include "base/utf8.h"
-#include "ops/common/strings.h"
+#include "compute/strings.h"
 #include "ops/string/icu.h"
 
 typedef struct case_mapper {

@@ -1,6 +1,6 @@
 /* StringFormat: summaries of tensors in a template. */
-#include "ops/common/element_text.h"
-#include "ops/common/strings.h"
+#include "compute/element_text.h"
+#include "compute/strings.h"
 
 static TF_Code string_format_shape(tfc_infer *c) {
     tfc_bytes rest = tfc_attr_string(c->attrs, "template"), before;

@@ -1,8 +1,8 @@
 /* Hash buckets and fingerprints. */
 #include <endian.h>
 
-#include "ops/common/fingerprint.h"
-#include "ops/common/strings.h"
+#include "compute/fingerprint.h"
+#include "compute/strings.h"
 
 typedef uint64_t (*hash_function)(const uint64_t key[2], tfc_bytes bytes);
 

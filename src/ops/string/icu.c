@@ -5,7 +5,7 @@
 #include <unicode/ucnv.h>
 #include <unicode/uscript.h>
 
-#include "base/dynamic_library.h"
+#include "base/os/dynamic_library.h"
 #include "base/utf8.h"
 
 // clang-format off

@@ -1,7 +1,7 @@
 /* Case mapping, scripts and encodings other than UTF-8, on ICU. It is loaded on first use. */
 #pragma once
 
-#include "graph/op.h"
+#include "op/op.h"
 
 /* Both last as long as the call's scratch memory. */
 typedef struct tfc_case_map tfc_case_map;

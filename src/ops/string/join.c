@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "ops/common/shapes.h"
-#include "ops/common/strided.h"
-#include "ops/common/strings.h"
-#include "ops/common/temporary.h"
+#include "compute/shapes.h"
+#include "compute/strided.h"
+#include "compute/strings.h"
+#include "compute/temporary.h"
 
 static TF_Code join_shape(tfc_infer *c) {
     tfc_shape shape = TFC_UNKNOWN_SHAPE;

@@ -1,8 +1,8 @@
 /* StringNGrams: windows over each row of tokens, with padding at both ends. */
 #include <inttypes.h>
 
-#include "ops/common/splits.h"
-#include "ops/common/strings.h"
+#include "compute/splits.h"
+#include "compute/strings.h"
 
 /* Empty padding takes no memory, so nothing else bounds the time. */
 enum { MOST_PADDING = 1024 };

@@ -4,7 +4,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include "ops/common/strings.h"
+#include "compute/strings.h"
 
 /* From 10.40 on, a bare script name also takes in the characters that the script shares with others. */
 #define SCRIPT_PREFIX (PCRE2_MINOR >= 40 ? "sc:" : "")

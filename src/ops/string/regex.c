@@ -2,9 +2,9 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include "base/dynamic_library.h"
+#include "base/os/dynamic_library.h"
 #include "base/utf8.h"
-#include "ops/common/strings.h"
+#include "compute/strings.h"
 #include "ops/string/re2_syntax.h"
 
 /* PCRE2 backtracks where RE2 does not, so one match is held to these. */

@@ -1,7 +1,7 @@
 /* StringSplit and StringSplitV2. The strings are split twice: to count the tokens, and then to store them. */
 #include "base/number.h"
-#include "ops/common/strings.h"
-#include "ops/sparse/sparse.h"
+#include "compute/sparse.h"
+#include "compute/strings.h"
 
 typedef struct splitter {
     const tfc_call *k;

@@ -3,8 +3,8 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
-#include "ops/common/strings.h"
-#include "ops/common/temporary.h"
+#include "compute/strings.h"
+#include "compute/temporary.h"
 
 static bool counts_characters(const tfc_call *k) {
     return tfc_attr_is(k->attrs, "unit", "UTF8_CHAR");

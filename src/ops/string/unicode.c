@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "base/utf8.h"
-#include "ops/common/splits.h"
-#include "ops/common/strings.h"
+#include "compute/splits.h"
+#include "compute/strings.h"
 #include "ops/string/icu.h"
 
 typedef struct error_policy {

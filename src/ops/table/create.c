@@ -1,5 +1,5 @@
 /* Ops that make a lookup table, or name one that exists. */
-#include "ops/common/resources.h"
+#include "compute/resources.h"
 #include "ops/table/table.h"
 
 static void finish(tfc_object *object) {

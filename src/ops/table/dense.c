@@ -2,8 +2,8 @@
  * puts each key where TensorFlow's hash and probing will find it. */
 #include <inttypes.h>
 
-#include "ops/common/elements.h"
-#include "ops/common/fingerprint.h"
+#include "compute/fingerprint.h"
+#include "compute/held_tensors.h"
 #include "ops/table/table.h"
 
 static TF_Code check_bucket_count(const tfc_call *k, int64_t count) {

@@ -1,5 +1,5 @@
 /* Filling a fixed table from tensors. */
-#include "ops/common/elements.h"
+#include "compute/held_tensors.h"
 #include "ops/table/table.h"
 
 static TF_Code put_distinct(const tfc_call *k, tfc_entries *entries, const tfc_tensor *keys, const tfc_tensor *values) {

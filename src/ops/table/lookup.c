@@ -1,6 +1,6 @@
 /* Ops that read and change a lookup table. */
-#include "ops/common/elements.h"
-#include "ops/common/shapes.h"
+#include "compute/held_tensors.h"
+#include "compute/shapes.h"
 #include "ops/table/table.h"
 
 static TF_Code require_filled(const tfc_call *k, const tfc_table *table, TF_Code code) {

@@ -1,8 +1,8 @@
 /* Lookup tables. All kinds are one resource, with the same entries. Ops take the table as input 0. */
 #pragma once
 
-#include "graph/op.h"
-#include "ops/common/entries.h"
+#include "compute/row_table.h"
+#include "op/op.h"
 
 typedef enum tfc_table_kind {
     TFC_FIXED_TABLE = 1, /* Filled once. */

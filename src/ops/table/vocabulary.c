@@ -1,9 +1,9 @@
 /* Filling a fixed table from a vocabulary file. */
 #include <inttypes.h>
 
+#include "compute/element_text.h"
+#include "compute/strings.h"
 #include "format/file.h"
-#include "ops/common/element_text.h"
-#include "ops/common/strings.h"
 #include "ops/table/table.h"
 
 /* What key_index and value_index may be, other than the number of a column. */

@@ -1,10 +1,10 @@
 /* Running an update rule over whole variables, or over the rows that a sparse gradient has. */
 #include "ops/train/apply.h"
 
-#include "ops/common/elements.h"
-#include "ops/common/gather.h"
-#include "ops/common/shapes.h"
-#include "ops/variable/access.h"
+#include "compute/gather.h"
+#include "compute/held_tensors.h"
+#include "compute/shapes.h"
+#include "compute/variable_access.h"
 
 static const char setting_names[TFC_SETTING_COUNT][16] = {
     [TFC_LR] = "lr",

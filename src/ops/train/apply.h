@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "graph/op.h"
+#include "op/op.h"
 
 /* The scalars that optimisers take, by the name of the input. Those that an op lacks are zero. */
 typedef enum tfc_setting {

@@ -1,8 +1,8 @@
 /* Ops that replace a variable's whole value. */
 #include <inttypes.h>
 
-#include "ops/common/elements.h"
-#include "ops/variable/access.h"
+#include "compute/held_tensors.h"
+#include "compute/variable_access.h"
 
 static TF_Code resource_assign_shape(tfc_infer *c) {
     tfc_shape shape;

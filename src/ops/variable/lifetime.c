@@ -1,8 +1,8 @@
 /* Making and destroying variables. */
-#include "ops/common/elements.h"
-#include "ops/common/resources.h"
-#include "ops/common/shapes.h"
-#include "ops/variable/access.h"
+#include "compute/held_tensors.h"
+#include "compute/resources.h"
+#include "compute/shapes.h"
+#include "compute/variable_access.h"
 
 static TF_Code handle_shape(tfc_infer *c) {
     c->out[0].shape = TFC_SCALAR;

@@ -1,7 +1,7 @@
 /* Ops that look at a variable. The planner replaces most of them where a plan never writes to it. */
+#include "compute/gather.h"
+#include "compute/variable_access.h"
 #include "graph/gradient.h"
-#include "ops/common/gather.h"
-#include "ops/variable/access.h"
 
 enum { READS = TFC_OP_ONLY_READS | TFC_OP_MAKES_OUTPUTS };
 

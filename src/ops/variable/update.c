@@ -1,8 +1,8 @@
 /* Ops that change a variable in place. Each serves both kinds of variable. */
-#include "ops/common/arithmetic.h"
-#include "ops/common/scatter.h"
-#include "ops/common/slice.h"
-#include "ops/variable/access.h"
+#include "compute/arithmetic.h"
+#include "compute/scatter.h"
+#include "compute/slice.h"
+#include "compute/variable_access.h"
 
 /* The last input holds the new values, and so has the variable's type. */
 static TF_Code describe_update(tfc_infer *c, tfc_shape *shape) {

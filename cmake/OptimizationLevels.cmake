@@ -1,0 +1,65 @@
+# How hard a release build optimises each source under src/. An entry is a file, or a folder with all that it holds.
+# What is in neither list is built for size, because inference seldom waits for it.
+
+# These hold inner loops that the compiler should vectorise.
+set(tfc_vectorized_sources
+    compute/arithmetic.c
+    compute/copy_loops.c
+    compute/product/loops.c
+    compute/random/fill.c
+    compute/random/philox.c
+    compute/reduce_loops.c
+    format/checkpoint/crc32c.c
+    ops/conv/patch_loops.c
+    ops/image/resample.c
+    ops/image/suppress.c
+    ops/math/activation.c
+    ops/math/binary.c
+    ops/math/bitwise.c
+    ops/math/compare.c
+    ops/math/complex.c
+    ops/math/derivative.c
+    ops/math/select.c
+    ops/math/unary.c
+    ops/pool/pool_loops.c
+    ops/quantize/fake.c
+    ops/quantize/round_trip.c
+    ops/reduce/mean.c
+    ops/signal/fft.c
+    ops/signal/mfcc.c
+    ops/sparse/matmul_loops.c
+    tensor/convert_loops.c)
+
+# Every run, or every eager op, passes through these.
+set(tfc_fast_sources
+    base
+    compute
+    ir/attr.c
+    ir/conform.c
+    op/evaluate.c
+    ops/array
+    ops/conv
+    ops/fused
+    ops/math
+    ops/matmul
+    ops/norm
+    ops/pool
+    ops/reduce
+    ops/rnn
+    run
+    tensor)
+
+function(tfc_set_optimization_levels)
+    list(JOIN tfc_fast_sources "|" fast_pattern)
+    foreach(source IN LISTS ARGN)
+        cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src OUTPUT_VARIABLE name)
+        if(name IN_LIST tfc_vectorized_sources)
+            continue()
+        elseif(name MATCHES "^(${fast_pattern})(/|$)")
+            set(level -O2)
+        else()
+            set(level -Os)
+        endif()
+        set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:${level}>)
+    endforeach()
+endfunction()

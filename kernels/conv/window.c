@@ -1,0 +1,250 @@
+/* Pooling and depthwise convolution. */
+#include "kernels/conv/window.h"
+
+#include <float.h>
+
+#include "kernels/vec/vec.h"
+
+typedef enum reduction { MAXIMUM, AVERAGE, WEIGHTED_SUM } reduction;
+
+enum { GROUP = 4, GROUP_LANES = GROUP * VF32_LANES };
+
+VEC_INLINE vf32 initial_value(reduction kind, const tfc_depthwise_filter *filter, size_t channel, size_t lanes) {
+    if (kind == WEIGHTED_SUM && filter->bias)
+        return vf32_load_upto(filter->bias + channel, lanes);
+    return vf32_splat(kind == MAXIMUM ? -FLT_MAX : 0);
+}
+
+/* Reduces one window over `vectors` vectors of `lanes` channels each. */
+VEC_INLINE void reduce_window(reduction kind, size_t vectors, size_t lanes, const tfc_window_run *run,
+                              const tfc_depthwise_filter *filter, size_t channel, const float *x, float *y) {
+    vf32 results[GROUP];
+    VEC_UNROLL
+    for (size_t j = 0; j < vectors; j++)
+        results[j] = initial_value(kind, filter, channel + j * VF32_LANES, lanes);
+    for (size_t tap = 0; tap < run->taps; tap++) {
+        VEC_UNROLL
+        for (size_t j = 0; j < vectors; j++) {
+            const size_t at = channel + j * VF32_LANES;
+            const vf32 value = vf32_load_upto(x + run->inputs[tap] + at, lanes);
+            if (kind == MAXIMUM)
+                results[j] = vf32_max(value, results[j]);
+            else if (kind == AVERAGE)
+                results[j] = vf32_add(value, results[j]);
+            else
+                results[j] =
+                    vf32_fma(value, vf32_load_upto(filter->weights + run->weights[tap] * filter->copies + at, lanes),
+                             results[j]);
+        }
+    }
+    VEC_UNROLL
+    for (size_t j = 0; j < vectors; j++) {
+        if (kind == AVERAGE)
+            results[j] = vf32_div(results[j], vf32_splat((float)run->taps));
+        else if (kind == WEIGHTED_SUM)
+            results[j] = vf32_clamp(results[j], vf32_splat(filter->clamp.low), vf32_splat(filter->clamp.high));
+        vf32_store_upto(y + channel + j * VF32_LANES, results[j], lanes);
+    }
+}
+
+/* Where windows are one pixel apart, those of several pixels are one window with more channels. */
+VEC_INLINE void reduce_run(reduction kind, tfc_window_run run, const tfc_depthwise_filter *filter, const float *x,
+                           float *y) {
+    const size_t abreast = run.step != run.channels ? 1 : kind == WEIGHTED_SUM ? filter->copies : run.pixels;
+    for (size_t pixel = 0; pixel < run.pixels; pixel += abreast) {
+        const float *window = x + pixel * run.step;
+        float *out = y + pixel * run.channels;
+        const size_t channels = TFC_MIN(abreast, run.pixels - pixel) * run.channels;
+        size_t channel = 0;
+        for (; channel + GROUP_LANES <= channels; channel += GROUP_LANES)
+            reduce_window(kind, GROUP, VF32_LANES, &run, filter, channel, window, out);
+        for (; channel + VF32_LANES <= channels; channel += VF32_LANES)
+            reduce_window(kind, 1, VF32_LANES, &run, filter, channel, window, out);
+        if (channel < channels)
+            reduce_window(kind, 1, channels % VF32_LANES, &run, filter, channel, window, out);
+    }
+}
+
+static void maximum(const tfc_window_run *run, const float *x, float *y) {
+    reduce_run(MAXIMUM, *run, NULL, x, y);
+}
+
+static void average(const tfc_window_run *run, const float *x, float *y) {
+    reduce_run(AVERAGE, *run, NULL, x, y);
+}
+
+static void depthwise(const tfc_window_run *run, const tfc_depthwise_filter *filter, const float *x, float *y) {
+    const tfc_depthwise_filter copy = *filter;
+    reduce_run(WEIGHTED_SUM, *run, &copy, x, y);
+}
+
+/* The row kernels compute a block of neighbouring pixels at once, so that each input is loaded once per filter row. */
+enum { BLOCK = 8, MAX_WIDTH = 7, PIECE_WIDTH = 4, ANY_WIDTH = 0 };
+
+typedef struct block_shape {
+    size_t width, stride, pixels;
+    bool at_edge; /* Whether some of its inputs or outputs may not exist. */
+} block_shape;
+
+/* Adds one filter row. `at` is the offset of the block's first input column, and wraps where that is padding. Bit i of
+ * `present` says whether its column i exists. */
+VEC_INLINE void add_filter_row(block_shape shape, vf32 sums[BLOCK], const float *weights, const float *x, size_t at,
+                               size_t channels, size_t step, uint32_t present) {
+    vf32 taps[MAX_WIDTH];
+    VEC_UNROLL
+    for (size_t k = 0; k < shape.width; k++)
+        taps[k] = vf32_load(weights + k * channels);
+    VEC_UNROLL
+    for (size_t column = 0; column < (shape.pixels - 1) * shape.stride + shape.width; column++) {
+        if (!shape.at_edge || __builtin_expect(present >> column & 1, 1)) {
+            const vf32 value = vf32_load(x + at);
+            VEC_UNROLL
+            for (size_t k = 0; k < shape.width; k++) {
+                const size_t pixel = (column - k) / shape.stride;
+                if (column >= k && (column - k) % shape.stride == 0 && pixel < shape.pixels)
+                    sums[pixel] = vf32_accumulate(sums[pixel], value, taps[k]);
+            }
+        }
+        at = vec_opaque(at + step);
+    }
+}
+
+/* The lowest `count` bits, or all that a block can use. */
+static inline uint32_t low_bits(size_t count) {
+    return (1U << TFC_MIN(count, 31)) - 1;
+}
+
+/* Bit i says whether column start + i of the padded row is in the input. */
+static inline uint32_t columns_present(const tfc_depthwise_row *row, size_t start) {
+    const size_t left = TFC_MAX(row->padding, start), right = TFC_MAX(row->padding + row->input_width, start);
+    return low_bits(right - start) & ~low_bits(left - start);
+}
+
+/* Adds a filter row of any width in pieces, for the block that starts at pixel `first`. The stride is 1. */
+VEC_INLINE void add_in_pieces(const tfc_depthwise_row *row, vf32 sums[BLOCK], const float *weights, const float *x,
+                              size_t first) {
+    const size_t channels = row->channels, step = row->pixel_stride;
+    size_t k = 0;
+    for (; k + PIECE_WIDTH <= row->filter_width; k += PIECE_WIDTH)
+        add_filter_row((block_shape){PIECE_WIDTH, 1, BLOCK, true}, sums, weights + k * channels, x,
+                       (first + k - row->padding) * step, channels, step, columns_present(row, first + k));
+    VEC_NO_UNROLL
+    for (; k < row->filter_width; k++)
+        add_filter_row((block_shape){1, 1, BLOCK, true}, sums, weights + k * channels, x,
+                       (first + k - row->padding) * step, channels, step, columns_present(row, first + k));
+}
+
+/* Starts to fetch one vector of each pixel of a block, from the offset `at`. */
+VEC_INLINE void fetch_block(const float *image, size_t at, size_t step) {
+    VEC_NO_UNROLL
+    for (size_t i = 0; i < BLOCK; i++)
+        vec_prefetch((uintptr_t)image + (at + i * step) * sizeof *image);
+}
+
+VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row, const tfc_depthwise_filter *filter,
+                                const float *x, float *y, size_t first, uint32_t present) {
+    const size_t channels = row->channels, step = row->pixel_stride, pixels = row->output_width - first;
+    const size_t width = shape.width == ANY_WIDTH ? row->filter_width : shape.width;
+    const size_t origin = (first * shape.stride - row->padding) * step;
+    for (size_t next = row->begin; next < row->end; next += VF32_LANES) {
+        /* A last partial vector moves back and computes some channels again. */
+        const size_t channel = TFC_MIN(next, channels - VF32_LANES);
+        if (shape.stride == 1 && row->is_cold) {
+            const size_t ahead = BLOCK * step + channel;
+            fetch_block(x, (row->rows - 1) * row->row_stride + origin + (width - 1) * step + ahead, step);
+            fetch_block(y, first * step + ahead, step);
+        }
+        vf32 sums[BLOCK];
+        const vf32 bias = initial_value(WEIGHTED_SUM, filter, channel, VF32_LANES);
+        VEC_UNROLL
+        for (size_t i = 0; i < shape.pixels; i++)
+            sums[i] = bias;
+        for (size_t r = 0; r < row->rows; r++) {
+            const float *weights = filter->weights + r * width * channels + channel,
+                        *inputs = x + r * row->row_stride + channel;
+            if (shape.width == ANY_WIDTH)
+                add_in_pieces(row, sums, weights, inputs, first);
+            else
+                add_filter_row(shape, sums, weights, inputs, origin, channels, step, present);
+        }
+        const vf32 low = vf32_splat(filter->clamp.low), high = vf32_splat(filter->clamp.high);
+        size_t at = first * step + channel;
+        VEC_UNROLL
+        for (size_t i = 0; i < shape.pixels; i++) {
+            if (!shape.at_edge || i < pixels)
+                vf32_store(y + at, vf32_clamp(sums[i], low, high));
+            at = vec_opaque(at + step);
+        }
+    }
+}
+
+VEC_INLINE void depthwise_row(size_t width, size_t stride, tfc_depthwise_row row, tfc_depthwise_filter filter,
+                              const float *x, float *y) {
+    const uint32_t whole = low_bits((BLOCK - 1) * stride + width);
+    for (size_t first = 0; first < row.output_width; first += BLOCK) {
+        const size_t pixels = row.output_width - first;
+        const uint32_t present = columns_present(&row, first * stride) & whole;
+        if (present == whole && pixels >= BLOCK)
+            depthwise_block((block_shape){width, stride, BLOCK, false}, &row, &filter, x, y, first, present);
+        else if (pixels > BLOCK / 2)
+            depthwise_block((block_shape){width, stride, BLOCK, true}, &row, &filter, x, y, first, present);
+        else
+            depthwise_block((block_shape){width, stride, BLOCK / 2, true}, &row, &filter, x, y, first, present);
+    }
+}
+
+static void width_3_stride_1(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,
+                             float *y) {
+    depthwise_row(3, 1, *row, *filter, x, y);
+}
+
+static void width_3_stride_2(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,
+                             float *y) {
+    depthwise_row(3, 2, *row, *filter, x, y);
+}
+
+#ifndef __OPTIMIZE_SIZE__
+static void width_5_stride_1(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,
+                             float *y) {
+    depthwise_row(5, 1, *row, *filter, x, y);
+}
+
+static void width_5_stride_2(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,
+                             float *y) {
+    depthwise_row(5, 2, *row, *filter, x, y);
+}
+
+static void width_7_stride_1(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,
+                             float *y) {
+    depthwise_row(7, 1, *row, *filter, x, y);
+}
+#endif
+
+static void any_width_stride_1(const tfc_depthwise_row *row, const tfc_depthwise_filter *filter, const float *x,
+                               float *y) {
+    const tfc_depthwise_row copy = *row;
+    for (size_t first = 0; first < copy.output_width; first += BLOCK)
+        depthwise_block((block_shape){ANY_WIDTH, 1, BLOCK, true}, &copy, filter, x, y, first, 0);
+}
+
+static tfc_depthwise_row_fn *find_depthwise_row(size_t width, size_t stride, size_t channels) {
+    static tfc_depthwise_row_fn *const kernels[MAX_WIDTH + 1][3] = {
+        [3] = {NULL, width_3_stride_1, width_3_stride_2},
+#ifndef __OPTIMIZE_SIZE__
+        [5] = {NULL, width_5_stride_1, width_5_stride_2},
+        [7] = {NULL, width_7_stride_1},
+#endif
+    };
+    if (stride > 2 || channels < VF32_LANES)
+        return NULL;
+    if (width <= MAX_WIDTH && kernels[width][stride])
+        return kernels[width][stride];
+    return stride == 1 && width >= PIECE_WIDTH ? any_width_stride_1 : NULL;
+}
+
+const tfc_window_kernels ISA(tfc_window) = {
+    .maximum = maximum,
+    .average = average,
+    .depthwise = depthwise,
+    .find_depthwise_row = find_depthwise_row,
+};

@@ -1,0 +1,42 @@
+/* The answer is kept, because a hypervisor takes microseconds over each CPUID. */
+#include "kernels/dispatch/cpu.h"
+
+#include <stdatomic.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+
+/* The registers that the system saves, in XCR0. */
+enum { YMM_STATE = 0x06, ZMM_STATE = 0xe6 };
+
+static bool has_all(unsigned bits, unsigned wanted) {
+    return (bits & wanted) == wanted;
+}
+
+static unsigned read_features(void) {
+    unsigned basic = 0, extended = 0, saved = 0, eax, ebx, ecx, edx;
+    __get_cpuid(1, &eax, &ebx, &basic, &edx);
+    __get_cpuid_count(7, 0, &eax, &extended, &ecx, &edx);
+    if (basic & bit_OSXSAVE)
+        __asm__ volatile("xgetbv" : "=a"(saved), "=d"(edx) : "c"(0));
+    const bool avx2 = has_all(saved, YMM_STATE) && has_all(basic, bit_AVX | bit_FMA | bit_F16C) && extended & bit_AVX2;
+    const bool avx512 = avx2 && has_all(saved, ZMM_STATE) &&
+                        has_all(extended, bit_AVX512F | bit_AVX512VL | bit_AVX512BW | bit_AVX512DQ);
+    return (basic & bit_SSE4_2 ? TFC_X86_SSE42 : 0) | (avx2 ? TFC_X86_AVX2 : 0) | (avx512 ? TFC_X86_AVX512 : 0);
+}
+#else
+static unsigned read_features(void) {
+    return 0;
+}
+#endif
+
+bool tfc_x86_has(tfc_x86_feature feature) {
+    enum { WAS_READ = 1 << 8 };
+    static atomic_uint kept;
+    unsigned features = atomic_load_explicit(&kept, memory_order_relaxed);
+    if (!features) {
+        features = read_features() | WAS_READ;
+        atomic_store_explicit(&kept, features, memory_order_relaxed);
+    }
+    return features & feature;
+}

@@ -1,0 +1,51 @@
+/* The gemm family's table, and the matrix-vector product. */
+#include "kernels/gemm/tile.h"
+
+enum { DOT_ROWS = 4, DOT_WAYS = 2 };
+
+VEC_INLINE void dot_block(size_t rows, const float *a, size_t a_stride, const float *x, size_t n, float *y,
+                          size_t y_stride) {
+    const size_t step = (size_t)DOT_WAYS * VF32_LANES;
+    vf32 sums[DOT_ROWS][DOT_WAYS];
+    VEC_UNROLL
+    for (size_t i = 0; i < rows; i++)
+        sums[i][0] = sums[i][1] = vf32_zero();
+    size_t k = 0;
+    for (; k + step <= n; k += step) {
+        VEC_UNROLL
+        for (size_t way = 0; way < DOT_WAYS; way++) {
+            const size_t at = k + way * VF32_LANES;
+            VEC_UNROLL
+            for (size_t i = 0; i < rows; i++)
+                sums[i][way] = vf32_fma(vf32_load(a + i * a_stride + at), vf32_load(x + at), sums[i][way]);
+        }
+    }
+    for (; k < n; k += VF32_LANES) {
+        const vf32 rest = vf32_load_upto(x + k, n - k);
+        VEC_UNROLL
+        for (size_t i = 0; i < rows; i++)
+            sums[i][0] = vf32_fma(vf32_load_upto(a + i * a_stride + k, n - k), rest, sums[i][0]);
+    }
+    VEC_UNROLL
+    for (size_t i = 0; i < rows; i++)
+        y[i * y_stride] = vf32_reduce_add(vf32_add(sums[i][0], sums[i][1]));
+}
+
+static void dot_rows(const tfc_matrix *a, const float *x, float *y, size_t y_stride) {
+    size_t i = 0;
+    for (; i + DOT_ROWS <= a->rows; i += DOT_ROWS)
+        dot_block(DOT_ROWS, a->data + i * a->row_stride, a->row_stride, x, a->columns, y + i * y_stride, y_stride);
+    for (; i < a->rows; i++)
+        dot_block(1, a->data + i * a->row_stride, a->row_stride, x, a->columns, y + i * y_stride, y_stride);
+}
+
+const tfc_gemm_kernels ISA(tfc_gemm) = {
+    .lanes = VF32_LANES,
+    .panel_width = PANEL_WIDTH,
+    .tile_rows = TILE_ROWS,
+    .narrow_columns = NARROW_COLUMNS,
+    .pack = ISA(tfc_gemm_pack),
+    .gather = ISA(tfc_gemm_gather),
+    .multiply = ISA(tfc_gemm_multiply),
+    .dot_rows = dot_rows,
+};

@@ -1,0 +1,33 @@
+/* The unit of work that a product is cut into. */
+#pragma once
+
+#include "kernels/gemm/tile.h"
+
+/* One pass of all rows of A over a slice of one panel of B. Every pointer is at the slice's first row or column. */
+typedef struct pass {
+    const tfc_gemm *product;
+    const float *a, *b, *addend;
+    float *c;
+    const size_t *tap_offsets;
+    size_t taps, depth, b_stride, columns;
+    bool clamps;
+    /* The tiles share out the fetching of the next slice, so that it arrives evenly while this one is in use. This
+     * may run past the end of B, and so is not a pointer. */
+    uintptr_t prefetch;
+    size_t prefetch_step;
+    vf32 bias[PANEL_VECTORS];
+} pass;
+
+static inline size_t a_offset(const tfc_gemm *g, size_t row) {
+    return g->a_rows ? g->a_rows[row] : row * g->a_stride;
+}
+
+static inline size_t c_offset(const tfc_gemm *g, size_t row) {
+    return g->c_rows ? g->c_rows[row] : row * g->c_stride;
+}
+
+/* For at most NARROW_COLUMNS columns and TFC_GEMM_SLICE rows of B. */
+void ISA(tfc_gemm_narrow_pass)(const pass *p);
+
+/* The whole of a product of one row, whose B is not packed. */
+void ISA(tfc_gemm_stream)(const tfc_gemm *g, const size_t *tap_offsets);

@@ -1,0 +1,26 @@
+/* The register tile of the instruction set being compiled, and the parts of the gemm family that share it. */
+#pragma once
+
+#include "kernels/gemm/gemm.h"
+#include "kernels/vec/vec.h"
+
+/* Three quarters of the registers accumulate; the rest hold a row of B and an element of A. A tile has at most eight
+ * rows, because each takes a general register. That makes 6 x 16 on AVX2, and 6 x 64 or 8 x 48 on AVX-512. */
+enum {
+    ACCUMULATORS = VEC_REGISTERS * 3 / 4,
+    PANEL_VECTORS = VEC_REGISTERS / 8,
+    PANEL_WIDTH = PANEL_VECTORS * VF32_LANES,
+    TILE_ROWS = ACCUMULATORS / PANEL_VECTORS,
+    MAX_TILE_ROWS = 8,
+    NARROW_COLUMNS = VF32_LANES / 4,
+    CACHE_LINE = 64,
+};
+
+/* The width of the panel that starts `remaining` columns before the end of a packed matrix. */
+static inline size_t panel_width(size_t remaining) {
+    return TFC_MIN(PANEL_WIDTH, tfc_divide_up(remaining, VF32_LANES) * VF32_LANES);
+}
+
+void ISA(tfc_gemm_pack)(const tfc_matrix *b, const float *scale, float *packed, size_t first_row, size_t total_rows);
+void ISA(tfc_gemm_gather)(const tfc_matrix *a, float *dense);
+void ISA(tfc_gemm_multiply)(const tfc_gemm *g);

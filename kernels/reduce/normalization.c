@@ -1,0 +1,116 @@
+/* Each kernel makes three passes over a row, and every pass ends in a sum or maximum that the next one waits for. So
+ * they take a few rows through each pass together, which lets those waits overlap. */
+#include "kernels/reduce/normalization.h"
+
+#include "kernels/vec/math.h"
+
+enum {
+    GROUP = 8,             /* Rows at a time, at most. */
+    GROUP_ELEMENTS = 4096, /* A group stays in L1. */
+    RUN = 1024,            /* Elements. Longer sums are made of such pieces, which keeps them accurate. */
+};
+
+typedef enum term { VALUE, SQUARED_DEVIATION, EXPONENTIAL } term;
+
+static size_t group_size(size_t rows_left, size_t n) {
+    const size_t size = n <= GROUP_ELEMENTS / GROUP ? GROUP : n < GROUP_ELEMENTS ? GROUP_ELEMENTS / n : 1;
+    return size < rows_left ? size : rows_left;
+}
+
+/* May miss a NaN, which the sum of exponentials then spreads over the row. */
+VEC_INLINE float row_max(size_t n, const float *x) {
+    if (n < VF32_LANES)
+        return vf32_reduce_max(vf32_select(vmask_first(n), vf32_load_first(x, n), vf32_splat(-INFINITY)));
+    vf32 greatest = vf32_load(x + n - VF32_LANES);
+    for (size_t i = 0; i + VF32_LANES < n; i += VF32_LANES)
+        greatest = vf32_max(greatest, vf32_load(x + i));
+    return vf32_reduce_max(greatest);
+}
+
+/* Where a row's terms go, if they are kept. The last part of a vector is held aside, because loading what a partial
+ * store has just written takes dozens of cycles. */
+typedef struct kept_terms {
+    float *whole_vectors;
+    vf32 *rest;
+} kept_terms;
+
+VEC_INLINE vf32 evaluate(term kind, vf32 x, float origin, float scale) {
+    if (kind == VALUE)
+        return x;
+    const vf32 deviation = x - origin;
+    return kind == SQUARED_DEVIATION ? deviation * deviation : vf32_exp2(deviation * (scale * VF32_LOG2_E));
+}
+
+VEC_INLINE float row_sum(term kind, size_t n, const float *x, float origin, float scale, const kept_terms *kept) {
+    const size_t rest = n % VF32_LANES, whole = n - rest;
+    vf32 sum = vf32_zero();
+    if (rest) {
+        sum = vf32_select(vmask_first(rest), evaluate(kind, vf32_load_first(x + whole, rest), origin, scale), sum);
+        if (kept)
+            *kept->rest = sum;
+    }
+    for (size_t i = 0; i < whole; i += RUN) {
+        vf32 part = vf32_zero();
+        for (size_t j = i, end = whole - i < RUN ? whole : i + RUN; j < end; j += VF32_LANES) {
+            const vf32 v = evaluate(kind, vf32_load(x + j), origin, scale);
+            if (kept)
+                vf32_store(kept->whole_vectors + j, v);
+            part += v;
+        }
+        sum += part;
+    }
+    return vf32_reduce_add(sum);
+}
+
+static void softmax(size_t rows, size_t n, float scale, const float *x, float *y) {
+    const size_t rest = n % VF32_LANES, whole = n - rest;
+    for (size_t count; rows > 0; rows -= count, x += count * n, y += count * n) {
+        float peaks[GROUP], factors[GROUP];
+        vf32 rests[GROUP];
+        count = group_size(rows, n);
+        for (size_t r = 0; r < count; r++)
+            peaks[r] = row_max(n, x + r * n);
+        for (size_t r = 0; r < count; r++)
+            factors[r] = 1 / row_sum(EXPONENTIAL, n, x + r * n, peaks[r], scale, &(kept_terms){y + r * n, &rests[r]});
+        for (size_t r = 0; r < count; r++) {
+            for (size_t i = 0; i < whole; i += VF32_LANES)
+                vf32_store(y + r * n + i, vf32_load(y + r * n + i) * factors[r]);
+            if (rest)
+                vf32_store_first(y + r * n + whole, rests[r] * factors[r], rest);
+        }
+    }
+}
+
+static void log_softmax(size_t rows, size_t n, const float *x, float *y) {
+    for (size_t count; rows > 0; rows -= count, x += count * n, y += count * n) {
+        float peaks[GROUP], logs[GROUP];
+        count = group_size(rows, n);
+        for (size_t r = 0; r < count; r++)
+            peaks[r] = row_max(n, x + r * n);
+        for (size_t r = 0; r < count; r++)
+            logs[r] = logf(row_sum(EXPONENTIAL, n, x + r * n, peaks[r], 1, NULL));
+        for (size_t r = 0; r < count; r++)
+            for (size_t i = 0; i < n; i += VF32_LANES)
+                vf32_store_upto(y + r * n + i, vf32_load_upto(x + r * n + i, n - i) - peaks[r] - logs[r], n - i);
+    }
+}
+
+static void layer_norm(size_t rows, size_t n, float epsilon, const float *gain, const float *bias, const float *x,
+                       float *y) {
+    for (size_t count; rows > 0; rows -= count, x += count * n, y += count * n) {
+        float means[GROUP], factors[GROUP];
+        count = group_size(rows, n);
+        for (size_t r = 0; r < count; r++)
+            means[r] = row_sum(VALUE, n, x + r * n, 0, 1, NULL) / (float)n;
+        for (size_t r = 0; r < count; r++)
+            factors[r] = 1 / sqrtf(row_sum(SQUARED_DEVIATION, n, x + r * n, means[r], 1, NULL) / (float)n + epsilon);
+        for (size_t r = 0; r < count; r++)
+            for (size_t i = 0; i < n; i += VF32_LANES) {
+                const vf32 normal = (vf32_load_upto(x + r * n + i, n - i) - means[r]) * factors[r];
+                const vf32 v = vf32_fma(normal, vf32_load_upto(gain + i, n - i), vf32_load_upto(bias + i, n - i));
+                vf32_store_upto(y + r * n + i, v, n - i);
+            }
+    }
+}
+
+const tfc_normalization_kernels ISA(tfc_normalization) = {softmax, log_softmax, layer_norm};

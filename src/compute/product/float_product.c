@@ -1,0 +1,265 @@
+/* Shares a float product among threads, and cuts each share into blocks that stay in cache. */
+#include "compute/product/float_product.h"
+
+enum {
+    SHARES_PER_THREAD = 4,
+    MAX_BLOCK_ROWS = 256,
+    MIN_BLOCK_TILES = 8,   /* Fewer would not hide the fetching of B. */
+    L1_FLOATS = 8192,      /* What the rows of a block may take when B is cheap to read again. */
+    L2_FLOATS = 98304,     /* What they may take otherwise. */
+    CHEAP_FLOATS = 65536,  /* Such a B. */
+    WIDE_FLOATS = 1 << 20, /* Of B, packed at a time when A is too large to be read again cheaply. */
+    IN_PLACE_TILES = 2,    /* For this few rows, packing B costs more than it saves. */
+};
+
+typedef enum split { BY_MATRICES, BY_ROWS, BY_COLUMNS } split;
+
+typedef struct job {
+    const tfc_isa *isa;
+    const tfc_product *p;
+    const tfc_float_extras *extras;
+    split split;
+    size_t unit, units; /* The rows or columns in an item of work, and the items in a matrix. */
+    size_t block_rows;
+    bool reads_in_place, gathers_a;
+    size_t packed_columns; /* How many columns of B a worker packs at a time. */
+    size_t b_floats, worker_floats;
+    float *workspace; /* For each worker, a block of B and then one of A. */
+} job;
+
+/* A part of one matrix of C. */
+typedef struct share {
+    tfc_product_axis at;
+    size_t row, rows, column, columns;
+    float *workspace;
+} share;
+
+static void locate_rows(const tfc_product_axis *axes, size_t first, size_t count, size_t *a_rows, size_t *c_rows) {
+    const tfc_product_axis inner = axes[TFC_ROW_AXES - 1];
+    for (size_t i = 0; i < count;) {
+        tfc_product_axis at = tfc_product_offsets(TFC_ROW_AXES, axes, first + i);
+        const size_t end = TFC_MIN(count, i + inner.size - (first + i) % inner.size);
+        for (; i < end; i++, at.a += inner.a, at.c += inner.c) {
+            a_rows[i] = at.a;
+            c_rows[i] = at.c;
+        }
+    }
+}
+
+static void activate_block(const job *j, const tfc_gemm *g) {
+    const tfc_epilogue *epilogue = j->extras->epilogue;
+    if (!tfc_has_activation(epilogue))
+        return;
+    const size_t span = g->c_rows ? g->c_rows[g->m - 1] - g->c_rows[0] : (g->m - 1) * g->c_stride;
+    if (span == (g->m - 1) * g->n) {
+        tfc_finish_block(j->isa, epilogue, g->c + (g->c_rows ? g->c_rows[0] : 0), g->m * g->n);
+        return;
+    }
+    for (size_t i = 0; i < g->m; i++)
+        tfc_finish_block(j->isa, epilogue, g->c + (g->c_rows ? g->c_rows[i] : i * g->c_stride), g->n);
+}
+
+static tfc_matrix part_of(const tfc_factor *x, size_t offset, size_t row, size_t rows, size_t column, size_t columns) {
+    const float *corner = (const float *)x->data + offset + row * x->row_stride + column * x->column_stride;
+    return (tfc_matrix){corner, rows, columns, x->row_stride, x->column_stride};
+}
+
+/* `b` is the share's columns of B, as tfc_gemm takes them. */
+static void multiply_blocks(const job *j, const share *s, const float *b, size_t b_stride) {
+    const tfc_product *p = j->p;
+    const tfc_float_extras *x = j->extras;
+    const float *bias = x->epilogue->bias;
+    size_t a_rows[MAX_BLOCK_ROWS], c_rows[MAX_BLOCK_ROWS];
+    tfc_gemm g = {
+        .n = s->columns,
+        .depth = x->taps > 1 ? p->depth / x->taps : p->depth,
+        .taps = x->tap_offsets ? x->taps : 1,
+        .tap_offsets = x->tap_offsets,
+        .a = (const float *)p->a.data + s->at.a,
+        .a_stride = j->gathers_a ? p->depth : p->a.row_stride,
+        .a_rows = x->row_axes ? a_rows : NULL,
+        .b = b,
+        .b_stride = b_stride,
+        .c_stride = p->c_stride,
+        .c_rows = x->row_axes ? c_rows : NULL,
+        .c_is_cold = p->m * p->n > L2_FLOATS,
+        .bias = bias ? bias + s->column + (x->is_grouped ? s->at.c : 0) : NULL,
+        .clamp = x->epilogue->clamp,
+    };
+    for (size_t row = s->row, end = row + s->rows; row < end; row += g.m) {
+        /* A short remainder joins the last block. */
+        g.m = end - row < j->block_rows + j->block_rows / 3 ? end - row : j->block_rows;
+        size_t c_offset = s->at.c + s->column;
+        if (x->row_axes) {
+            locate_rows(x->row_axes, row, g.m, a_rows, c_rows);
+        } else {
+            const tfc_matrix a = part_of(&p->a, s->at.a, row, g.m, 0, p->depth);
+            if (j->gathers_a)
+                j->isa->gemm->gather(&a, s->workspace + j->b_floats);
+            g.a = j->gathers_a ? s->workspace + j->b_floats : a.data;
+            c_offset += row * p->c_stride;
+        }
+        g.c = (float *)p->c + c_offset;
+        g.addend = x->addend ? x->addend + c_offset : NULL;
+        j->isa->gemm->multiply(&g);
+        activate_block(j, &g);
+    }
+}
+
+static void multiply_share(const job *j, share s) {
+    const tfc_product *p = j->p;
+    const float *b = (const float *)p->b.data + s.at.b, *scale = j->extras->epilogue->scale;
+    if (j->extras->is_packed) {
+        multiply_blocks(j, &s, b + s.column * p->depth, 0);
+        return;
+    }
+    const size_t end = s.column + s.columns;
+    if (j->reads_in_place) {
+        s.columns -= s.columns % j->isa->gemm->lanes;
+        multiply_blocks(j, &s, b + s.column, p->b.row_stride);
+        s.column += s.columns;
+    }
+    for (; s.column < end; s.column += s.columns) {
+        s.columns = TFC_MIN(j->packed_columns, end - s.column);
+        const tfc_matrix block = part_of(&p->b, s.at.b, 0, p->depth, s.column, s.columns);
+        j->isa->gemm->pack(&block, scale ? scale + s.column : NULL, s.workspace, 0, p->depth);
+        multiply_blocks(j, &s, s.workspace, 0);
+    }
+}
+
+/* For a share whose elements are dot products of contiguous vectors, and which is too narrow for tiles. */
+static void dot_share(const job *j, const share *s) {
+    const tfc_product *p = j->p;
+    const tfc_matrix a = part_of(&p->a, s->at.a, s->row, s->rows, 0, p->depth);
+    const tfc_factor transposed = {p->b.data, p->b.column_stride, 1};
+    const tfc_matrix b = part_of(&transposed, s->at.b, s->column, s->columns, 0, p->depth);
+    float *c = (float *)p->c + s->at.c + s->row * p->c_stride + s->column;
+    if (a.rows < b.rows)
+        for (size_t i = 0; i < a.rows; i++)
+            j->isa->gemm->dot_rows(&b, a.data + i * a.row_stride, c + i * p->c_stride, 1);
+    else
+        for (size_t i = 0; i < b.rows; i++)
+            j->isa->gemm->dot_rows(&a, b.data + i * b.row_stride, c + i, p->c_stride);
+}
+
+static bool is_dot_products(const tfc_product *p, const tfc_float_extras *x) {
+    return !x->is_packed && (p->m <= 2 || p->n <= 2) && p->a.column_stride == 1 && p->b.row_stride == 1 && !x->addend &&
+           tfc_epilogue_is_empty(x->epilogue);
+}
+
+static void multiply_items(void *context, size_t begin, size_t end, int worker) {
+    const job *j = context;
+    const tfc_product *p = j->p;
+    for (size_t item = begin; item < end;) {
+        const size_t first = item % j->units, count = TFC_MIN(j->units - first, end - item);
+        share s = {tfc_product_offsets(p->batch_rank, p->batch, item / j->units), .rows = p->m, .columns = p->n};
+        s.workspace = j->workspace ? j->workspace + (size_t)worker * j->worker_floats : NULL;
+        if (j->split == BY_ROWS) {
+            s.row = first * j->unit;
+            s.rows = TFC_MIN(count * j->unit, p->m - s.row);
+        } else if (j->split == BY_COLUMNS) {
+            s.column = first * j->unit;
+            s.columns = TFC_MIN(count * j->unit, p->n - s.column);
+        }
+        if (is_dot_products(p, j->extras))
+            dot_share(j, &s);
+        else
+            multiply_share(j, s);
+        item += count;
+    }
+}
+
+/* Split by rows, each thread reads all of B. Split by columns, it reads all of A, and the next op will want rows of C.
+ */
+static void choose_split(job *j, size_t threads, size_t matrices) {
+    const tfc_gemm_kernels *kernels = j->isa->gemm;
+    const size_t m = j->p->m, n = j->p->n, b_floats = j->p->depth * n;
+    j->units = 1;
+    if (threads == 1 || matrices >= SHARES_PER_THREAD * threads)
+        return;
+    const size_t panels = tfc_divide_up(n, kernels->panel_width), tiles = tfc_divide_up(m, kernels->tile_rows);
+    const bool b_costs_more = b_floats * (j->extras->is_packed ? 1 : 4) > m * (j->p->depth + n);
+    const bool panels_share_evenly = panels % threads == 0 || panels >= SHARES_PER_THREAD * threads;
+    if ((b_costs_more && panels_share_evenly) || panels > tiles) {
+        j->split = BY_COLUMNS;
+        j->unit = kernels->panel_width;
+        j->units = panels;
+        return;
+    }
+    const size_t least_tiles =
+        j->extras->is_packed && b_floats <= CHEAP_FLOATS ? MIN_BLOCK_TILES / 2 : 2 * MIN_BLOCK_TILES;
+    const size_t shares = threads * TFC_MIN(SHARES_PER_THREAD, TFC_MAX(1, tiles / (threads * least_tiles)));
+    j->split = BY_ROWS;
+    j->unit = tfc_divide_up(m, shares);
+    j->units = tfc_divide_up(m, j->unit);
+}
+
+static size_t choose_block_rows(const tfc_gemm_kernels *kernels, const tfc_product *p) {
+    const size_t least = MIN_BLOCK_TILES * kernels->tile_rows;
+    if (p->m <= least)
+        return least;
+    const size_t budget = p->depth * p->n <= CHEAP_FLOATS ? L1_FLOATS : L2_FLOATS;
+    const size_t rows = TFC_MIN(budget / (TFC_MIN(p->depth, TFC_GEMM_SLICE) + p->n), MAX_BLOCK_ROWS * 3 / 4);
+    return TFC_MAX(least, rows - rows % least);
+}
+
+static void plan_workspace(job *j) {
+    const tfc_gemm_kernels *kernels = j->isa->gemm;
+    const tfc_product *p = j->p;
+    if (is_dot_products(p, j->extras))
+        return;
+    if (!j->extras->is_packed) {
+        j->reads_in_place = p->m <= IN_PLACE_TILES * kernels->tile_rows && p->b.column_stride == 1 &&
+                            p->b.row_stride != 0 && !j->extras->epilogue->scale;
+        const size_t budget = p->m * p->depth > L2_FLOATS ? WIDE_FLOATS : CHEAP_FLOATS;
+        const size_t panels = budget / (p->depth * kernels->panel_width + 1) + 1;
+        j->packed_columns = j->reads_in_place ? p->n % kernels->lanes : TFC_MIN(p->n, panels * kernels->panel_width);
+        j->b_floats = tfc_packed_size(kernels, p->depth, j->packed_columns);
+    }
+    j->gathers_a = p->a.column_stride != 1 && p->depth > 1;
+    if (!j->extras->is_packed || j->gathers_a) {
+        const size_t a_floats = j->gathers_a ? TFC_MIN(p->m, 2 * j->block_rows) * p->depth : 0;
+        j->worker_floats = tfc_round_up(j->b_floats + a_floats + 1, TFC_ALIGNMENT / sizeof(float));
+    }
+}
+
+TF_Code tfc_multiply_floats(const tfc_call *k, const tfc_product *product, const tfc_float_extras *extras) {
+    const size_t threads = (size_t)tfc_pool_width(k->pool), matrices = tfc_batch_count(product);
+    job j = {k->isa, product, extras, .block_rows = choose_block_rows(k->isa->gemm, product)};
+    choose_split(&j, threads, matrices);
+    plan_workspace(&j);
+    tfc_region memory = {0};
+    if (j.worker_floats && !(j.workspace = tfc_region_buffer(&memory, j.worker_floats, threads * sizeof(float))))
+        return tfc_out_of_memory(k->status);
+    /* Two vectors are multiplied in a cycle, and loading B takes as long as a few rows do. */
+    const size_t cycles = (product->m + 3) * product->n * (product->depth + 4) / (2 * k->isa->gemm->lanes * j.units);
+    tfc_parallel_for(k->pool, matrices * j.units, cycles, multiply_items, &j);
+    if (j.workspace)
+        tfc_region_free(&memory);
+    return TF_OK;
+}
+
+typedef struct packing {
+    const tfc_gemm_kernels *kernels;
+    const tfc_matrix *matrix;
+    const float *scale;
+} packing;
+
+static void pack(const void *context, void *result) {
+    const packing *p = context;
+    p->kernels->pack(p->matrix, p->scale, result, 0, p->matrix->rows);
+}
+
+TF_Code tfc_pack_constant(tfc_infer *c, const tfc_tensor *constant, const tfc_matrix *matrix, const float *scale,
+                          const void **packed) {
+    const packing context = {c->runtime->isa->gemm, matrix, scale};
+    const tfc_derivation derivation = {
+        .source = constant,
+        .recipe = {{(const char *)matrix, sizeof *matrix},
+                   {(const char *)scale, scale ? matrix->columns * sizeof *scale : 0}},
+        .size = tfc_packed_size(context.kernels, matrix->rows, matrix->columns) * sizeof(float),
+        .fill = pack,
+        .context = &context,
+    };
+    return tfc_derive(c, &derivation, packed);
+}

@@ -1,0 +1,80 @@
+/* The Philox rounds, and numbers drawn from its words. */
+#include "compute/random/philox.h"
+
+#include <math.h>
+#include <sys/random.h>
+
+#include "base/os/clock.h"
+
+enum { ROUNDS = 10 };
+
+tfc_philox tfc_philox_seeded(int64_t seed, int64_t seed2) {
+    tfc_philox philox = {{0, (uint64_t)seed2}, (uint64_t)seed};
+    /* A device that has only just booted may have no entropy yet, and a model must not wait for it. */
+    if (seed == 0 && seed2 == 0 && getrandom(&philox, sizeof philox, GRND_NONBLOCK) != (ssize_t)sizeof philox)
+        philox.key = (uint64_t)tfc_nanoseconds();
+    return philox;
+}
+
+void tfc_philox_fill(tfc_philox *philox, size_t blocks, uint32_t *words) {
+    tfc_philox at = *philox;
+    for (size_t i = 0; i < blocks; i++, words += TFC_PHILOX_WORDS) {
+        uint32_t x0 = (uint32_t)at.counter[0], x1 = (uint32_t)(at.counter[0] >> 32);
+        uint32_t x2 = (uint32_t)at.counter[1], x3 = (uint32_t)(at.counter[1] >> 32);
+        for (uint32_t round = 0; round < ROUNDS; round++) {
+            uint64_t first = (uint64_t)0xd2511f53 * x0, second = (uint64_t)0xcd9e8d57 * x2;
+            x0 = (uint32_t)(second >> 32) ^ x1 ^ ((uint32_t)at.key + round * 0x9e3779b9);
+            x1 = (uint32_t)second;
+            x2 = (uint32_t)(first >> 32) ^ x3 ^ ((uint32_t)(at.key >> 32) + round * 0xbb67ae85);
+            x3 = (uint32_t)first;
+        }
+        words[0] = x0;
+        words[1] = x1;
+        words[2] = x2;
+        words[3] = x3;
+        tfc_philox_skip(&at, 1);
+    }
+    *philox = at;
+}
+
+uint32_t tfc_next_word(tfc_words *words) {
+    if (words->left == 0) {
+        tfc_philox_fill(&words->philox, 1, words->block);
+        words->left = TFC_PHILOX_WORDS;
+    }
+    return words->block[TFC_PHILOX_WORDS - words->left--];
+}
+
+double tfc_next_double(tfc_words *words) {
+    uint32_t pair[2];
+    pair[0] = tfc_next_word(words);
+    pair[1] = tfc_next_word(words);
+    return tfc_unit_double(pair);
+}
+
+uint32_t tfc_next_below(tfc_words *words, uint32_t limit) {
+    uint32_t word = tfc_next_word(words);
+    if ((limit & (limit - 1)) == 0)
+        return limit ? word & (limit - 1) : 0;
+    while (word <= UINT32_MAX % limit)
+        word = tfc_next_word(words);
+    return word % limit;
+}
+
+/* Keeps the logarithm finite. */
+#define SMALLEST_UNIT 1e-7
+
+void tfc_normal_floats(const uint32_t words[2], float pair[2]) {
+    float unit = tfc_unit_float(words[0]);
+    float radius = sqrtf(-2 * logf(unit < (float)SMALLEST_UNIT ? (float)SMALLEST_UNIT : unit));
+    float angle = (float)(2 * M_PI * tfc_unit_float(words[1]));
+    pair[0] = sinf(angle) * radius;
+    pair[1] = cosf(angle) * radius;
+}
+
+void tfc_normal_doubles(const uint32_t words[4], double pair[2]) {
+    double radius = sqrt(-2 * log(fmax(tfc_unit_double(words), SMALLEST_UNIT)));
+    double angle = 2 * M_PI * tfc_unit_double(words + 2);
+    pair[0] = sin(angle) * radius;
+    pair[1] = cos(angle) * radius;
+}

@@ -1,0 +1,128 @@
+/* A chained hash table over two dense columns. There are as many chains as there is room for rows. */
+#include "compute/row_table.h"
+
+#include "base/map.h"
+#include "base/memory/alloc.h"
+#include "tensor/string.h"
+
+enum { FIRST_CAPACITY = 8 };
+
+bool tfc_same_elements(TF_DataType dtype, const void *a, const void *b, size_t count) {
+    if (dtype != TF_STRING)
+        return memcmp(a, b, count * tfc_dtype_size(dtype)) == 0;
+    for (size_t i = 0; i < count; i++)
+        if (!tfc_bytes_equal(tfc_string_bytes((const TF_TString *)a + i), tfc_string_bytes((const TF_TString *)b + i)))
+            return false;
+    return true;
+}
+
+bool tfc_entries_same_key(const tfc_entries *entries, const void *a, const void *b) {
+    return tfc_same_elements(entries->keys.dtype, a, b, entries->keys.width);
+}
+
+static size_t *chain_of(const tfc_entries *entries, const void *key) {
+    const tfc_column *keys = &entries->keys;
+    uint64_t hash = (uintptr_t)entries->heads; /* A seed that a model cannot know. */
+    if (keys->dtype != TF_STRING)
+        hash = tfc_hash(key, keys->width * tfc_dtype_size(keys->dtype), hash);
+    for (size_t i = 0; keys->dtype == TF_STRING && i < keys->width; i++) {
+        tfc_bytes bytes = tfc_string_bytes((const TF_TString *)key + i);
+        hash = tfc_hash(bytes.data, bytes.size, hash);
+    }
+    return &entries->heads[hash & (entries->capacity - 1)];
+}
+
+size_t tfc_entries_find(const tfc_entries *entries, const void *key) {
+    size_t row = entries->count > 0 ? *chain_of(entries, key) : TFC_NO_ROW;
+    while (row != TFC_NO_ROW && !tfc_entries_same_key(entries, tfc_column_row(&entries->keys, row), key))
+        row = entries->next[row];
+    return row;
+}
+
+static void link_row(tfc_entries *entries, size_t row) {
+    size_t *head = chain_of(entries, tfc_column_row(&entries->keys, row));
+    entries->next[row] = *head;
+    *head = row;
+}
+
+static void unlink_row(tfc_entries *entries, size_t row) {
+    size_t *link = chain_of(entries, tfc_column_row(&entries->keys, row));
+    while (*link != row)
+        link = &entries->next[*link];
+    *link = entries->next[row];
+}
+
+/* Hands what the elements own to ones that own nothing. */
+static void move_elements(TF_DataType dtype, void *to, void *from, size_t count) {
+    memcpy(to, from, count * tfc_dtype_size(dtype));
+    memset(from, 0, count * tfc_dtype_size(dtype));
+}
+
+static TF_Code grow_column(tfc_column *column, size_t count, size_t capacity, TF_Status *status) {
+    tfc_tensor *rows;
+    TFC_TRY(tfc_tensor_new(column->dtype, TFC_SHAPE((int64_t)capacity, (int64_t)column->width), &rows, status));
+    if (column->rows)
+        move_elements(column->dtype, rows->data, column->rows->data, count * column->width);
+    tfc_tensor_release(column->rows);
+    column->rows = rows;
+    return TF_OK;
+}
+
+static TF_Code grow(tfc_entries *entries, TF_Status *status) {
+    size_t capacity = TFC_MAX(2 * entries->capacity, FIRST_CAPACITY);
+    TFC_TRY(grow_column(&entries->keys, entries->count, capacity, status));
+    TFC_TRY(grow_column(&entries->values, entries->count, capacity, status));
+    size_t *links = tfc_calloc(capacity, 2 * sizeof *links);
+    if (!links)
+        return tfc_out_of_memory(status);
+    tfc_free(entries->heads);
+    entries->heads = links;
+    entries->next = links + capacity;
+    entries->capacity = capacity;
+    for (size_t i = 0; i < capacity; i++)
+        entries->heads[i] = TFC_NO_ROW;
+    for (size_t row = 0; row < entries->count; row++)
+        link_row(entries, row);
+    return TF_OK;
+}
+
+static TF_Code set_row(const tfc_column *column, size_t row, const void *elements, TF_Status *status) {
+    return tfc_copy_elements(column->dtype, tfc_column_row(column, row), elements, column->width, status);
+}
+
+TF_Code tfc_entries_put(tfc_entries *entries, const void *key, const void *value, TF_Status *status) {
+    size_t row = tfc_entries_find(entries, key);
+    if (row != TFC_NO_ROW)
+        return set_row(&entries->values, row, value, status);
+    if (entries->count == entries->capacity)
+        TFC_TRY(grow(entries, status));
+    TFC_TRY(set_row(&entries->keys, entries->count, key, status));
+    TFC_TRY(set_row(&entries->values, entries->count, value, status));
+    link_row(entries, entries->count++);
+    return TF_OK;
+}
+
+static void replace_row(const tfc_column *column, size_t row, size_t last) {
+    tfc_clear_elements(column->dtype, tfc_column_row(column, row), column->width);
+    if (row != last)
+        move_elements(column->dtype, tfc_column_row(column, row), tfc_column_row(column, last), column->width);
+}
+
+void tfc_entries_remove(tfc_entries *entries, size_t row) {
+    size_t last = --entries->count;
+    unlink_row(entries, row);
+    if (row != last)
+        unlink_row(entries, last);
+    replace_row(&entries->keys, row, last);
+    replace_row(&entries->values, row, last);
+    if (row != last)
+        link_row(entries, row);
+}
+
+void tfc_entries_clear(tfc_entries *entries) {
+    tfc_tensor_release(entries->keys.rows);
+    tfc_tensor_release(entries->values.rows);
+    tfc_free(entries->heads);
+    *entries =
+        (tfc_entries){{entries->keys.dtype, entries->keys.width}, {entries->values.dtype, entries->values.width}};
+}

@@ -1,9 +1,0 @@
-/* The options that clients pass as protobuf. What does not apply to this library is accepted and ignored. */
-#pragma once
-
-#include "graph/runtime.h"
-
-/* A ConfigProto. */
-TFC_NODISCARD TF_Code tfc_decode_config(tfc_bytes bytes, tfc_config *out, TF_Status *status);
-/* A RunOptions. */
-TFC_NODISCARD TF_Code tfc_decode_run_options(tfc_bytes bytes, int64_t *timeout_ms, TF_Status *status);

@@ -1,0 +1,97 @@
+/* A binary search in the embedded text, so that only the ops in use are ever parsed. */
+#include "ir/signatures.h"
+
+#include "base/text.h"
+#include "ir/signature_parser.h"
+#include "kernels/isa.h"
+
+enum { FIRST_PHRASE = 128 };
+
+static const char *next_line(const char *within) {
+    return strchr(within, '\n') + 1;
+}
+
+static const char *find_line(const char *name) {
+    const char *low = tfc_signature_lines, *high = low + tfc_signature_lines_size;
+    while (low < high) {
+        const char *line = low + (high - low) / 2;
+        while (line > low && line[-1] != '\n')
+            line--;
+        size_t length = strcspn(line, "(");
+        int order = strncmp(name, line, length);
+        if (order == 0 && name[length] == '\0')
+            return line;
+        if (order < 0)
+            high = line;
+        else
+            low = next_line(line);
+    }
+    return NULL;
+}
+
+static void expand_line(const char *line, tfc_text *text) {
+    for (const unsigned char *c = (const unsigned char *)line; *c != '\n'; c++) {
+        const char *phrase = *c >= FIRST_PHRASE ? tfc_signature_phrases[*c - FIRST_PHRASE] : NULL;
+        tfc_text_append(text, phrase ? phrase : (const char *)c, phrase ? strlen(phrase) : 1);
+    }
+}
+
+void tfc_signature_append_text(const char *name, tfc_text *text) {
+    const char *line = find_line(name);
+    if (line)
+        expand_line(line, text);
+}
+
+static TF_Code load_line(const char *line, tfc_region *region, const tfc_op_def **out, TF_Status *status) {
+    tfc_text text = {0};
+    expand_line(line, &text);
+    TF_Code code = text.failed ? tfc_out_of_memory(status) : tfc_parse_signature(text.data, region, out, status);
+    tfc_text_free(&text);
+    return code;
+}
+
+/* The build lists where each internal op keeps its signature. The list ends with NULL. */
+extern const char *const *const tfc_internal_signatures[];
+
+static const char *find_internal_signature(const char *name) {
+    const size_t length = strlen(name);
+    for (const char *const *const *entry = tfc_internal_signatures; name[0] == '_' && *entry; entry++)
+        if (**entry && strncmp(**entry, name, length) == 0 && (**entry)[length] == '(')
+            return **entry;
+    return NULL;
+}
+
+bool tfc_signature_exists(const char *name) {
+    return find_line(name) || find_internal_signature(name);
+}
+
+TF_Code tfc_signature_load(const char *name, tfc_region *region, const tfc_op_def **out, TF_Status *status) {
+    /* No node exists without a signature, so this keeps every kernel from a CPU that could not run it. */
+    if (!tfc_isa_select())
+        return tfc_fail(status, TF_FAILED_PRECONDITION,
+                        "this CPU lacks the instruction sets that libtfc was built for");
+    const char *line = find_line(name);
+    if (line)
+        return load_line(line, region, out, status);
+    const char *internal = find_internal_signature(name);
+    if (internal)
+        return tfc_parse_signature(internal, region, out, status);
+#ifdef TFC_TRIMMED
+    return tfc_fail(status, TF_NOT_FOUND, "this trimmed build of libtfc has no op '%s': add it to TFC_OPS", name);
+#else
+    return tfc_fail(status, TF_NOT_FOUND, "there is no op or function named '%s'", name);
+#endif
+}
+
+TF_Code tfc_signature_load_all(tfc_region *region, const tfc_op_def ***out, size_t *count, TF_Status *status) {
+    *count = 0;
+    for (const char *line = tfc_signature_lines; *line; line = next_line(line))
+        ++*count;
+    *out = tfc_region_new(region, const tfc_op_def *, *count);
+    if (!*out)
+        return tfc_out_of_memory(status);
+    const tfc_op_def **next = *out;
+    for (const char *line = tfc_signature_lines; *line; line = next_line(line))
+        TFC_TRY(load_line(line, region, next++, status));
+    return TF_OK;
+}

@@ -1,0 +1,32 @@
+/* What the ops of one session or eager context share. */
+#pragma once
+
+#include "base/pool.h"
+#include "kernels/isa.h"
+#include "op/derived.h"
+#include "tensor/resource.h"
+
+/* All zeros is the default. */
+typedef struct tfc_config {
+    int threads;        /* For one op, the caller included; 0 is one for each CPU. */
+    int64_t timeout_ms; /* Of a run; 0 is none. */
+} tfc_config;
+
+typedef struct tfc_runtime {
+    const tfc_isa *isa;
+    tfc_pool *pool;
+    bool optimize;   /* False under TFC_OPTIMIZE=0. */
+    bool float_blas; /* True under TFC_GEMM=blas. */
+    int64_t timeout_ms;
+    const struct tfc_files *files; /* What ops may open; NULL is everything. Whoever sets it keeps it alive. */
+    tfc_resource_store resources;
+    tfc_derived_cache derived;
+    tfc_refcount refs;
+} tfc_runtime;
+
+/* One with no threads, for the stack. */
+tfc_runtime tfc_bare_runtime(void);
+/* Reads the environment. */
+TFC_NODISCARD tfc_runtime *tfc_runtime_new(const tfc_config *config);
+tfc_runtime *tfc_runtime_retain(tfc_runtime *runtime);
+void tfc_runtime_release(tfc_runtime *runtime);

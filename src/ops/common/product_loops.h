@@ -1,6 +1,0 @@
-/* The products that neither our float kernels nor OpenBLAS take. */
-#pragma once
-
-#include "ops/common/product.h"
-
-void tfc_multiply_in_loops(const tfc_call *k, const tfc_product *product);

@@ -1,0 +1,84 @@
+/* A convolution bound to its shapes, and the methods that compute it or one of its gradients. */
+#pragma once
+
+#include "compute/product/epilogue.h"
+#include "compute/window/window.h"
+
+/* Which of the three tensors is computed from the other two. */
+typedef enum tfc_conv_direction { TFC_TO_OUTPUT, TFC_TO_INPUT, TFC_TO_FILTER } tfc_conv_direction;
+
+/* The filter is [taps][group_inputs][groups * group_outputs]. A depthwise one has one input in each group. */
+typedef struct tfc_conv {
+    const tfc_isa *isa;
+    tfc_conv_direction direction;
+    tfc_window_spec spec;
+    tfc_window window;
+    size_t groups, group_inputs, group_outputs;
+    tfc_epilogue epilogue;
+    /* Some methods round differently, and spread a NaN to nearby pixels. They count as rewrites, for constant filters.
+     */
+    bool may_transform;
+    const struct tfc_conv_method *method; /* NULL for tfc_convolve_patches. */
+    const void *weights;                  /* The packed filter, if it is a constant. */
+} tfc_conv;
+
+static inline size_t tfc_conv_outputs(const tfc_conv *conv) {
+    return conv->groups * conv->group_outputs;
+}
+
+typedef struct tfc_conv_packing {
+    const tfc_conv *conv;
+    const float *filter;
+} tfc_conv_packing;
+
+/* What a method reads and writes. */
+typedef struct tfc_conv_data {
+    const float *x, *weights, *addend;
+    float *y;
+} tfc_conv_data;
+
+/* A fast way for some float convolutions with no empty tensor. It applies the epilogue. */
+typedef struct tfc_conv_method {
+    bool (*suits)(const tfc_conv *conv);
+    /* The packed filter depends on the filter, its shape, the strides and the scale, but not on the image. */
+    size_t (*packed_floats)(const tfc_conv *conv);
+    void (*pack)(const void *packing, void *packed);
+    TF_Code (*run)(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data);
+} tfc_conv_method;
+
+extern const tfc_conv_method tfc_conv_depthwise, tfc_conv_winograd_groups, tfc_conv_winograd, tfc_conv_abreast,
+    tfc_conv_direct, tfc_conv_transposed;
+
+/* A kernel, for a state that is a tfc_conv. */
+TF_Code tfc_run_conv(const tfc_call *k);
+
+/* Any type and direction, with no epilogue. The tensor that is computed must hold zeros. */
+TFC_NODISCARD TF_Code tfc_convolve_patches(const tfc_call *k, const tfc_conv *conv, const tfc_tensor *input,
+                                           const tfc_tensor *filter, const tfc_tensor *output);
+
+/* The most stages in a _ConvChain. */
+enum { TFC_MOST_CHAINED = 12 };
+
+/* ---- For shape functions ---- */
+
+/* What sets a convolution op apart. */
+typedef struct tfc_conv_op {
+    int rank; /* The spatial axes; 0 if the length of `strides` tells. */
+    tfc_conv_direction direction;
+    bool is_depthwise; /* The filter's last two axes are the groups and the outputs of each. */
+    bool takes_sizes;  /* A gradient is given the shape of its result as a vector, not as a tensor of that shape. */
+} tfc_conv_op;
+
+/* How the signatures of the fused convolutions end. Their channels are last. */
+#define TFC_FUSED_CONV_TAIL                                                                                            \
+    TFC_EPILOGUE_INPUT ") -> (output: float) {strides: list(int); dilations: list(int); padding: string; "             \
+                       "explicit_paddings: list(int); " TFC_EPILOGUE_ATTRS "}"
+
+/* Reads the attributes of the op whose tfc_conv_op is c->data. */
+TFC_NODISCARD TF_Code tfc_read_conv_spec(tfc_infer *c, tfc_window_spec *spec);
+/* Checks an input and a filter of rank spec->rank + 2, gives `spec` its sizes, and finds the output's shape. */
+TFC_NODISCARD TF_Code tfc_conv_output_shape(tfc_infer *c, tfc_window_spec *spec, tfc_shape input, tfc_shape filter,
+                                            tfc_shape *out);
+/* Makes the state a tfc_conv, for known shapes that the above has accepted. Packs input 1 if it is a constant filter.
+ */
+TFC_NODISCARD TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, tfc_shape filter);

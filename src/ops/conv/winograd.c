@@ -1,0 +1,164 @@
+/* 3x3 convolutions by Winograd's method, as matrix products on a block of tiles at a time.
+ *
+ * A transformed filter is four times as large, and would be slower to fetch than it is to make. So it is made afresh
+ * for each block, in slices that stay in the cache, while the products fetch the next slice of the original. */
+#include "ops/conv/winograd_tiles.h"
+
+enum {
+    TAPS = TFC_WINOGRAD_FILTER * TFC_WINOGRAD_FILTER,
+    PATCH = TFC_WINOGRAD_PATCH,
+    POINTS = TFC_WINOGRAD_POINTS,
+    LINE_FLOATS = 16,
+    BLOCK_FLOATS = 150000, /* Of a block's transformed inputs and sums, which should stay in L2. */
+    SLICE_FLOATS = 8192,   /* Of one point of a slice of the filter. */
+    LEAST_BLOCK_TILES = 16,
+    MOST_BLOCK_TILES = 48,
+};
+
+typedef struct job {
+    tfc_tiled_conv tiled;
+    tfc_tile_split split;
+    size_t tiles;
+    size_t depth;                                   /* The input channels, in whole vectors. */
+    size_t input_stride, filter_stride, sum_stride; /* From one point to the next. */
+    float *workspace;
+} job;
+
+/* Consecutive tiles and the output channels of one panel, with a worker's memory. */
+typedef struct block {
+    tfc_corner corner;
+    size_t count;
+    size_t column, columns, width; /* The last is in whole vectors. */
+    float *inputs, *filters, *sums;
+} block;
+
+/* An odd number of cache lines, so that arrays this far apart do not compete for the same sets. */
+static size_t staggered(size_t floats) {
+    return (tfc_divide_up(floats, LINE_FLOATS) | 1) * LINE_FLOATS;
+}
+
+static bool suits(const tfc_conv *conv) {
+    return tfc_winograd_pays(conv, tfc_tile_count(&conv->window), POINTS * 5 / 4, POINTS * 4);
+}
+
+/* Each tap is a packed matrix. */
+static size_t tap_stride(const tfc_conv *conv) {
+    return staggered(tfc_packed_size(conv->isa->gemm, conv->group_inputs, conv->group_outputs));
+}
+
+static size_t packed_floats(const tfc_conv *conv) {
+    return TAPS * tap_stride(conv);
+}
+
+static void pack(const void *context, void *packed) {
+    const tfc_conv_packing *packing = context;
+    const tfc_conv *conv = packing->conv;
+    const size_t depth = conv->group_inputs, n = conv->group_outputs;
+    for (size_t tap = 0; tap < TAPS; tap++) {
+        const tfc_matrix b = {packing->filter + tap * depth * n, depth, n, n, 1};
+        conv->isa->gemm->pack(&b, conv->epilogue.scale, (float *)packed + tap * tap_stride(conv), 0, depth);
+    }
+}
+
+static void transform_inputs(const job *j, const block *b) {
+    const tfc_conv *conv = j->tiled.conv;
+    tfc_corner at = b->corner;
+    for (size_t i = 0; i < b->count; i++, at = tfc_next_corner(&conv->window, at))
+        tfc_transform_patch(&j->tiled, at, b->inputs + i * j->depth, j->input_stride, conv->isa->gemm->lanes);
+}
+
+/* Adds the products of input channels [first, first + count) to the sums. */
+static void multiply_slice(const job *j, const block *b, size_t first, size_t count) {
+    const tfc_conv *conv = j->tiled.conv;
+    const size_t stride = tap_stride(conv), floats = count * b->width;
+    const float *taps = j->tiled.data.weights + b->column * conv->group_inputs + first * b->width;
+    tfc_gemm g = {
+        .m = b->count,
+        .n = b->width,
+        .depth = count,
+        .taps = 1,
+        .a_stride = j->depth,
+        .c_stride = b->width,
+        .clamp = TFC_NO_CLAMP,
+        .upcoming_floats = floats / (POINTS / TAPS),
+    };
+    for (size_t point = 0; point < POINTS; point++) {
+        if (point % PATCH == 0)
+            conv->isa->winograd->filter(point / PATCH, taps, stride, floats, b->filters, j->filter_stride);
+        g.a = b->inputs + point * j->input_stride + first;
+        g.b = b->filters + point % PATCH * j->filter_stride;
+        g.c = b->sums + point * j->sum_stride;
+        g.addend = first > 0 ? g.c : NULL;
+        const size_t ahead = point / (POINTS / TAPS) * stride + floats + point % (POINTS / TAPS) * g.upcoming_floats;
+        g.upcoming = (uintptr_t)taps + ahead * sizeof(float);
+        conv->isa->gemm->multiply(&g);
+    }
+}
+
+static void transform_outputs(const job *j, const block *b) {
+    tfc_corner at = b->corner;
+    for (size_t i = 0; i < b->count; i++, at = tfc_next_corner(&j->tiled.conv->window, at))
+        tfc_store_tile(&j->tiled, at, b->column, b->columns, b->sums + i * b->width, j->sum_stride);
+    tfc_finish_tiles(&j->tiled, b->corner, b->count, b->column, b->columns);
+}
+
+static size_t worker_floats(const job *j) {
+    return POINTS * (j->input_stride + j->sum_stride) + PATCH * j->filter_stride;
+}
+
+static void convolve_items(void *context, size_t begin, size_t end, int worker) {
+    const job *j = context;
+    const tfc_gemm_kernels *kernels = j->tiled.conv->isa->gemm;
+    const size_t inputs = j->tiled.conv->group_inputs, outputs = j->tiled.conv->group_outputs;
+    const size_t panels = tfc_divide_up(outputs, kernels->panel_width);
+    block b = {.inputs = j->workspace + (size_t)worker * worker_floats(j)};
+    b.sums = b.inputs + POINTS * j->input_stride;
+    b.filters = b.sums + POINTS * j->sum_stride;
+    for (size_t item = begin; item < end; item++) {
+        const size_t index = item / j->split.shares, share = item % j->split.shares;
+        const size_t first_tile = j->tiles * index / j->split.blocks;
+        b.corner = tfc_corner_of(&j->tiled.conv->window, first_tile);
+        b.count = j->tiles * (index + 1) / j->split.blocks - first_tile;
+        if (item == begin || share == 0)
+            transform_inputs(j, &b);
+        for (size_t panel = panels * share / j->split.shares; panel < panels * (share + 1) / j->split.shares; panel++) {
+            b.column = panel * kernels->panel_width;
+            b.columns = TFC_MIN(kernels->panel_width, outputs - b.column);
+            b.width = tfc_packed_size(kernels, 1, b.columns);
+            const size_t slice = SLICE_FLOATS / b.width;
+            for (size_t first = 0; first < inputs; first += slice)
+                multiply_slice(j, &b, first, TFC_MIN(slice, inputs - first));
+            transform_outputs(j, &b);
+        }
+    }
+}
+
+static void divide_work(job *j, size_t threads) {
+    const tfc_gemm_kernels *kernels = j->tiled.conv->isa->gemm;
+    const size_t outputs = j->tiled.conv->group_outputs, panels = tfc_divide_up(outputs, kernels->panel_width);
+    const size_t width = tfc_packed_size(kernels, 1, TFC_MIN(outputs, kernels->panel_width));
+    const size_t fitting = BLOCK_FLOATS / (POINTS * (j->depth + width));
+    const size_t least = tfc_divide_up(j->tiles, TFC_MAX(LEAST_BLOCK_TILES, TFC_MIN(MOST_BLOCK_TILES, fitting)));
+    j->split = tfc_split_tiles(least, j->tiles / kernels->tile_rows, panels, threads);
+    const size_t block_tiles = tfc_divide_up(j->tiles, j->split.blocks);
+    j->input_stride = staggered(block_tiles * j->depth);
+    j->sum_stride = staggered(block_tiles * width);
+    j->filter_stride = staggered(SLICE_FLOATS);
+}
+
+static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
+    const tfc_window *w = &conv->window;
+    const size_t threads = (size_t)tfc_pool_width(k->pool);
+    job j = {.tiles = tfc_tile_count(w), .depth = tfc_packed_size(k->isa->gemm, 1, w->channels)};
+    TFC_TRY(tfc_start_tiles(k, conv, data, &j.tiled));
+    divide_work(&j, threads);
+    j.workspace = tfc_scratch(k, threads, worker_floats(&j) * sizeof(float));
+    if (!j.workspace)
+        return TF_RESOURCE_EXHAUSTED;
+    const size_t items = j.split.blocks * j.split.shares;
+    const size_t cycles = j.tiles * POINTS * w->channels * conv->group_outputs / (2 * k->isa->gemm->lanes * items);
+    tfc_parallel_for(k->pool, items, cycles, convolve_items, &j);
+    return TF_OK;
+}
+
+const tfc_conv_method tfc_conv_winograd = {suits, packed_floats, pack, run};

@@ -1,0 +1,73 @@
+/* Softmax and its logarithm, along the last axis. */
+#include <math.h>
+
+#include "op/op.h"
+#include "ops/norm/gradients.h"
+
+typedef struct softmax {
+    bool is_log;
+    float scale;
+    size_t rows, length;
+} softmax;
+
+static void softmax_of_doubles(size_t n, bool is_log, const double *x, double *y) {
+    double peak = x[0], sum = 0;
+    for (size_t i = 1; i < n; i++)
+        peak = x[i] > peak ? x[i] : peak;
+    for (size_t i = 0; i < n; i++) {
+        double shifted = x[i] - peak, weight = exp(shifted);
+        sum += weight;
+        y[i] = is_log ? shifted : weight;
+    }
+    double log_sum = log(sum);
+    for (size_t i = 0; i < n; i++)
+        y[i] = is_log ? y[i] - log_sum : y[i] / sum;
+}
+
+static void softmax_rows(void *context, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const tfc_call *k = context;
+    const softmax *s = k->state;
+    const void *x = tfc_tensor_at(k->in[0], begin * s->length);
+    void *y = tfc_tensor_at(k->out[0], begin * s->length);
+    if (k->in[0]->dtype == TF_DOUBLE)
+        for (size_t i = 0; i < (end - begin) * s->length; i += s->length)
+            softmax_of_doubles(s->length, s->is_log, (const double *)x + i, (double *)y + i);
+    else if (s->is_log)
+        k->isa->normalization->log_softmax(end - begin, s->length, x, y);
+    else
+        k->isa->normalization->softmax(end - begin, s->length, s->scale, x, y);
+}
+
+static TF_Code softmax_shape(tfc_infer *c) {
+    TFC_TRY(tfc_require_min_rank(c, 0, 1));
+    return tfc_unchanged_shape(c);
+}
+
+static TF_Code softmax_prepare(tfc_infer *c) {
+    softmax *s = tfc_new_state(c, sizeof *s);
+    if (!s)
+        return tfc_out_of_memory(c->status);
+    s->is_log = tfc_node_is(c->node, "LogSoftmax");
+    s->scale = tfc_node_is(c->node, "_ScaledSoftmax") ? tfc_attr_float(c->attrs, "scale") : 1;
+    s->length = (size_t)tfc_shape_dim(tfc_input_shape(c, 0), -1);
+    s->rows = s->length ? (size_t)tfc_shape_count(tfc_input_shape(c, 0)) / s->length : 0;
+    return TF_OK;
+}
+
+static TF_Code softmax_run(const tfc_call *k) {
+    const softmax *s = k->state;
+    size_t cycles = 20 + s->length * (k->in[0]->dtype == TF_DOUBLE ? 20 : 1);
+    tfc_parallel_for(k->pool, s->rows, cycles, softmax_rows, (void *)k);
+    return TF_OK;
+}
+
+#define SOFTMAX                                                                                                        \
+    .flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_WIDENS, .shape = softmax_shape, .prepare = softmax_prepare,        \
+    .run = softmax_run
+
+const tfc_op tfc_op_Softmax = {SOFTMAX, .grad = tfc_softmax_grad};
+const tfc_op tfc_op_LogSoftmax = {SOFTMAX, .grad = tfc_log_softmax_grad};
+/* The softmax of scale * logits, for a positive scale. */
+const tfc_op tfc_op__ScaledSoftmax = {SOFTMAX,
+                                      .signature = "_ScaledSoftmax(logits: float) -> (softmax: float) {scale: float}"};

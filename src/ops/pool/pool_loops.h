@@ -1,0 +1,25 @@
+/* The typed loops of pooling and morphological dilation. Each is a visitor of windows, and each table is by type. */
+#pragma once
+
+#include "compute/window/window.h"
+
+typedef struct tfc_pool_job {
+    const void *x;
+    void *y;
+} tfc_pool_job;
+
+/* For real types. A maximum ignores NaN, and is never below the lowest finite value. */
+extern const tfc_window_visitor tfc_pool_maximum[TFC_DTYPE_COUNT];
+/* For float and double. The second adds to each window of y its share of the gradient x. */
+extern const tfc_window_visitor tfc_pool_average[TFC_DTYPE_COUNT], tfc_spread_average[TFC_DTYPE_COUNT];
+
+/* Picks one element of each window. All results are laid out like the output, and only `values` is required. */
+typedef struct tfc_pick_job {
+    const void *x;
+    const void *filter; /* If set, it is added to the window first. */
+    const void *wanted; /* If set, the first element that equals this one is picked, and not the first maximum. */
+    void *values;
+    int64_t *positions, *taps; /* In x and in the filter; -1 where nothing was picked. */
+} tfc_pick_job;
+
+extern const tfc_window_visitor tfc_pick[TFC_DTYPE_COUNT];

@@ -1,0 +1,51 @@
+/* Plans and runs Fourier transforms: Stockham's mixed-radix passes, under Bluestein's convolution for awkward lengths.
+ */
+#include "ops/signal/fft.h"
+
+#include "base/checked.h"
+#include "base/memory/alloc.h"
+
+/* A pass costs the square of its radix, so beyond this one the convolution is cheaper. */
+enum { MAX_RADIX = 31 };
+
+/* The radix of the next pass over n > 1 points, or 0 if all their factors are too large. */
+static size_t next_radix(size_t n) {
+    if (n % 4 == 0)
+        return 4;
+    for (size_t radix = 2; radix <= MAX_RADIX; radix++)
+        if (n % radix == 0)
+            return radix;
+    return 0;
+}
+
+static size_t padded_length(size_t points) {
+    size_t rest = points;
+    for (size_t radix; rest > 1 && (radix = next_radix(rest)) != 0;)
+        rest /= radix;
+    if (rest == 1)
+        return points;
+    size_t padded = 1;
+    while (padded < 2 * points - 1)
+        padded *= 2;
+    return padded;
+}
+
+#define TFC_TEMPLATE "ops/signal/fft_passes.inc"
+#define TFC_KINDS TFC_FLOATS
+#include "tensor/each_type.h"
+
+#define TFC_TEMPLATE "ops/signal/fft_lines.inc"
+#define TFC_KINDS TFC_FLOATS
+#include "tensor/each_type.h"
+
+TF_Code tfc_fft_plan(tfc_fft *fft, tfc_fft_spec spec, tfc_region *region, TF_Status *status) {
+    if (spec.length > SIZE_MAX / 512) /* No size below can overflow. */
+        return tfc_out_of_memory(status);
+    *fft = (tfc_fft){.spec = spec, .max_lines = TFC_FFT_VECTOR_BYTES / tfc_dtype_size(spec.precision)};
+    fft->points = spec.is_real && spec.length % 2 == 0 ? spec.length / 2 : spec.length;
+    fft->padded = padded_length(fft->points);
+    fft->work_bytes = tfc_round_up(2 * (fft->padded + 1) * 2 * TFC_FFT_VECTOR_BYTES, TFC_ALIGNMENT);
+    fft->cycles = 40 * fft->padded;
+    bool planned = spec.precision == TF_FLOAT ? make_tables_f32(fft, region) : make_tables_f64(fft, region);
+    return planned ? TF_OK : tfc_out_of_memory(status);
+}

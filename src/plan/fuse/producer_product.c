@@ -1,0 +1,114 @@
+/* Writes matrix products as equations, in which a transposition is only another order of labels. */
+#include "plan/fuse/producer.h"
+
+enum { LEFT, RIGHT, RESULT, TERMS, MOST_LABELS = 16 };
+
+typedef char term[MOST_LABELS + 1];
+
+static bool split_equation(const tfc_node *node, term terms[TERMS]) {
+    static const char *const ends[TERMS] = {",", "->", ""};
+    const char *text = tfc_attr_string(node->attrs, "equation").data;
+    for (int i = 0; i < TERMS; i++) {
+        const size_t length = strcspn(text, ",-");
+        if (length > MOST_LABELS || strncmp(text + length, ends[i], strlen(ends[i])) != 0)
+            return false;
+        memcpy(terms[i], text, length);
+        text += length + strlen(ends[i]);
+    }
+    for (const char *label = terms[RESULT]; *label; label++)
+        if (*label != '.' && strchr(label + 1, *label))
+            return false;
+    return *text == '\0';
+}
+
+/* Whether no batch axis is broadcast, unless an operand lacks it altogether. Labels can say no more than that. */
+static bool batches_match(tfc_shape a, tfc_shape b) {
+    for (int back = 3; back <= TFC_MIN(a.rank, b.rank); back++)
+        if (tfc_shape_dim(a, -back) < 0 || tfc_shape_dim(a, -back) != tfc_shape_dim(b, -back))
+            return false;
+    return a.rank >= 2 && b.rank >= 2 && TFC_MAX(a.rank, b.rank) <= MOST_LABELS;
+}
+
+static void spell_matmul(const tfc_node *node, term terms[TERMS]) {
+    static const char batch_labels[MOST_LABELS] = "ABCDEFGHIJKLMN";
+    const bool a = tfc_attr_bool(node->attrs, "transpose_a") || tfc_attr_bool(node->attrs, "adj_x");
+    const bool b = tfc_attr_bool(node->attrs, "transpose_b") || tfc_attr_bool(node->attrs, "adj_y");
+    const char *const matrices[TERMS] = {a ? "km" : "mk", b ? "nk" : "kn", "mn"};
+    const tfc_shape shapes[TERMS] = {tfc_output_fact(tfc_node_input(node, 0))->shape,
+                                     tfc_output_fact(tfc_node_input(node, 1))->shape, node->outputs[0].shape};
+    for (int i = 0; i < TERMS; i++) {
+        const char *batch = tfc_node_is(node, "MatMul") ? "" : "...";
+        if (batches_match(shapes[LEFT], shapes[RIGHT]))
+            batch = strchr(batch_labels, '\0') - (shapes[i].rank - 2);
+        memcpy(stpcpy(terms[i], batch), matrices[i], 2);
+    }
+}
+
+/* Rewrites the labels of a Transpose's input as those of its output, or the reverse. False if the node is none. */
+static bool permute(const tfc_node *node, term labels, bool is_reversed) {
+    const tfc_tensor *order = tfc_node_is(node, "Transpose") ? tfc_constant_of(tfc_node_input(node, 1)) : NULL;
+    if (!order || strchr(labels, '.') || order->count != strlen(labels))
+        return false;
+    term permuted = {0};
+    for (size_t i = 0; i < order->count; i++) {
+        const uint64_t axis = (uint64_t)tfc_tensor_int(order, i);
+        if (axis >= order->count)
+            return false;
+        permuted[is_reversed ? axis : i] = labels[is_reversed ? i : axis];
+    }
+    memcpy(labels, permuted, sizeof permuted);
+    return true;
+}
+
+/* The product of the result's last axes, as far as they all come from one operand alone. */
+static size_t count_channels(term terms[TERMS], tfc_shape shape) {
+    const size_t length = strlen(terms[RESULT]);
+    size_t channels = 1;
+    for (int back = 1; (size_t)back <= length; back++) {
+        const char label = terms[RESULT][length - (size_t)back];
+        const int other = strchr(terms[RIGHT], terms[RESULT][length - 1]) ? LEFT : RIGHT;
+        if (label == '.' || strchr(terms[other], label) || tfc_shape_dim(shape, -back) < 0)
+            break;
+        channels *= (size_t)tfc_shape_dim(shape, -back);
+    }
+    return channels;
+}
+
+static bool spell(const tfc_node *node, term terms[TERMS]) {
+    if (node->input_count != 2 || tfc_output_fact(tfc_node_input(node, 0))->dtype != TF_FLOAT ||
+        tfc_output_fact(tfc_node_input(node, 1))->dtype != TF_FLOAT)
+        return false;
+    if (tfc_node_is(node, "Einsum"))
+        return split_equation(node, terms);
+    if (!tfc_node_is(node, "MatMul") && !tfc_node_is(node, "BatchMatMul") && !tfc_node_is(node, "BatchMatMulV2") &&
+        !tfc_node_is(node, "BatchMatMulV3"))
+        return false;
+    spell_matmul(node, terms);
+    return true;
+}
+
+TF_Code tfc_match_product(tfc_rewrite *r, tfc_region *region, tfc_node *node, tfc_producer *out) {
+    term terms[TERMS] = {{0}};
+    if (!spell(node, terms))
+        return TF_OK;
+    *out = (tfc_producer){"_Product", .input_count = 2, .attr_count = 1, .tail = {node, 0}, .takes_addend = true};
+    for (int i = LEFT; i <= RIGHT; i++) {
+        for (out->inputs[i] = tfc_node_input(node, i); permute(out->inputs[i].node, terms[i], true);
+             out->has_grown = true)
+            out->inputs[i] = tfc_node_input(out->inputs[i].node, 0);
+    }
+    const tfc_edge *use = tfc_sole_use(out->tail);
+    if (use && permute(use->to, terms[RESULT], false)) {
+        out->tail.node = use->to;
+        out->has_grown = true;
+    }
+    out->channels = count_channels(terms, tfc_output_fact(out->tail)->shape);
+
+    tfc_bytes *equation = tfc_region_new(region, tfc_bytes, 1);
+    const char *text = tfc_region_printf(region, "%s,%s->%s", terms[LEFT], terms[RIGHT], terms[RESULT]);
+    if (!equation || !text)
+        return tfc_out_of_memory(r->status);
+    *equation = tfc_bytes_of(text);
+    out->attrs[0] = (tfc_attr){"equation", {TF_ATTR_STRING, false, 1, .strings = equation}};
+    return TF_OK;
+}

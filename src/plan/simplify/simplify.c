@@ -1,0 +1,169 @@
+/* One sweep from the arguments to the results, so that each node sees its inputs already simplified. */
+#include "base/limits.h"
+#include "op/evaluate.h"
+#include "plan/edit.h"
+#include "plan/passes.h"
+
+typedef struct sweep {
+    tfc_rewrite *r;
+    tfc_run_scope scope;
+    tfc_region region;
+    tfc_map seen;
+} sweep;
+
+static TF_Code sweep_graph(tfc_rewrite *r);
+
+/* A _Merge with one input that can be live is that input. */
+static TF_Code resolve_merge(tfc_rewrite *r, tfc_node *merge) {
+    int live = -1;
+    for (int i = 0; i < merge->input_count; i++) {
+        if (tfc_liveness_of(tfc_node_input(merge, i)) == TFC_NEVER_LIVE)
+            continue;
+        if (live >= 0)
+            return TF_OK;
+        live = i;
+    }
+    tfc_output index;
+    TFC_TRY(tfc_add_scalar(r, TF_INT32, live, &index));
+    TFC_TRY(tfc_add_gated(r, index, tfc_control_of(merge), &index));
+    tfc_move_uses((tfc_output){merge, 1}, index);
+
+    tfc_edge_connect(&merge->inputs[0], tfc_node_input(merge, live));
+    while (merge->input_count > 1)
+        tfc_edge_connect(&merge->inputs[--merge->input_count], (tfc_output){0});
+    merge->output_count = 1;
+    TFC_TRY(tfc_become(r, merge, "Identity"));
+    TFC_TRY(tfc_propagate_node(r, merge));
+    tfc_update_order(index.node);
+    return TF_OK;
+}
+
+/* In bytes, or 0 while the shape is unknown. */
+static double size_of(const tfc_fact *fact) {
+    double size = tfc_shape_is_known(fact->shape) ? (double)tfc_dtype_size(fact->dtype) : 0;
+    for (int i = 0; i < fact->shape.rank; i++)
+        size *= (double)fact->shape.dims[i];
+    return size;
+}
+
+static double growth_of(const tfc_node *node) {
+    double growth = 0;
+    for (int i = 0; i < node->input_count; i++)
+        growth -= size_of(tfc_output_fact(tfc_node_input(node, i)));
+    for (int i = 0; i < node->output_count; i++)
+        growth += size_of(&node->outputs[i]);
+    return TFC_MAX(growth, 0);
+}
+
+static bool can_fold(const tfc_rewrite *r, const tfc_node *node) {
+    if (!tfc_is_pure(node) || tfc_has_flag(node, TFC_OP_NEEDS_PLAN) || node->output_count == 0 ||
+        node->outputs[0].is_constant)
+        return false;
+    for (int i = 0; i < node->input_count; i++)
+        if (!tfc_constant_of(tfc_node_input(node, i)))
+            return false;
+    /* A constant list would lose what is known of its elements, and could not be changed in place. */
+    for (int i = 0; i < node->output_count; i++)
+        if (tfc_dtype_is(node->outputs[i].dtype, TFC_OBJECTS))
+            return false;
+    return (double)r->folded_bytes + growth_of(node) <= TFC_MAX_FOLDED_BYTES;
+}
+
+/* Finds the values of a node whose inputs are constant. One that fails is left to fail when it runs. */
+static TF_Code evaluate(sweep *s, tfc_node *node) {
+    const tfc_tensor **inputs = tfc_region_new(&s->region, const tfc_tensor *, (size_t)node->input_count);
+    tfc_tensor **outputs = tfc_region_new(&s->region, tfc_tensor *, (size_t)node->output_count);
+    if (!inputs || !outputs)
+        return tfc_out_of_memory(s->r->status);
+    for (int i = 0; i < node->input_count; i++)
+        inputs[i] = tfc_constant_of(tfc_node_input(node, i));
+    TF_Code code = tfc_evaluate(node, inputs, &s->scope, outputs, s->r->status);
+    if (code != TF_OK) {
+        node->is_ordered = true;
+        return tfc_forgive(code, s->r->status);
+    }
+    for (int i = 0; i < node->output_count; i++) {
+        if (tfc_region_defer(&s->r->graph->region, tfc_tensor_release, outputs[i]))
+            node->outputs[i] = tfc_fact_of_tensor(outputs[i], true);
+        else
+            code = tfc_out_of_memory(s->r->status);
+    }
+    s->r->folded_bytes += (size_t)growth_of(node);
+    return code;
+}
+
+/* Gives each use of an output whose value is known a Const instead. */
+static TF_Code use_constants(sweep *s, tfc_node *node) {
+    for (int i = 0; i < node->output_count; i++) {
+        tfc_output old = {node, i}, constant;
+        if (!tfc_constant_of(old) || !tfc_next_use(old, NULL))
+            continue;
+        TFC_TRY(tfc_add_constant(s->r, tfc_tensor_retain(tfc_constant_of(old)), &constant));
+        TFC_TRY(tfc_replace(s->r, old, constant));
+        TFC_TRY(tfc_merge_duplicate(s->r, constant.node, &s->seen, &s->region));
+    }
+    return TF_OK;
+}
+
+/* A reshape to the same shape, or the like. */
+static bool changes_nothing(const tfc_node *node) {
+    if (!tfc_is_pure(node) || node->op->prepare != tfc_view_inputs || node->output_count != 1)
+        return false;
+    for (int i = 1; i < node->input_count; i++)
+        if (!tfc_constant_of(tfc_node_input(node, i)))
+            return false;
+    const tfc_fact *input = tfc_output_fact(tfc_node_input(node, 0)), *output = &node->outputs[0];
+    return input->dtype == output->dtype && tfc_shape_is_known(input->shape) &&
+           tfc_shape_equal(input->shape, output->shape);
+}
+
+static TF_Code simplify_node(sweep *s, tfc_node *node) {
+    tfc_rewrite *r = s->r;
+    tfc_tidy_controls(node);
+    TFC_TRY(tfc_propagate_node(r, node));
+    if (node->liveness == TFC_NEVER_LIVE)
+        return TF_OK;
+    if (node->op == &tfc_op__Merge)
+        TFC_TRY(resolve_merge(r, node));
+    if (node->op == &tfc_op_Identity)
+        return tfc_bypass_identity(r, node);
+    if (node->body) {
+        tfc_rewrite inside = tfc_rewrite_of(r, node->body);
+        TFC_TRY(tfc_sink_constants(r, node));
+        TFC_TRY(sweep_graph(&inside));
+        r->folded_bytes = inside.folded_bytes;
+        TFC_TRY(tfc_bypass_loop(r, node));
+    }
+    if (can_fold(r, node))
+        TFC_TRY(evaluate(s, node));
+    if (!tfc_is_constant_node(node) && node != r->graph->arguments)
+        TFC_TRY(use_constants(s, node));
+    if (changes_nothing(node))
+        return tfc_replace(r, (tfc_output){node, 0}, tfc_node_input(node, 0));
+    return tfc_merge_duplicate(r, node, &s->seen, &s->region);
+}
+
+static TF_Code sweep_nodes(sweep *s) {
+    tfc_graph *graph = s->r->graph;
+    for (size_t i = 0, count = graph->nodes.count; i < count; i++) {
+        tfc_node *node = graph->nodes.items[i];
+        s->r->name = node->name;
+        s->r->first_new = graph->nodes.count;
+        TFC_TRY(simplify_node(s, node));
+    }
+    return tfc_sort_graph(s->r);
+}
+
+static TF_Code sweep_graph(tfc_rewrite *r) {
+    sweep s = {r, tfc_run_scope_of(r->runtime)};
+    TF_Code code = sweep_nodes(&s);
+    tfc_run_scope_free(&s.scope);
+    tfc_map_free(&s.seen);
+    tfc_region_free(&s.region);
+    return code;
+}
+
+TF_Code tfc_simplify(tfc_rewrite *r) {
+    TFC_TRY(sweep_graph(r));
+    return tfc_trim(r);
+}
