@@ -17,7 +17,7 @@ TF_Code tfc_broadcast_shape(tfc_infer *c) {
     return TF_OK;
 }
 
-TF_Code tfc_same_shape(tfc_infer *c) {
+TF_Code tfc_equal_operands_shape(tfc_infer *c) {
     tfc_shape *shape = &c->out[0].shape;
     *shape = tfc_input_shape(c, 0);
     for (int i = 1; i < c->input_count; i++)

@@ -44,7 +44,7 @@ typedef struct tfc_elementwise {
 
 /* Shape functions: the inputs broadcast; they have one shape; those that are not scalars do. */
 TF_Code tfc_broadcast_shape(tfc_infer *c);
-TF_Code tfc_same_shape(tfc_infer *c);
+TF_Code tfc_equal_operands_shape(tfc_infer *c);
 TF_Code tfc_same_shape_or_scalar(tfc_infer *c);
 
 /* An op's function in one type, ready to call. */

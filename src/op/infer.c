@@ -201,3 +201,29 @@ TF_Code tfc_view_inputs(tfc_infer *c) {
         TFC_TRY(tfc_set_output_view(c, i, i, 0));
     return TF_OK;
 }
+
+typedef struct packing_job {
+    const tfc_packing *packing;
+    const void *plain;
+} packing_job;
+
+static void pack(const void *context, void *packed) {
+    const packing_job *job = context;
+    job->packing->pack(job->packing->recipe.data, job->plain, packed);
+}
+
+TF_Code tfc_examine_input(tfc_infer *c, int input, const tfc_packing *packing, const void **out) {
+    const tfc_tensor *weight = c->in[input].value;
+    const tfc_derivation derivation = {
+        .source = weight,
+        .recipe = {packing->recipe, {(const char *)&packing->pack, sizeof packing->pack}},
+        .size = packing->size,
+        .fill = pack,
+        .context = &(packing_job){packing, weight->data},
+    };
+    return tfc_derive(c, &derivation, out);
+}
+
+TF_Code tfc_pack_input(tfc_infer *c, int input, const tfc_packing *packing, const void **out) {
+    return tfc_examine_input(c, input, packing, out);
+}

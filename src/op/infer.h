@@ -3,6 +3,7 @@
 
 #include "ir/graph.h"
 #include "op/runtime.h"
+#include "tensor/packing.h"
 
 /* An output that is a stretch of an input's bytes. */
 typedef struct tfc_view {
@@ -126,3 +127,13 @@ TF_Code tfc_view_inputs(tfc_infer *c);
 TFC_NODISCARD static inline TF_Code tfc_derive(tfc_infer *c, const tfc_derivation *derivation, const void **out) {
     return tfc_derived_get(&c->runtime->derived, derivation, c->region, out, c->status);
 }
+
+/* Whether an input stays the same from run to run, so that it pays to pack it. */
+static inline bool tfc_input_is_weight(const tfc_infer *c, int input) {
+    return c->in[input].is_constant;
+}
+/* Such an input in another layout, which starts on a cache line and lasts as long as the state. It is made once, for
+ * all steps and shapes. The kernel may no longer read the input's own data. */
+TFC_NODISCARD TF_Code tfc_pack_input(tfc_infer *c, int input, const tfc_packing *packing, const void **out);
+/* The same for a finding about the weight, such as whether a method suits it. The kernel may still read the input. */
+TFC_NODISCARD TF_Code tfc_examine_input(tfc_infer *c, int input, const tfc_packing *packing, const void **out);

@@ -28,6 +28,11 @@ tfc_edge *tfc_sole_use(tfc_output output) {
     return first && !tfc_next_use(output, first) ? first : NULL;
 }
 
+bool tfc_same_count(const tfc_rewrite *r, tfc_shape a, tfc_shape b) {
+    (void)r;
+    return tfc_same_dim(tfc_shape_count(a), tfc_shape_count(b));
+}
+
 bool tfc_uses_only_first_output(const tfc_node *node) {
     for (const tfc_edge *use = node->uses; use; use = use->next_use)
         if (use->from.index > 0)

@@ -37,6 +37,14 @@ static inline const tfc_tensor *tfc_constant_of(tfc_output output) {
     return tfc_output_fact(output)->is_constant ? tfc_output_fact(output)->value : NULL;
 }
 
+/* Whether it stays the same from run to run, until a variable is assigned. Its value may not be there to look at. */
+static inline bool tfc_is_weight(tfc_output output) {
+    return tfc_output_fact(output)->is_constant;
+}
+
+/* Whether two shapes are proved to have as many elements. */
+bool tfc_same_count(const tfc_rewrite *r, tfc_shape a, tfc_shape b);
+
 bool tfc_uses_only_first_output(const tfc_node *node);
 /* Whether a tensor of real numbers holds nothing but `value`. */
 bool tfc_is_filled_with(const tfc_tensor *tensor, double value);
@@ -51,7 +59,7 @@ TFC_NODISCARD TF_Code tfc_add_op(tfc_rewrite *r, const char *type, int input_cou
 TFC_NODISCARD TF_Code tfc_add_constant(tfc_rewrite *r, tfc_tensor *value, tfc_output *out);
 /* A float constant, whose elements the caller fills in before anything uses it. */
 TFC_NODISCARD TF_Code tfc_add_floats(tfc_rewrite *r, tfc_shape shape, tfc_output *out, float **elements);
-/* An int32 constant that lists the dimensions of a shape of known rank. */
+/* An integer vector that lists the dimensions of a determined shape. */
 TFC_NODISCARD TF_Code tfc_add_shape_vector(tfc_rewrite *r, tfc_shape shape, tfc_output *out);
 
 /* Gives each use of old[i] the value with[i], of the same type and shape, which may not depend on any of `old`. Pure

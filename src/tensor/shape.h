@@ -41,6 +41,25 @@ static inline bool tfc_shape_equal(tfc_shape a, tfc_shape b) {
     return a.rank == b.rank;
 }
 
+/* Whether two dimensions are proved equal. Two that are merely unknown are not. */
+static inline bool tfc_same_dim(int64_t a, int64_t b) {
+    return a == b && a != TFC_UNKNOWN;
+}
+
+/* Whether the shapes of a run's feeds settle the rank and every dimension. */
+static inline bool tfc_shape_is_determined(tfc_shape shape) {
+    for (int i = 0; i < shape.rank; i++)
+        if (shape.dims[i] == TFC_UNKNOWN)
+            return false;
+    return shape.rank >= 0;
+}
+
+/* Whether two shapes are proved equal. */
+static inline bool tfc_same_shape(tfc_shape a, tfc_shape b) {
+    return tfc_shape_is_determined(a) && tfc_shape_equal(a, b);
+}
+
+/* Whether the rank and every dimension are numbers. */
 bool tfc_shape_is_known(tfc_shape shape);
 /* Whether one tensor could have both. */
 bool tfc_shape_compatible(tfc_shape a, tfc_shape b);

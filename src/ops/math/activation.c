@@ -68,7 +68,7 @@ static double softsign_grad(double dy, double x) {
     return dy / ((1 + fabs(x)) * (1 + fabs(x)));
 }
 
-#define GRADIENT(...) TFC_ELEMENTWISE_SHAPED(tfc_same_shape, __VA_ARGS__)
+#define GRADIENT(...) TFC_ELEMENTWISE_SHAPED(tfc_equal_operands_shape, __VA_ARGS__)
 
 const tfc_op tfc_op_ReluGrad = {GRADIENT(.loops = TFC_LOOPS(TFC_BY_REALS(relu_grad)))};
 const tfc_op tfc_op_Relu6Grad = {GRADIENT(.loops = TFC_LOOPS(TFC_BY_REALS(relu6_grad)))};

@@ -49,7 +49,7 @@ static void sum_blocks(void *context, size_t begin, size_t end, int worker) {
 }
 
 static TF_Code add_n_shape(tfc_infer *c) {
-    TFC_TRY(tfc_same_shape(c));
+    TFC_TRY(tfc_equal_operands_shape(c));
     if (c->out[0].dtype != TF_VARIANT)
         return TF_OK;
     tfc_shape elements = c->in[0].content_shape;
@@ -84,7 +84,7 @@ const tfc_op tfc_op_AddN = {.flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_WIDE
                             .grad = tfc_add_n_grad};
 
 static TF_Code accumulate_shape(tfc_infer *c) {
-    TFC_TRY(tfc_same_shape(c));
+    TFC_TRY(tfc_equal_operands_shape(c));
     return tfc_merge_shapes(c, c->out[0].shape, tfc_attr_shape(c->attrs, "shape"), &c->out[0].shape);
 }
 

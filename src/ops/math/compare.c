@@ -66,8 +66,8 @@ static TF_Code equality_run(const tfc_call *k) {
 
 const tfc_op tfc_op_Equal = {EQUALITY(equal)};
 const tfc_op tfc_op_NotEqual = {EQUALITY(not_equal)};
-const tfc_op tfc_op_ApproximateEqual = {
-    TFC_ELEMENTWISE_SHAPED(tfc_same_shape, .loops = TFC_LOOPS(TFC_BY_FLOATS(is_near)), .parameter = "tolerance")};
+const tfc_op tfc_op_ApproximateEqual = {TFC_ELEMENTWISE_SHAPED(
+    tfc_equal_operands_shape, .loops = TFC_LOOPS(TFC_BY_FLOATS(is_near)), .parameter = "tolerance")};
 
 const tfc_op tfc_op_Less = {TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_REALS(less)))};
 const tfc_op tfc_op_LessEqual = {TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_REALS(less_equal)))};

@@ -3,7 +3,7 @@
 
 static TF_Code cross_shape(tfc_infer *c) {
     int64_t length;
-    TFC_TRY(tfc_same_shape(c));
+    TFC_TRY(tfc_equal_operands_shape(c));
     if (c->out[0].shape.rank == 0)
         return tfc_invalid(c, "scalars have no cross product");
     return tfc_merge_dims(c, tfc_shape_dim(c->out[0].shape, -1), 3, &length);

@@ -6,7 +6,7 @@
 #include "tensor/each_type.h"
 
 #define DERIVATIVE(name)                                                                                               \
-    TFC_ELEMENTWISE_SHAPED(tfc_same_shape, .loops = TFC_LOOPS(TFC_BY_FLOATS(name), TFC_BY_COMPLEXES(name)))
+    TFC_ELEMENTWISE_SHAPED(tfc_equal_operands_shape, .loops = TFC_LOOPS(TFC_BY_FLOATS(name), TFC_BY_COMPLEXES(name)))
 
 const tfc_op tfc_op_SigmoidGrad = {DERIVATIVE(sigmoid_grad)};
 const tfc_op tfc_op_TanhGrad = {DERIVATIVE(tanh_grad)};

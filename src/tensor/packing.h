@@ -1,0 +1,16 @@
+/* A layout of a weight that suits one kernel, and how to get there and back. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/bytes.h"
+
+typedef struct tfc_packing {
+    /* All that the layout depends on besides the weight. It is copied, and compared byte for byte, so a struct must
+     * have no padding and may point only to static data. */
+    tfc_bytes recipe;
+    size_t size; /* Of the packed form, in bytes. */
+    void (*pack)(const void *recipe, const void *plain, void *packed);
+    /* Writes every bit of the plain weight again, so that it need not be kept. NULL if the layout loses any. */
+    void (*unpack)(const void *recipe, const void *packed, void *plain);
+} tfc_packing;
