@@ -11,7 +11,7 @@ tfc_graph *tfc_graph_new(tfc_library *library) {
         return NULL;
     }
     atomic_init(&graph->refs, 1);
-    pthread_mutex_init(&graph->lock, NULL);
+    graph->lock = (tfc_mutex)TFC_MUTEX_INIT;
     return graph;
 }
 
@@ -24,7 +24,6 @@ void tfc_graph_release(void *graph) {
     tfc_graph *counted = graph;
     if (!counted || !tfc_unref(&counted->refs))
         return;
-    pthread_mutex_destroy(&counted->lock);
     tfc_map_free(&counted->names);
     tfc_vector_free(&counted->nodes);
     tfc_region_free(&counted->region);

@@ -66,8 +66,8 @@ typedef struct tfc_graph {
     bool is_loop_body;
 
     tfc_refcount refs;
-    pthread_mutex_t lock; /* Held to change a user's graph, and to read one that may be changing. */
-    atomic_size_t edits;  /* Counts changes to existing nodes, each of which outdates the sessions' plans. */
+    tfc_mutex lock;      /* Held to change a user's graph, and to read one that may be changing. */
+    atomic_size_t edits; /* Counts changes to existing nodes, each of which outdates the sessions' plans. */
 } tfc_graph;
 
 /* Shares `library`, or starts one for NULL. */

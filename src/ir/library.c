@@ -15,7 +15,7 @@ typedef struct entry {
 
 struct tfc_library {
     tfc_refcount refs;
-    pthread_mutex_t lock;
+    tfc_mutex lock;
     tfc_region region;
     tfc_map ops, functions_by_name, gradients_by_name;
     TFC_VECTOR(entry *) functions;
@@ -27,7 +27,7 @@ tfc_library *tfc_library_new(void) {
     tfc_library *library = tfc_calloc(1, sizeof *library);
     if (library) {
         atomic_init(&library->refs, 1);
-        pthread_mutex_init(&library->lock, NULL);
+        library->lock = (tfc_mutex)TFC_MUTEX_INIT;
     }
     return library;
 }
@@ -40,7 +40,6 @@ tfc_library *tfc_library_retain(tfc_library *library) {
 void tfc_library_release(tfc_library *library) {
     if (!library || !tfc_unref(&library->refs))
         return;
-    pthread_mutex_destroy(&library->lock);
     tfc_map_free(&library->ops);
     tfc_map_free(&library->functions_by_name);
     tfc_map_free(&library->gradients_by_name);

@@ -8,7 +8,7 @@
 #include "tensor/tensor.h"
 
 typedef struct tfc_derived_cache {
-    pthread_mutex_t lock;
+    tfc_mutex lock;
     tfc_map entries;
 } tfc_derived_cache;
 

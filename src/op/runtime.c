@@ -14,7 +14,7 @@ tfc_runtime tfc_bare_runtime(void) {
     return (tfc_runtime){
         .isa = tfc_isa_select(),
         .resources = TFC_EMPTY_STORE,
-        .derived = {.lock = PTHREAD_MUTEX_INITIALIZER},
+        .derived = {.lock = TFC_MUTEX_INIT},
         .refs = 1,
     };
 }

@@ -5,13 +5,13 @@
 
 /* Those of one session that are unfinished. Instalments run one at a time. */
 typedef struct tfc_partial_runs {
-    pthread_mutex_t lock;
+    tfc_mutex lock;
     tfc_map by_handle;
     size_t started;
     atomic_bool is_closed;
 } tfc_partial_runs;
 
-#define TFC_NO_PARTIAL_RUNS ((tfc_partial_runs){.lock = PTHREAD_MUTEX_INITIALIZER})
+#define TFC_NO_PARTIAL_RUNS ((tfc_partial_runs){.lock = TFC_MUTEX_INIT})
 
 /* `request` has all that the instalments may name. The caller frees *handle with tfc_free. */
 TFC_NODISCARD TF_Code tfc_partial_run_start(tfc_partial_runs *runs, tfc_session *session, const tfc_request *request,

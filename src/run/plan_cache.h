@@ -7,7 +7,7 @@
 typedef struct tfc_plan_cache {
     tfc_graph *graph;
     tfc_runtime *runtime;
-    pthread_mutex_t lock;
+    tfc_mutex lock;
     struct tfc_cached_plan *plans; /* The most recently used first. */
 } tfc_plan_cache;
 

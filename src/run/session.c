@@ -14,8 +14,7 @@ struct tfc_session {
 tfc_session *tfc_session_new(tfc_graph *graph, tfc_runtime *runtime) {
     tfc_session *session = tfc_calloc(1, sizeof *session);
     if (session)
-        session->cache =
-            (tfc_plan_cache){tfc_graph_retain(graph), tfc_runtime_retain(runtime), PTHREAD_MUTEX_INITIALIZER};
+        session->cache = (tfc_plan_cache){tfc_graph_retain(graph), tfc_runtime_retain(runtime), TFC_MUTEX_INIT};
     return session;
 }
 

@@ -32,7 +32,7 @@ void *tfc_resource_new(const tfc_object_class *class_, tfc_bytes container, tfc_
         tfc_free(key);
         return NULL;
     }
-    pthread_mutex_init(&resource->lock, NULL);
+    resource->lock = (tfc_mutex)TFC_MUTEX_INIT;
     resource->container = key;
     resource->name = key + strlen(key) + 1;
     return resource;
@@ -40,7 +40,6 @@ void *tfc_resource_new(const tfc_object_class *class_, tfc_bytes container, tfc_
 
 void tfc_resource_finish(tfc_object *object) {
     tfc_resource *resource = (tfc_resource *)object;
-    pthread_mutex_destroy(&resource->lock);
     tfc_free((void *)resource->container);
 }
 

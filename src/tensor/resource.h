@@ -10,7 +10,7 @@
 /* The first member of each kind of resource, whose class's `finish` ends with tfc_resource_finish. */
 typedef struct tfc_resource {
     tfc_object object;
-    pthread_mutex_t lock; /* Guards the rest of the resource. */
+    tfc_mutex lock; /* Guards the rest of the resource. */
     /* One allocation, which is also the store's key. Both are "" for an anonymous resource. */
     const char *container, *name;
 } tfc_resource;
@@ -29,14 +29,14 @@ void tfc_resource_finish(tfc_object *object);
 TFC_NODISCARD TF_Code tfc_resource_handle(void *resource, tfc_shape shape, tfc_tensor **out, TF_Status *status);
 
 typedef struct tfc_resource_store {
-    pthread_mutex_t lock;
+    tfc_mutex lock;
     tfc_map by_name;
 } tfc_resource_store;
 
 /* Where the seeded random ops keep their state. */
 #define TFC_RANDOM_CONTAINER "_random"
 
-#define TFC_EMPTY_STORE ((tfc_resource_store){.lock = PTHREAD_MUTEX_INITIALIZER})
+#define TFC_EMPTY_STORE ((tfc_resource_store){.lock = TFC_MUTEX_INIT})
 
 /* A new reference to the resource of that name. If there is none, `create` says whether to add a zeroed one or to fail
  * with TF_NOT_FOUND. Each class has names of its own. */

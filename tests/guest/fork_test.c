@@ -91,7 +91,7 @@ static void so_does_one_forked_while_another_thread_runs_and_plans(void **state)
     fork_during(keep_busy, use_both_sessions, 50);
 }
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static tfc_mutex mutex = TFC_MUTEX_INIT;
 
 static void *hold_a_lock(void *unused) {
     tfc_lock(&mutex);
@@ -102,7 +102,7 @@ static void *hold_a_lock(void *unused) {
 }
 
 static void find_it_free(void) {
-    assert_int_equal(pthread_mutex_trylock(&mutex), 0);
+    assert_int_equal(pthread_mutex_trylock(&mutex.native), 0);
 }
 
 static void a_fork_waits_for_a_lock_to_be_free(void **state) {

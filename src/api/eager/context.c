@@ -44,7 +44,7 @@ TFE_Context *TFE_NewContext(const TFE_ContextOptions *opts, TF_Status *status) {
     }
     atomic_init(&context->refs, 1);
     context->placement_policy = opts->placement_policy;
-    pthread_mutex_init(&context->policy_lock, NULL);
+    context->policy_lock = (tfc_mutex)TFC_MUTEX_INIT;
     return context;
 }
 
@@ -54,7 +54,6 @@ void tfc_context_release(TFE_Context *context) {
     tfc_eager_op_free(atomic_load(&context->spare));
     tfc_eager_free(context->eager);
     tfc_vector_free(&context->thread_policies);
-    pthread_mutex_destroy(&context->policy_lock);
     tfc_free(context);
 }
 
@@ -73,7 +72,7 @@ void TFE_ContextClearCaches(TFE_Context *ctx) {
 
 static tfc_thread_policy *policy_of_this_thread(const TFE_Context *context) {
     for (size_t i = 0; i < context->thread_policies.count; i++)
-        if (pthread_equal(context->thread_policies.items[i].thread, pthread_self()))
+        if (context->thread_policies.items[i].thread == tfc_this_thread())
             return &context->thread_policies.items[i];
     return NULL;
 }
@@ -86,7 +85,7 @@ void TFE_ContextSetThreadLocalDevicePlacementPolicy(TFE_Context *ctx, TFE_Contex
     if (own)
         own->policy = policy;
     else if (tfc_vector_reserve(&ctx->thread_policies, ctx->thread_policies.count + 1))
-        ctx->thread_policies.items[ctx->thread_policies.count++] = (tfc_thread_policy){pthread_self(), policy};
+        ctx->thread_policies.items[ctx->thread_policies.count++] = (tfc_thread_policy){tfc_this_thread(), policy};
     tfc_unlock(&ctx->policy_lock);
 }
 

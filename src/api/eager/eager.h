@@ -6,7 +6,7 @@
 #include "tensorflow/c/eager/c_api_experimental.h"
 
 typedef struct tfc_thread_policy {
-    pthread_t thread;
+    tfc_thread_id thread;
     TFE_ContextDevicePlacementPolicy policy;
 } tfc_thread_policy;
 
@@ -16,7 +16,7 @@ struct TFE_Context {
     _Atomic(TFE_Op *) spare; /* A deleted op, whose memory the next one takes over. */
     /* With one device these change nothing, but clients read them back. */
     TFE_ContextDevicePlacementPolicy placement_policy;
-    pthread_mutex_t policy_lock;
+    tfc_mutex policy_lock;
     TFC_VECTOR(tfc_thread_policy) thread_policies;
 };
 

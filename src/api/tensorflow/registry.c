@@ -8,7 +8,7 @@
 #include "op/registry.h"
 
 struct TF_ApiDefMap {
-    pthread_mutex_t lock;
+    tfc_mutex lock;
     tfc_api_defs *defs;
     bool has_been_read;
 };
@@ -59,7 +59,7 @@ TF_ApiDefMap *TF_NewApiDefMap(TF_Buffer *op_list_buffer, TF_Status *status) {
         tfc_status_set_out_of_memory(status);
         return NULL;
     }
-    *map = (TF_ApiDefMap){PTHREAD_MUTEX_INITIALIZER, defs};
+    *map = (TF_ApiDefMap){TFC_MUTEX_INIT, defs};
     return map;
 }
 

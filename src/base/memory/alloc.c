@@ -6,11 +6,11 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/checked.h"
 #include "base/memory/budget.h"
 #include "base/memory/poison.h"
+#include "base/os/pages.h"
 
 enum { NO_CLASS = -1, SMALLEST_SHIFT = 4, FIRST_LARGE_CLASS = 4 * 17 /* Above 8 MiB. */ };
 
@@ -71,13 +71,6 @@ static int class_of(size_t size) {
     return size_class < TFC_SIZE_CLASSES ? size_class : NO_CLASS;
 }
 
-/* Faulting weights in, a small page at a time, is half the cost of a large model's first run. */
-static void ask_for_huge_pages(char *memory, size_t size) {
-    const size_t page = 2 << 20, lead = -(uintptr_t)memory & (page - 1);
-    if (size >= lead + page)
-        (void)madvise(memory + lead, (size - lead) & ~(page - 1), MADV_HUGEPAGE);
-}
-
 static tfc_block *new_block(size_t capacity, int size_class) {
     tfc_budget *budget = this_thread.budget;
     size_t total;
@@ -89,7 +82,7 @@ static tfc_block *new_block(size_t capacity, int size_class) {
         refund(budget, total);
         return NULL;
     }
-    ask_for_huge_pages((char *)block, total);
+    tfc_prefer_huge_pages(block, total);
     *block = (tfc_block){.size_class = size_class, .budget = budget, .charge = total};
     ASAN_POISON_MEMORY_REGION(block + 1, capacity);
     return block;

@@ -20,7 +20,7 @@ static TF_Code resolve(tfc_dynamic_library *library, void *handle, TF_Status *st
 }
 
 TF_Code tfc_dynamic_library_load(tfc_dynamic_library *library, TF_Status *status) {
-    static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+    static tfc_mutex loading = TFC_MUTEX_INIT;
     if (atomic_load(&library->handle))
         return TF_OK;
     /* A fully static program must not find it: glibc would load a second libc there, in which most libraries crash. */

@@ -8,8 +8,10 @@
 #include <stdbool.h>
 
 #include "base/memory/alloc.h"
+#include "base/os/clock.h"
+#include "base/os/thread.h"
 
-enum { COUNTERS = 16 };
+enum { COUNTERS = 16, CANCELLATION_POLL_NANOSECONDS = 10000000 };
 
 static struct { alignas(TFC_ALIGNMENT) atomic_int inside; } counters[COUNTERS];
 static atomic_uint threads_seen;
@@ -67,14 +69,48 @@ static void count_in(void) {
     }
 }
 
-void tfc_lock(pthread_mutex_t *mutex) {
+void tfc_lock(tfc_mutex *mutex) {
     if (this_thread.locks_held++ == 0)
         count_in();
-    pthread_mutex_lock(mutex);
+    pthread_mutex_lock(&mutex->native);
 }
 
-void tfc_unlock(pthread_mutex_t *mutex) {
-    pthread_mutex_unlock(mutex);
+void tfc_unlock(tfc_mutex *mutex) {
+    pthread_mutex_unlock(&mutex->native);
     if (--this_thread.locks_held == 0)
         atomic_fetch_sub(this_thread.inside, 1);
+}
+
+/* Whoever cancels does not know what is being waited for, so the sleeper looks at the flag now and then. */
+static bool sleep_until_changed(atomic_uint *word, unsigned seen, int64_t deadline, const atomic_bool *is_cancelled) {
+    while (atomic_load(word) == seen) {
+        int64_t left = deadline ? deadline - tfc_nanoseconds() : TFC_FOREVER;
+        if (left < 0 || (is_cancelled && atomic_load(is_cancelled)))
+            return false;
+        if (is_cancelled && left > CANCELLATION_POLL_NANOSECONDS)
+            left = CANCELLATION_POLL_NANOSECONDS;
+        tfc_sleep_on(word, seen, left);
+    }
+    return true;
+}
+
+bool tfc_wait(tfc_condition *condition, tfc_mutex *mutex, int64_t deadline, const atomic_bool *is_cancelled) {
+    const unsigned seen = atomic_load(&condition->changes);
+    condition->has_waiters = true;
+    tfc_unlock(mutex);
+    const bool was_notified = sleep_until_changed(&condition->changes, seen, deadline, is_cancelled);
+    tfc_lock(mutex);
+    return was_notified;
+}
+
+void tfc_notify_all(tfc_condition *condition) {
+    if (!condition->has_waiters)
+        return;
+    condition->has_waiters = false;
+    atomic_fetch_add(&condition->changes, 1);
+    tfc_wake_all(&condition->changes);
+}
+
+tfc_thread_id tfc_this_thread(void) {
+    return (tfc_thread_id)&this_thread;
 }

@@ -14,7 +14,7 @@
 enum { MIB_PER_THREAD = 128 + 16, MIB_FOR_CODE = 64 };
 
 /* Each concurrent caller would reserve another buffer. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static tfc_mutex lock = TFC_MUTEX_INIT;
 static atomic_bool is_loaded;
 
 static TF_Code check_address_space(TF_Status *status) {

@@ -1,12 +1,11 @@
 /* The mutexes of critical sections. A lock is a variant, which holds its mutex until its last reference ends. */
-#include <time.h>
-
 #include "compute/resources.h"
 
 typedef struct mutex {
     tfc_resource resource;
     bool is_held;
-    pthread_t holder;
+    tfc_thread_id holder;
+    tfc_condition freed;
 } mutex;
 
 static const tfc_object_class mutex_class = {"mutex", sizeof(mutex), tfc_resource_finish};
@@ -28,19 +27,17 @@ static void finish_lock(tfc_object *object) {
     mutex *held = ((lock *)object)->held;
     tfc_lock(&held->resource.lock);
     held->is_held = false;
+    tfc_notify_all(&held->freed);
     tfc_unlock(&held->resource.lock);
     tfc_object_release(held);
 }
 
 static const tfc_object_class lock_class = {"mutex lock", sizeof(lock), finish_lock};
 
-/* By polling, so that neither a timeout, the session's end nor a fork has to wake it. */
 static TF_Code wait_until_free(const tfc_call *k, mutex *wanted) {
     while (wanted->is_held) {
         TFC_TRY(tfc_check_interruption(k->interruption, k->status));
-        tfc_unlock(&wanted->resource.lock);
-        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
-        tfc_lock(&wanted->resource.lock);
+        tfc_wait(&wanted->freed, &wanted->resource.lock, k->interruption->deadline, k->interruption->is_cancelled);
     }
     return TF_OK;
 }
@@ -49,7 +46,7 @@ static TF_Code lock_run(const tfc_call *k) {
     mutex *wanted;
     TFC_TRY(tfc_lock_input(k, 0, &mutex_class, &wanted));
     /* A run's steps share a thread, so waiting for one of them would be for ever. */
-    if (wanted->is_held && pthread_equal(wanted->holder, pthread_self()))
+    if (wanted->is_held && wanted->holder == tfc_this_thread())
         return tfc_fail(k->status, TF_DEADLINE_EXCEEDED,
                         "this thread holds mutex '%s' already; order its critical sections with control inputs",
                         wanted->resource.name);
@@ -59,7 +56,7 @@ static TF_Code lock_run(const tfc_call *k) {
         return tfc_out_of_memory(k->status);
     taken->held = tfc_object_retain(wanted);
     wanted->is_held = true;
-    wanted->holder = pthread_self();
+    wanted->holder = tfc_this_thread();
     *(lock **)k->out[0]->data = taken;
     return TF_OK;
 }

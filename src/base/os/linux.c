@@ -1,0 +1,34 @@
+/* What POSIX has no call for, on Linux. */
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/os/pages.h"
+#include "base/os/thread.h"
+
+void tfc_sleep_on(atomic_uint *word, unsigned expected, int64_t nanoseconds) {
+    /* The system call takes two longs, also where the C library's time_t is wider. */
+    const int64_t seconds = nanoseconds / 1000000000;
+    const long timeout[2] = {(long)seconds, (long)(nanoseconds % 1000000000)};
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, seconds < INT32_MAX ? timeout : NULL);
+}
+
+void tfc_wake_all(atomic_uint *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+static void advise_whole_pages(void *memory, size_t size, size_t page, int advice) {
+    const size_t lead = -(uintptr_t)memory & (page - 1);
+    if (size >= lead + page)
+        (void)madvise((char *)memory + lead, (size - lead) & ~(page - 1), advice);
+}
+
+void tfc_prefer_huge_pages(void *memory, size_t size) {
+    advise_whole_pages(memory, size, 2 << 20, MADV_HUGEPAGE);
+}
+
+void tfc_release_pages(void *memory, size_t size) {
+    advise_whole_pages(memory, size, (size_t)sysconf(_SC_PAGESIZE), MADV_DONTNEED);
+}
