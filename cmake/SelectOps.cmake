@@ -1,35 +1,41 @@
 # tfc_select_ops(OUT): the ops that a trimmed build holds, from TFC_OPS, or nothing for a full build. The linker drops
 # the code of all others.
 
-# "ADDED: USED..." adds the first ops when any of the others is used, or has been added above. A fusion whose op is
-# absent holds back, so a gap among the fused ops costs only speed.
-set(tfc_op_companions
-    "Conv2D FusedBatchNormV3: _FusedConv2D"
-    "MatMul: _FusedMatMul"
-    "BiasAdd Elu LeakyRelu Relu Relu6 Sigmoid Tanh: _FusedConv2D _FusedMatMul"
-    "Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Elu Exp Expm1 Floor Inv Log Log1p Neg: _UnaryOpsComposition"
-    "Reciprocal Relu Relu6 Rint Round Rsqrt Selu Sigmoid Sin Sinh Sqrt Square Tan Tanh: _UnaryOpsComposition"
-    "AsString StringToHashBucketFast: _TensorToHashBucketFast"
-    "ToBool: If StatelessIf While StatelessWhile"
-    "AddV2 _InRange: For"
-    "Shape: VariableShape"
-    "Gather: ResourceGather"
-    "GatherNd: ResourceGatherNd"
-    "_Conv _ConvChain Mul Reshape: Conv Conv2D Conv3D DepthwiseConv2dNative"
-    "_DepthwiseConv: DepthwiseConv2dNative"
-    "_TransposedConv: Conv2DBackpropInput Conv3DBackpropInputV2"
-    "_Product Reshape: MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum"
-    "EnsureShape: TensorListStack"
-    "_Swish: Sigmoid"
-    "_HardSigmoid _HardSwish: Relu6 Minimum ClipByValue"
-    "_Gelu _GeluTanh: Erf Erfc Tanh"
-    "_LayerNorm Reshape: Mean FusedBatchNormV3"
-    "_ScaledSoftmax: Softmax"
-    "Mul Square: Pow")
+# The clauses, "MADE... from USED...", by which the sources say which ops they add to plans: see src/op/makes.h.
+function(tfc_read_clauses out)
+    file(GLOB_RECURSE sources ${PROJECT_SOURCE_DIR}/src/*.c ${PROJECT_SOURCE_DIR}/src/*.h)
+    set(clauses "")
+    foreach(source IN LISTS sources)
+        file(READ ${source} text)
+        string(REGEX MATCHALL "(TFC_MAKES\\(|\\.makes =)([ \n]*\"[^\"]*\")+" statements "${text}")
+        foreach(statement IN LISTS statements)
+            set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+            string(REGEX REPLACE "\"[ \n]*\"" "" statement "${statement}") # Joins adjacent literals.
+            string(REGEX MATCH "\"(.*)\"" literal "${statement}")
+            string(REPLACE "," ";" listed "${CMAKE_MATCH_1}")
+            list(APPEND clauses ${listed})
+        endforeach()
+    endforeach()
+    set(${out} ${clauses} PARENT_SCOPE)
+endfunction()
 
-# What any plan may hold.
-set(tfc_essential_ops
-    Const ControlTrigger Identity NoOp Placeholder _Arguments _Branch _Chain _Handle _Loop _Merge _ReadRef _Results)
+# The ops that a clause adds to a build that holds `ops`.
+function(tfc_ops_made_by out clause ops)
+    string(REGEX MATCHALL "[^ ]+" words "${clause}")
+    list(FIND words from place)
+    list(SUBLIST words 0 ${place} made) # A length of -1 takes them all.
+    set(${out} ${made} PARENT_SCOPE)
+    if(place EQUAL -1)
+        return()
+    endif()
+    list(SUBLIST words ${place} -1 used)
+    foreach(name IN LISTS used)
+        if(name IN_LIST ops)
+            return()
+        endif()
+    endforeach()
+    set(${out} "" PARENT_SCOPE)
+endfunction()
 
 function(tfc_read_op_list out)
     set(text "${TFC_OPS}")
@@ -57,18 +63,16 @@ function(tfc_select_ops out)
     if(TFC_OPS STREQUAL "")
         return()
     endif()
-    tfc_read_op_list(listed)
-    set(ops ${listed} ${tfc_essential_ops})
-    foreach(rule IN LISTS tfc_op_companions)
-        string(REGEX MATCH "(.*): (.*)" rule "${rule}")
-        string(REPLACE " " ";" added "${CMAKE_MATCH_1}")
-        string(REPLACE " " ";" used "${CMAKE_MATCH_2}")
-        foreach(name IN LISTS used)
-            if(name IN_LIST ops)
-                list(APPEND ops ${added})
-            endif()
+    tfc_read_op_list(ops)
+    tfc_read_clauses(clauses)
+    set(before "")
+    while(NOT ops STREQUAL before) # What one clause adds, another may use.
+        set(before "${ops}")
+        foreach(clause IN LISTS clauses)
+            tfc_ops_made_by(made "${clause}" "${ops}")
+            list(APPEND ops ${made})
         endforeach()
-    endforeach()
-    list(REMOVE_DUPLICATES ops)
+        list(REMOVE_DUPLICATES ops)
+    endwhile()
     set(${out} ${ops} PARENT_SCOPE)
 endfunction()

@@ -1,7 +1,10 @@
 /* Reading the internal ops that passes.h describes. */
 #pragma once
 
+#include "op/makes.h"
 #include "op/op.h"
+
+TFC_MAKES("Const ControlTrigger Identity NoOp Placeholder _Arguments _Branch _Handle _Loop _Merge _ReadRef _Results");
 
 extern const tfc_op tfc_op_Const, tfc_op_Identity, tfc_op_NoOp, tfc_op_ControlTrigger;
 extern const tfc_op tfc_op__Branch, tfc_op__Merge, tfc_op__Handle;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "graph/add_node.h"
+#include "op/makes.h"
 #include "op/op.h"
 
 typedef struct tfc_rewrite {

@@ -57,9 +57,9 @@ static TF_Code specialize(tfc_rewrite *r, tfc_graph *plan, const tfc_shape *shap
     if (!r->runtime->optimize)
         return tfc_propagate(r);
     TFC_TRY(tfc_simplify(r));
-    for (const tfc_pass *pass = tfc_fusions; *pass; pass++) {
+    for (const tfc_fusion *rule = tfc_fusions; rule->name; rule++) {
         r->changed = false;
-        TFC_TRY(apply_everywhere(r, *pass));
+        TFC_TRY(apply_everywhere(r, rule->apply));
         if (r->changed)
             TFC_TRY(tfc_simplify(r));
     }

@@ -1,15 +1,67 @@
 /* The graph is simplified again after each pass that changes it. */
 #include "plan/fuse/fusions.h"
 
-const tfc_pass tfc_fusions[] = {
-    tfc_narrow_lists,     /* First, so that the others see the shapes. */
-    tfc_apply_identities, /* Early, so that the others meet one spelling. */
-    tfc_fuse_activations,
-    tfc_fuse_normalizations,
-    tfc_hoist_products,
-    tfc_fuse_producers,
-    tfc_chain_convolutions,
-    tfc_fuse_softmax_scales,
-    tfc_fuse_chains, /* Last, because it hides what it takes. */
-    NULL,
+const tfc_fusion tfc_fusions[] = {
+    /* This is first, so that the others see the shapes. */
+    {
+        .name = "narrow lists",
+        .makes = "EnsureShape from TensorListStack",
+        .numbers = TFC_SAME_BITS,
+        .apply = tfc_narrow_lists,
+    },
+    /* This is early, so that the others meet one spelling. */
+    {
+        .name = "identities",
+        .makes = "Mul Square from Pow",
+        .numbers = TFC_AS_GRAPPLER,
+        .apply = tfc_apply_identities,
+    },
+    {
+        .name = "activations",
+        .makes = "_Swish from Sigmoid, _HardSigmoid _HardSwish from Relu6 Minimum ClipByValue, "
+                 "_Gelu _GeluTanh from Erf Erfc Tanh",
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_fuse_activations,
+    },
+    {
+        .name = "normalizations",
+        .makes = "_LayerNorm Reshape from Mean FusedBatchNormV3",
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_fuse_normalizations,
+    },
+    {
+        .name = "hoist products",
+        .makes = "", /* It is not worth an op that the model does not have. */
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_hoist_products,
+    },
+    {
+        .name = "producers",
+        .makes = "_Conv Mul Reshape from Conv Conv2D Conv3D DepthwiseConv2dNative, "
+                 "_DepthwiseConv from DepthwiseConv2dNative, "
+                 "_TransposedConv from Conv2DBackpropInput Conv3DBackpropInputV2, "
+                 "_Product Reshape from MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum",
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_fuse_producers,
+    },
+    {
+        .name = "chain convolutions",
+        .makes = "_ConvChain from _Conv",
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_chain_convolutions,
+    },
+    {
+        .name = "softmax scales",
+        .makes = "_ScaledSoftmax from Softmax",
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_fuse_softmax_scales,
+    },
+    /* This is last, because it hides what it takes. */
+    {
+        .name = "chains",
+        .makes = "_Chain",
+        .numbers = TFC_SAME_BITS,
+        .apply = tfc_fuse_chains,
+    },
+    {0},
 };

@@ -23,5 +23,23 @@ TF_Code tfc_fuse_softmax_scales(tfc_rewrite *r);
 /* Gathers the element-wise ops that are left into passes over blocks. */
 TF_Code tfc_fuse_chains(tfc_rewrite *r);
 
-/* Ends with NULL. */
-extern const tfc_pass tfc_fusions[];
+/* What a rule does to the results. docs/architecture.md says what it may do. */
+typedef enum tfc_numeric_effect {
+    /* Every element has the bits that the graph's own ops would give. */
+    TFC_SAME_BITS,
+    /* Only rounding differs: the terms of a sum are reordered, a product is fused with its addition, or a value is kept
+     * wider. The error stays within the bound that the graph's own steps have. */
+    TFC_ROUNDS_DIFFERENTLY,
+    /* TensorFlow's optimiser makes the same rewrite, and the result is its result, however far from the graph's. */
+    TFC_AS_GRAPPLER,
+} tfc_numeric_effect;
+
+typedef struct tfc_fusion {
+    const char *name;
+    const char *makes; /* The ops that it adds, as op/makes.h describes. It holds back in a build that lacks one. */
+    tfc_numeric_effect numbers;
+    tfc_pass apply;
+} tfc_fusion;
+
+/* In the order in which they apply. The last has no name. */
+extern const tfc_fusion tfc_fusions[];

@@ -155,6 +155,8 @@ static TF_Code lower_branches(tfc_lowering *l, tfc_node *node, tfc_output select
     return tfc_node_add_control(node, branch, r->status);
 }
 
+TFC_MAKES("ToBool from If StatelessIf");
+
 TF_Code tfc_lower_if(tfc_lowering *l, tfc_node *node) {
     const tfc_func_ref sides[] = {*tfc_attr_func(node->attrs, "else_branch"),
                                   *tfc_attr_func(node->attrs, "then_branch")};
@@ -211,6 +213,8 @@ static TF_Code finish_loop(tfc_rewrite *r, tfc_node *model, new_loop *loop, cons
     return finish(r, model, outputs, tfc_control_of(loop->node));
 }
 
+TFC_MAKES("ToBool from While StatelessWhile");
+
 TF_Code tfc_lower_while(tfc_lowering *l, tfc_node *node) {
     const tfc_func_ref *cond = tfc_attr_func(node->attrs, "cond"), *body = tfc_attr_func(node->attrs, "body");
     new_loop loop;
@@ -228,6 +232,8 @@ TF_Code tfc_lower_while(tfc_lowering *l, tfc_node *node) {
     TFC_TRY(check_results(l->r, body, &step, node));
     return finish_loop(l->r, node, &loop, &step);
 }
+
+TFC_MAKES("AddV2 _InRange from For");
 
 TF_Code tfc_lower_for(tfc_lowering *l, tfc_node *node) {
     enum { INDEX, LIMIT, DELTA, STATE };

@@ -60,6 +60,8 @@ static const char *unary_op_named(tfc_bytes name) {
     return NULL;
 }
 
+TFC_MAKES("BiasAdd Elu LeakyRelu Relu Relu6 Sigmoid Tanh from _FusedConv2D _FusedMatMul");
+
 static TF_Code append_to_product(row *w, tfc_bytes name) {
     const tfc_attrs attrs = w->fused->attrs;
     if (is_named(name, "BiasAdd"))
@@ -87,15 +89,22 @@ static TF_Code lower_product(tfc_lowering *l, tfc_node *node, const char *type) 
     return finish(&w);
 }
 
+TFC_MAKES("MatMul from _FusedMatMul");
+
 TF_Code tfc_lower_fused_matmul(tfc_lowering *l, tfc_node *node) {
     return lower_product(l, node, "MatMul");
 }
+
+TFC_MAKES("Conv2D FusedBatchNormV3 from _FusedConv2D");
 
 TF_Code tfc_lower_fused_conv(tfc_lowering *l, tfc_node *node) {
     if (!tfc_attr_is(node->attrs, "filter_format", "HWIO"))
         return tfc_fail(l->r->status, TF_UNIMPLEMENTED, "only the filter format HWIO is supported");
     return lower_product(l, node, "Conv2D");
 }
+
+TFC_MAKES("Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Elu Exp Expm1 Floor Inv Log Log1p Neg Reciprocal Relu "
+          "Relu6 Rint Round Rsqrt Selu Sigmoid Sin Sinh Sqrt Square Tan Tanh from _UnaryOpsComposition");
 
 TF_Code tfc_lower_composition(tfc_lowering *l, tfc_node *node) {
     const tfc_attr_value names = tfc_attr_list(node->attrs, "op_names", TF_ATTR_STRING);
@@ -110,6 +119,8 @@ TF_Code tfc_lower_composition(tfc_lowering *l, tfc_node *node) {
     }
     return finish(&w);
 }
+
+TFC_MAKES("AsString StringToHashBucketFast from _TensorToHashBucketFast");
 
 TF_Code tfc_lower_number_hash(tfc_lowering *l, tfc_node *node) {
     row w = row_of(l, node);

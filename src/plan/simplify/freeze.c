@@ -68,6 +68,8 @@ static TF_Code watch(freezer *f, candidate *c, TF_Status *status) {
     return noted ? TF_OK : tfc_out_of_memory(status);
 }
 
+TFC_MAKES("Shape from VariableShape, Gather from ResourceGather, GatherNd from ResourceGatherNd");
+
 /* What `read` computes from the value, or a null node if there is no op for that. */
 static TF_Code add_equivalent(tfc_rewrite *r, const tfc_node *read, tfc_output value, tfc_output *out) {
     *out = (tfc_output){0};
