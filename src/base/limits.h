@@ -5,6 +5,8 @@ enum {
     TFC_MAX_RANK = 254,             /* TensorFlow's own limit. */
     TFC_MAX_CALL_DEPTH = 100,       /* Functions, branches and loops inside one another. */
     TFC_MAX_LOOP_DEPTH = 32,        /* Loops inside one another; each level takes stack. */
+    TFC_MAX_RUN_DEPTH = 16,         /* Functions that kernels call, inside one another. Likewise. */
+    TFC_MAX_DATASET_DEPTH = 256,    /* Datasets that read or hold one another. Likewise. */
     TFC_MAX_GRAPH_NODES = 4000000,  /* In one GraphDef or function. */
     TFC_MAX_PLAN_NODES = 4000000,   /* Nodes that inlining may create for one plan. */
     TFC_MAX_FOLDED_BYTES = 1 << 24, /* By how much folding may grow a plan's constants. */

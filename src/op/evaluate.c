@@ -111,6 +111,7 @@ tfc_call tfc_call_of(const tfc_node *node, const tfc_binding *binding, tfc_run_s
                       .run_resources = &scope->resources,
                       .scratch = &scope->scratch,
                       .interruption = &scope->interruption,
+                      .functions = &scope->functions,
                       .status = status};
 }
 

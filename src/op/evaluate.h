@@ -33,6 +33,7 @@ typedef struct tfc_run_scope {
     tfc_region scratch;
     tfc_region binding; /* For tfc_evaluate. */
     tfc_interruption interruption;
+    tfc_function_service functions;
 } tfc_run_scope;
 
 static inline tfc_run_scope tfc_run_scope_of(tfc_runtime *runtime) {

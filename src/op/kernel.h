@@ -3,6 +3,7 @@
 
 #include "base/os/clock.h"
 #include "ir/graph.h"
+#include "op/function_service.h"
 #include "op/runtime.h"
 
 /* What ends a run early. All zeros is nothing. */
@@ -34,9 +35,10 @@ typedef struct tfc_call {
     const tfc_isa *isa;
     tfc_pool *pool;
     tfc_runtime *runtime;
-    tfc_resource_store *run_resources;    /* Emptied when the run ends. */
-    tfc_region *scratch;                  /* Reset when the kernel returns. */
-    const tfc_interruption *interruption; /* For a kernel that may wait, or take long over small inputs. */
+    tfc_resource_store *run_resources;     /* Emptied when the run ends. */
+    tfc_region *scratch;                   /* Reset when the kernel returns. */
+    const tfc_interruption *interruption;  /* For a kernel that may wait, or take long over small inputs. */
+    const tfc_function_service *functions; /* See tfc_call_function. */
     TF_Status *status;
 } tfc_call;
 
@@ -46,6 +48,11 @@ TFC_NODISCARD void *tfc_scratch(const tfc_call *k, size_t count, size_t size);
 TFC_NODISCARD TF_Code tfc_scratch_tensor(const tfc_call *k, TF_DataType dtype, tfc_shape shape, tfc_tensor **out);
 /* The elements of an integer input as int64, converted into scratch memory if need be. NULL as for tfc_scratch. */
 TFC_NODISCARD const int64_t *tfc_input_indices(const tfc_call *k, int input);
+
+/* Runs a function as a part of this run, with its timeout, cancellation and limits. Hold no lock meanwhile. */
+TFC_NODISCARD static inline TF_Code tfc_call_function(const tfc_call *k, const tfc_invocation *invocation) {
+    return k->functions->run(k->functions->calls, invocation, k->interruption, k->status);
+}
 
 /* ---- For ops that make their outputs. They may also store a reference of their own in k->out. ---- */
 

@@ -161,5 +161,6 @@ TF_Code tfc_eager_run(tfc_eager *eager, const tfc_eager_call *call, tfc_run_scop
     if (!node.outputs)
         return tfc_out_of_memory(status);
     tfc_type_outputs(node.def, node.attrs, node.outputs);
+    scope->functions = tfc_calls_service(tfc_session_calls(eager->session));
     return run_directly(&node, call, scope, outputs, status);
 }

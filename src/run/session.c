@@ -8,13 +8,16 @@
 
 struct tfc_session {
     tfc_plan_cache cache;
+    tfc_calls calls;
     atomic_bool is_closed;
 };
 
 tfc_session *tfc_session_new(tfc_graph *graph, tfc_runtime *runtime) {
     tfc_session *session = tfc_calloc(1, sizeof *session);
-    if (session)
-        session->cache = (tfc_plan_cache){tfc_graph_retain(graph), tfc_runtime_retain(runtime), TFC_MUTEX_INIT};
+    if (!session)
+        return NULL;
+    session->cache = (tfc_plan_cache){tfc_graph_retain(graph), tfc_runtime_retain(runtime), TFC_MUTEX_INIT};
+    session->calls = tfc_calls_of(runtime);
     return session;
 }
 
@@ -25,7 +28,7 @@ void tfc_session_close(tfc_session *session) {
 void tfc_session_free(tfc_session *session) {
     if (!session)
         return;
-    tfc_plan_cache_clear(&session->cache);
+    tfc_session_forget_plans(session);
     tfc_runtime_release(session->cache.runtime);
     tfc_graph_release(session->cache.graph);
     tfc_free(session);
@@ -39,7 +42,12 @@ tfc_runtime *tfc_session_runtime(const tfc_session *session) {
     return session->cache.runtime;
 }
 
+tfc_calls *tfc_session_calls(tfc_session *session) {
+    return &session->calls;
+}
+
 void tfc_session_forget_plans(tfc_session *session) {
+    tfc_calls_forget(&session->calls);
     tfc_plan_cache_clear(&session->cache);
 }
 
@@ -50,11 +58,18 @@ static int64_t deadline_of(const tfc_session *session, const tfc_run_options *op
     return has_deadline ? deadline : 0;
 }
 
+static tfc_interruption interruption_of(const tfc_session *session, const tfc_run_options *options) {
+    if (options->outer)
+        return *options->outer;
+    return (tfc_interruption){options->is_cancelled ? options->is_cancelled : &session->is_closed,
+                              deadline_of(session, options)};
+}
+
 /* What is kept for other requests and shapes must not use up a model's memory limit. */
 static bool make_room(tfc_session *session) {
     if (!tfc_budget_was_exceeded())
         return false;
-    tfc_plan_cache_clear(&session->cache);
+    tfc_session_forget_plans(session);
     return true;
 }
 
@@ -68,8 +83,8 @@ static TF_Code run(tfc_session *session, const tfc_request *request, const tfc_t
         TFC_TRY(tfc_plan_cache_take(&session->cache, request, inputs, &program, status));
     }
     program->run.options = options;
-    program->run.scope.interruption = (tfc_interruption){
-        options->is_cancelled ? options->is_cancelled : &session->is_closed, deadline_of(session, options)};
+    program->run.scope.interruption = interruption_of(session, options);
+    program->run.scope.functions = tfc_calls_service(&session->calls);
     TF_Code code = tfc_program_run(program, request, inputs, outputs, status);
     tfc_plan_cache_put_back(&session->cache, program);
     if (code != TF_OK)

@@ -4,6 +4,7 @@
 #include "ir/graph.h"
 #include "op/runtime.h"
 #include "plan/request.h"
+#include "run/calls.h"
 
 typedef struct tfc_session tfc_session;
 
@@ -18,6 +19,7 @@ typedef struct tfc_step_report {
 typedef struct tfc_run_options {
     int64_t timeout_ms;
     const atomic_bool *is_cancelled; /* If set, stops the run in place of tfc_session_close. */
+    const tfc_interruption *outer;   /* If set, of the run that this is a part of. It replaces both of the above. */
     /* If set, each fetched tensor is lent to this instead of being stored in `outputs`, which may be NULL. A run with
      * unchanged shapes then takes no memory from the system. */
     TF_Code (*deliver)(void *context, int fetch, const tfc_tensor *tensor, TF_Status *status);
@@ -34,6 +36,7 @@ void tfc_session_free(tfc_session *session);
 
 tfc_graph *tfc_session_graph(const tfc_session *session);
 tfc_runtime *tfc_session_runtime(const tfc_session *session);
+tfc_calls *tfc_session_calls(tfc_session *session);
 
 /* Checks the request and the types of `inputs`, one for each feed, which it neither changes nor keeps. The caller owns
  * the `outputs`, one for each fetch, and may write to them; they are NULL after a failure. `options` may be NULL. It
