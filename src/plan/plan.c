@@ -6,10 +6,11 @@
 
 typedef TFC_VECTOR(const char *) op_names;
 
+/* Finds those that every run reaches. Any other fails when its turn comes, if it ever does. */
 static TF_Code find_missing_ops(const tfc_graph *graph, op_names *names, TF_Status *status) {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const tfc_node *node = graph->nodes.items[i];
-        if (node->liveness == TFC_NEVER_LIVE)
+        if (node->liveness != TFC_ALWAYS_LIVE)
             continue;
         if (node->body)
             TFC_TRY(find_missing_ops(node->body, names, status));
@@ -31,7 +32,7 @@ static TF_Code require_kernels(const tfc_graph *graph, TF_Status *status) {
     if (list.failed)
         code = tfc_out_of_memory(status);
     if (code == TF_OK && names.count > 0)
-        code = tfc_fail(status, TF_NOT_FOUND, "this run needs ops that libtfc has no kernel for: %s", list.data);
+        code = tfc_fail(status, TF_INVALID_ARGUMENT, "this run needs ops that libtfc has no kernel for: %s", list.data);
     tfc_text_free(&list);
     tfc_vector_free(&names);
     return code;

@@ -98,7 +98,7 @@ static void names_every_missing_op_that_is_needed(void **state) {
     (void)state;
     test_graph *g = test_graph_new("a = TensorDataset output_shapes=[<>] (1); b = TakeDataset output_types=[i32] "
                                    "output_shapes=[<>] a i64[]{1}; c = Neg 1");
-    expect_run_error(g, "", "b", TF_NOT_FOUND, "TensorDataset, TakeDataset");
+    expect_run_error(g, "", "b", TF_INVALID_ARGUMENT, "TensorDataset, TakeDataset");
     expect_run(g, "", "c", "-1");
     test_graph_free(g);
 }
