@@ -117,6 +117,32 @@ static void a_call_of_an_absent_function_fails_when_it_is_needed(void **state) {
     test_graph_free(g);
 }
 
+static void an_op_without_a_kernel_fails_only_the_runs_that_reach_it(void **state) {
+    (void)state;
+    test_graph *g = with_functions(X P N);
+    test_graph_define(g, "lacking", "x", X "a = Neg x; b = CollectivePermute a [[0,0]]; r = Relu b", "r");
+    test_graph_define(g, "step", "n x", N X "m = Sub n 1; r = CollectivePermute x [[0,0]]", "m r");
+    test_graph_add(g, "y = If then_branch=@lacking else_branch=@square Tout=[f32] p (x);"
+                      "w = While cond=@positive body=@step (n x); sure = lacking x");
+    expect_run(g, "x=f32{2,3} p=false", "y", "f32{4,9}");
+    expect_run_error(g, "x=f32{2,3} p=true", "y", TF_NOT_FOUND, "CollectivePermute");
+    expect_run(g, "x=f32{2,3} n=0", "w:1", "f32{2,3}");
+    expect_run_error(g, "x=f32{2,3} n=1", "w:1", TF_NOT_FOUND, "CollectivePermute");
+    expect_run_error(g, "x=f32{2,3}", "sure", TF_INVALID_ARGUMENT, "CollectivePermute");
+    test_graph_free(g);
+}
+
+static void some_mistakes_are_found_only_by_the_run_that_makes_them(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("list = TensorListFromTensor f32{1} i32[0];"
+                                   "set = TensorListSetItem list 0 7; length = TensorListLength set;"
+                                   "place = ArgMax 1.0 0; fine = TensorListLength list");
+    expect_run(g, "", "fine", "1");
+    expect_run_error(g, "", "length", TF_INVALID_ARGUMENT, "float");
+    expect_run_error(g, "", "place", TF_INVALID_ARGUMENT, "");
+    test_graph_free(g);
+}
+
 static void critical_sections_take_turns(void **state) {
     (void)state;
     test_graph *g = test_graph_new(X "m = MutexV2; first = MutexLock m; a = Neg x ^first;"
@@ -140,6 +166,8 @@ int main(void) {
         cmocka_unit_test(loops_nest_and_may_not_run_at_all),
         cmocka_unit_test(for_counts_either_way),
         cmocka_unit_test(a_call_of_an_absent_function_fails_when_it_is_needed),
+        cmocka_unit_test(an_op_without_a_kernel_fails_only_the_runs_that_reach_it),
+        cmocka_unit_test(some_mistakes_are_found_only_by_the_run_that_makes_them),
         cmocka_unit_test(critical_sections_take_turns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

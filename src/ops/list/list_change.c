@@ -39,6 +39,11 @@ const tfc_op tfc_op_TensorListPushBack = {.flags = TFC_LIST_OP, .shape = push_sh
 
 static TF_Code set_shape(tfc_infer *c) {
     TFC_TRY(tfc_when_run(c, tfc_require_single(c, 1)));
+    TF_DataType held = c->in[0].content_dtype;
+    if (c->trusts_declarations && held && held != c->in[2].dtype) { /* Of all list ops, only this one fails so late. */
+        TFC_TRY(tfc_set_output_content(c, 0, held, c->in[0].content_shape));
+        return tfc_set_output_shape(c, 0, TFC_SCALAR);
+    }
     return describe_changed(c, TFC_SCALAR, tfc_input_shape(c, 2));
 }
 

@@ -32,6 +32,8 @@ static TF_Code arg_shape(tfc_infer *c) {
     tfc_shape input = tfc_input_shape(c, 0);
     int axis;
     int64_t *dims;
+    if (c->trusts_declarations && input.rank >= 0 && input.rank <= 1) /* TensorFlow leaves the axis to the kernel. */
+        return tfc_scalar_shapes(c);
     TFC_TRY(read_axis(c, &axis));
     if (input.rank < 0)
         return TF_OK;
