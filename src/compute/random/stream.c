@@ -3,20 +3,17 @@
 
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "compute/shapes.h"
+#include "op/node_state.h"
 #include "tensor/variable.h"
 
 enum { THREEFRY = 2, AUTO_SELECT = 3 };
 
-/* It lives in the session's store, so that it outlasts bindings and is shared by plans. */
+/* The state of a node. */
 typedef struct node_stream {
-    tfc_resource resource;
-    bool is_seeded;
+    tfc_mutex lock;
     tfc_philox philox;
 } node_stream;
-
-static const tfc_object_class node_stream_class = {"random stream", sizeof(node_stream), tfc_resource_finish};
 
 TF_Code tfc_check_stream(tfc_infer *c) {
     const tfc_random_op *op = c->data;
@@ -39,44 +36,26 @@ TF_Code tfc_sampled_shape(tfc_infer *c) {
     return tfc_input_as_shape(c, tfc_node_input_span(c->node, "shape").first, &c->out[0].shape);
 }
 
-/* Eager ops have no names of their own. As in TensorFlow, those of one type with equal attributes share a stream. */
-static void describe_node(const tfc_node *node, tfc_text *text) {
-    tfc_text_printf(text, "%s %s", node->def->name, node->name);
-    for (int i = 0; i < node->attrs.count; i++) {
-        const tfc_attr_value *value = &node->attrs.items[i].value;
-        if (value->type == TF_ATTR_INT && value->count == 1)
-            tfc_text_printf(text, " %" PRId64, value->ints[0]);
-        if (value->type == TF_ATTR_TYPE && value->count == 1)
-            tfc_text_printf(text, " %s", tfc_dtype_name(value->types[0]));
-    }
+static TF_Code start_stream(tfc_infer *c) {
+    node_stream *stream = tfc_new_state(c, sizeof *stream);
+    if (!stream)
+        return tfc_out_of_memory(c->status);
+    *stream = (node_stream){TFC_MUTEX_INIT,
+                            tfc_philox_seeded(tfc_attr_int(c->attrs, "seed"), tfc_attr_int(c->attrs, "seed2"))};
+    return TF_OK;
 }
 
 TF_Code tfc_prepare_stream(tfc_infer *c) {
     const tfc_random_op *op = c->data;
-    if (op->source != TFC_FROM_NODE)
-        return TF_OK;
-    tfc_text name = {0};
-    tfc_resource *stream = NULL;
-    describe_node(c->node, &name);
-    TF_Code code = name.failed
-                       ? tfc_out_of_memory(c->status)
-                       : tfc_store_get(&c->runtime->resources, &node_stream_class, tfc_bytes_of(TFC_RANDOM_CONTAINER),
-                                       tfc_text_bytes(&name), true, &stream, c->status);
-    tfc_text_free(&name);
-    TFC_TRY(code);
-    c->state = stream;
-    return tfc_region_defer(c->region, tfc_object_release, stream) ? TF_OK : tfc_out_of_memory(c->status);
+    return op->source == TFC_FROM_NODE ? tfc_prepare_once(c, start_stream) : TF_OK;
 }
 
 static tfc_philox take_from_node(const tfc_call *k, uint64_t blocks) {
     node_stream *stream = (node_stream *)k->state;
-    tfc_lock(&stream->resource.lock);
-    if (!stream->is_seeded)
-        stream->philox = tfc_philox_seeded(tfc_attr_int(k->attrs, "seed"), tfc_attr_int(k->attrs, "seed2"));
-    stream->is_seeded = true;
+    tfc_lock(&stream->lock);
     tfc_philox start = stream->philox;
     tfc_philox_skip(&stream->philox, blocks);
-    tfc_unlock(&stream->resource.lock);
+    tfc_unlock(&stream->lock);
     return start;
 }
 
