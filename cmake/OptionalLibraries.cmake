@@ -25,6 +25,8 @@ tfc_optional_library(PNG PACKAGE libpng-dev LOSES "PNG images" SOURCES image/png
     PROBE "#include <png.h>\nint probe = sizeof &png_read_row")
 tfc_optional_library(GIF PACKAGE libgif-dev LOSES "GIF images" SOURCES image/gif.c
     PROBE "#include <gif_lib.h>\nint probe = sizeof &DGifSavedExtensionToGCB")
+tfc_optional_library(WEBP PACKAGE libwebp-dev LOSES "WebP images" SOURCES image/webp.c
+    PROBE "#include <webp/demux.h>\nint probe = sizeof &WebPAnimDecoderGetNext")
 tfc_optional_library(ICU PACKAGE libicu-dev LOSES "Unicode case mapping, scripts and encodings other than UTF-8"
     SOURCES string/icu.c PROBE "#include <unicode/ucasemap.h>\nint probe = sizeof &ucasemap_open")
 tfc_optional_library(PCRE2 PACKAGE libpcre2-dev LOSES "the regex ops" SOURCES string/regex.c string/re2_syntax.c

@@ -1,6 +1,7 @@
 /* Arguments and nodes share one set of names in a function. Outputs choose first, then inputs, then nodes. */
 #include "graph/outline.h"
 
+#include "graph/export.h"
 #include "graph/user_graph.h"
 
 /* What the function calls a node of the graph. */
@@ -160,7 +161,8 @@ static TF_Code define_node(outliner *o, const tfc_node *node, tfc_node_def *out)
     const char **inputs = tfc_region_new(o->region, const char *, (size_t)count);
     if (!inputs)
         return tfc_out_of_memory(o->status);
-    *out = (tfc_node_def){o->renamings[node->id].name, node->def->name, node->device, count, inputs, node->attrs};
+    *out = (tfc_node_def){o->renamings[node->id].name, node->def->name, node->device, count, inputs};
+    TFC_TRY(tfc_exported_attrs(node, o->region, &out->attrs, o->status));
     for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));)
         TFC_TRY(refer_to(o, edge->from, inputs++));
     o->def->signature.is_stateful |= node->def->is_stateful;

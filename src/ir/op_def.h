@@ -15,6 +15,7 @@ typedef struct tfc_attr_def {
     TF_AttrType type;
     bool is_list;
     bool has_minimum;
+    bool is_recent;                      /* TensorFlow 2.19 lacks it, so exports leave its default out. */
     int64_t minimum;                     /* Of an int, or of a list's length. */
     const tfc_attr_value *default_value; /* NULL if it is required. */
     const tfc_attr_value *allowed;       /* A list of strings or types, or NULL. */

@@ -3,7 +3,7 @@
  *   line   = NAME "(" args ")" "->" "(" args ")" ["{" attr {";" attr} "}"] {FLAG} ["removed_in" INT]
  *   args   = [arg {"," arg}]
  *   arg    = NAME ":" ["ref"] [NAME "*"] (DTYPE | NAME)          the names after the colon are attributes
- *   attr   = NAME ":" (KIND | "list(" KIND ")") [">=" INT] ["in" (SET | list)] ["=" (item | list)]
+ *   attr   = NAME ":" (KIND | "list(" KIND ")") [">=" INT] ["in" (SET | list)] ["=" (item | list) ["recent"]]
  *   list   = "[" [item {"," item}] "]"
  *   item   = 'text with \xHH' | INT | FLOAT | "true" | "false" | DTYPE | "?" | list of INT
  *
@@ -114,7 +114,8 @@ static int64_t parse_int(parser *p) {
 }
 
 static float parse_float(parser *p) {
-    tfc_bytes text = {p->at, strcspn(p->at, ",;]}")};
+    skip_spaces(p);
+    tfc_bytes text = {p->at, strcspn(p->at, ",;]} ")};
     float value = 0;
     p->at += text.size;
     if (!tfc_parse_float(text, &value))
@@ -247,6 +248,7 @@ static void parse_attr(parser *p, tfc_attr_def *attr) {
         attr->allowed = keep_value(p, parse_allowed(p, attr->type));
     if (accept(p, "="))
         attr->default_value = keep_value(p, parse_value(p, attr->type, attr->is_list));
+    attr->is_recent = attr->default_value && accept(p, "recent");
 }
 
 static void parse_attrs(parser *p, tfc_op_def *op) {

@@ -7,7 +7,7 @@
 #include "tensorflow/c/tf_datatype.h"
 
 /* One past the last type; tables indexed by type have this many entries. */
-enum { TFC_DTYPE_COUNT = TF_UINT4 + 1 };
+enum { TFC_DTYPE_COUNT = TF_FLOAT4_E2M1FN + 1 };
 #define TFC_NO_DTYPE ((TF_DataType)0)
 
 /* Kinds of type, as bits. They are macros because each_type.h tests them in #if. */
@@ -18,7 +18,7 @@ enum { TFC_DTYPE_COUNT = TF_UINT4 + 1 };
 #define TFC_BOOLS 0x010
 #define TFC_HALVES 0x020 /* half and bfloat16 */
 #define TFC_QUANTIZED 0x040
-#define TFC_NARROW 0x080 /* 8-bit floats and 4-bit integers, a byte each */
+#define TFC_NARROW 0x080 /* floats of 8 or 4 bits and integers of 4 or 2, a byte each */
 #define TFC_STRINGS 0x100
 #define TFC_OBJECTS 0x200 /* resources and variants: each element is a tfc_object pointer, or NULL */
 #define TFC_INTEGERS (TFC_SIGNED | TFC_UNSIGNED)

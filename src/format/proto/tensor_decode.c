@@ -54,9 +54,14 @@ static value_list listed_values(const Tfc__TensorProto *p) {
         return (value_list){p->resource_handle_val, p->n_resource_handle_val, sizeof(void *)};
     case TF_VARIANT:
         return (value_list){p->variant_val, p->n_variant_val, sizeof(void *)};
+    case TF_FLOAT8_E5M2:
+    case TF_FLOAT8_E4M3FN:
+    case TF_FLOAT8_E4M3FNUZ:
+    case TF_FLOAT8_E4M3B11FNUZ:
+    case TF_FLOAT8_E5M2FNUZ:
+    case TF_FLOAT4_E2M1FN:
+        return (value_list){p->float8_val.data, p->float8_val.len, 1};
     default:
-        if (p->dtype >= TFC__DATA_TYPE__DT_FLOAT8_E5M2 && p->dtype <= TFC__DATA_TYPE__DT_FLOAT8_E5M2FNUZ)
-            return (value_list){p->float8_val.data, p->float8_val.len, 1};
         return (value_list){p->int_val, p->n_int_val, sizeof(int32_t)};
     }
 }

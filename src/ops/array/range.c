@@ -11,10 +11,11 @@ static TF_Code wrong_direction(tfc_infer *c) {
 }
 
 static TF_Code count_integers(tfc_infer *c, int64_t start, int64_t limit, int64_t delta, int64_t *count) {
-    if (delta == 0 || (delta > 0 ? start > limit : start < limit))
+    const bool is_unsigned = c->out[0].dtype == TF_UINT64, ascends = is_unsigned || delta > 0;
+    const int64_t low = ascends ? start : limit, high = ascends ? limit : start;
+    if (delta == 0 || (is_unsigned ? (uint64_t)low > (uint64_t)high : low > high))
         return wrong_direction(c);
-    const uint64_t span = delta > 0 ? (uint64_t)limit - (uint64_t)start : (uint64_t)start - (uint64_t)limit;
-    const uint64_t step = delta > 0 ? (uint64_t)delta : -(uint64_t)delta;
+    const uint64_t span = (uint64_t)high - (uint64_t)low, step = ascends ? (uint64_t)delta : -(uint64_t)delta;
     return tfc_checked_add(span / step, span % step != 0, count) ? TF_OK : tfc_invalid(c, "the range is too long");
 }
 

@@ -32,3 +32,9 @@ TF_Code tfc_decode_gif(tfc_decoding *d) {
     return tfc_built_without(d->status, "giflib");
 }
 #endif
+
+#ifdef TFC_WITHOUT_WEBP
+TF_Code tfc_decode_webp(tfc_decoding *d) {
+    return tfc_built_without(d->status, "libwebp");
+}
+#endif

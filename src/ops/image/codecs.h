@@ -23,6 +23,7 @@ TFC_NODISCARD TF_Code tfc_decode_jpeg(tfc_decoding *d);
 TFC_NODISCARD TF_Code tfc_decode_png(tfc_decoding *d);
 TFC_NODISCARD TF_Code tfc_decode_gif(tfc_decoding *d);
 TFC_NODISCARD TF_Code tfc_decode_bmp(tfc_decoding *d);
+TFC_NODISCARD TF_Code tfc_decode_webp(tfc_decoding *d);
 
 /* For decoders: makes d->pixels, unless a few bytes of header ask for more than any real image needs. */
 TFC_NODISCARD TF_Code tfc_new_pixels(tfc_decoding *d, TF_DataType dtype, int64_t frames, int64_t height, int64_t width,

@@ -2,15 +2,15 @@
 #include <inttypes.h>
 
 #include "compute/shapes.h"
-#include "compute/strings.h"
 #include "ops/image/codecs.h"
 
-enum { JPEG = 1, PNG = 2, GIF = 4, BMP = 8 };
+enum { JPEG = 1, PNG = 2, GIF = 4, BMP = 8, WEBP = 16 };
 enum { MAX_PIXELS = 1 << 29 };
 
 typedef struct file_format {
     unsigned bit;
-    const char *name, *magic;
+    const char *name;
+    const char *magic; /* The first bytes, in which '?' stands for any. */
     TF_Code (*decode)(tfc_decoding *d);
 } file_format;
 
@@ -19,11 +19,13 @@ static const file_format formats[] = {
     {PNG, "PNG", "\x89PNG\r\n\x1a\n", tfc_decode_png},
     {GIF, "GIF", "GIF8", tfc_decode_gif},
     {BMP, "BMP", "BM", tfc_decode_bmp},
+    {WEBP, "WebP", "RIFF????WEBP", tfc_decode_webp},
 };
 
 typedef struct decoder {
     unsigned formats;
-    int rank; /* Unknown where it is 4 for an animation. */
+    int rank;    /* Unknown where it is 4 for an animation. */
+    bool is_rgb; /* It has no attribute for the channels. */
 } decoder;
 
 TF_Code tfc_new_pixels(tfc_decoding *d, TF_DataType dtype, int64_t frames, int64_t height, int64_t width,
@@ -35,9 +37,14 @@ TF_Code tfc_new_pixels(tfc_decoding *d, TF_DataType dtype, int64_t frames, int64
     return tfc_tensor_new(dtype, TFC_SHAPE(frames, height, width, (int64_t)channels), &d->pixels, d->status);
 }
 
+/* 0 for as many as the file has. */
+static int64_t wanted_channels(const decoder *op, tfc_attrs attrs) {
+    return op->is_rgb ? 3 : tfc_attr_int(attrs, "channels");
+}
+
 static TF_Code decode_shape(tfc_infer *c) {
     const decoder *op = c->data;
-    int64_t channels = tfc_attr_int(c->attrs, "channels"), *window = NULL;
+    int64_t channels = wanted_channels(op, c->attrs), *window = NULL;
     TFC_TRY(tfc_require_rank(c, 0, 0));
     if (channels < 0 || channels == 2 || channels > 4)
         return tfc_invalid(c, "channels must be 0, 1, 3 or 4, but is %" PRId64, channels);
@@ -48,7 +55,8 @@ static TF_Code decode_shape(tfc_infer *c) {
             return tfc_invalid(c, "crop_window must start inside the image, and have a positive size");
     }
     if (op->rank == 4)
-        return tfc_set_output_shape(c, 0, TFC_SHAPE(TFC_UNKNOWN, TFC_UNKNOWN, TFC_UNKNOWN, 3));
+        return tfc_set_output_shape(
+            c, 0, TFC_SHAPE(TFC_UNKNOWN, TFC_UNKNOWN, TFC_UNKNOWN, channels ? channels : TFC_UNKNOWN));
     if (op->rank == TFC_UNKNOWN && tfc_attr_bool(c->attrs, "expand_animations"))
         return TF_OK;
     return tfc_set_output_shape(c, 0,
@@ -56,9 +64,16 @@ static TF_Code decode_shape(tfc_infer *c) {
                                           channels ? channels : TFC_UNKNOWN));
 }
 
+static bool has_magic(tfc_bytes file, const char *magic) {
+    for (size_t i = 0; magic[i]; i++)
+        if (i == file.size || (magic[i] != '?' && magic[i] != file.data[i]))
+            return false;
+    return true;
+}
+
 static const file_format *format_of(tfc_bytes file) {
     for (size_t i = 0; i < TFC_COUNT_OF(formats); i++)
-        if (tfc_starts_with(file, formats[i].magic))
+        if (has_magic(file, formats[i].magic))
             return &formats[i];
     return NULL;
 }
@@ -82,7 +97,7 @@ static TF_Code store_pixels(const tfc_call *k, const tfc_tensor *pixels, tfc_sha
 
 static TF_Code store_image(const tfc_call *k, const tfc_tensor *pixels, bool keeps_frames) {
     if (!keeps_frames && pixels->shape.dims[0] != 1)
-        return tfc_invalid(k, "this is an animation, which only DecodeGif and DecodeImage can read");
+        return tfc_invalid(k, "this is an animation, which only DecodeGif, DecodeWebP and DecodeImage can read");
 
     return store_pixels(k, pixels, tfc_shape_slice(pixels->shape, keeps_frames ? 0 : 1, 4));
 }
@@ -91,7 +106,7 @@ static TF_Code decode_run(const tfc_call *k) {
     const decoder *op = k->data;
     tfc_decoding d = {
         .file = tfc_string_bytes(k->in[0]->data),
-        .channels = op->rank == 4 ? 3 : (size_t)tfc_attr_int(k->attrs, "channels"),
+        .channels = (size_t)wanted_channels(op, k->attrs),
         .wants_16_bits = k->out_facts[0].dtype != TF_UINT8,
         .wants_animation = op->rank != TFC_UNKNOWN || tfc_attr_bool(k->attrs, "expand_animations"),
         .attrs = k->attrs,
@@ -100,13 +115,14 @@ static TF_Code decode_run(const tfc_call *k) {
     };
     const file_format *format = format_of(d.file);
     if (!format)
-        return tfc_invalid(k, "these %zu bytes are not a JPEG, PNG, GIF or BMP file", d.file.size);
+        return tfc_invalid(k, "these %zu bytes are not a JPEG, PNG, GIF, BMP or WebP file", d.file.size);
     if (!(op->formats & format->bit))
         return tfc_invalid(k, "this is a %s file; use DecodeImage for it", format->name);
     TF_Code code = format->decode(&d);
     if (code == TF_OK)
         code = store_image(k, d.pixels,
-                           op->rank == 4 || (op->rank == TFC_UNKNOWN && format->bit == GIF && d.wants_animation));
+                           op->rank == 4 ||
+                               (op->rank == TFC_UNKNOWN && (format->bit & (GIF | WEBP)) && d.wants_animation));
     tfc_tensor_release(d.pixels);
     return code;
 }
@@ -117,11 +133,12 @@ static TF_Code decode_run(const tfc_call *k) {
         .data = &(const decoder){__VA_ARGS__},                                                                         \
     }
 
-const tfc_op tfc_op_DecodeImage = DECODE_OP(JPEG | PNG | GIF | BMP, TFC_UNKNOWN);
-const tfc_op tfc_op_DecodeJpeg = DECODE_OP(JPEG | PNG | GIF, 3);
-const tfc_op tfc_op_DecodePng = DECODE_OP(JPEG | PNG | GIF, 3);
-const tfc_op tfc_op_DecodeGif = DECODE_OP(JPEG | PNG | GIF, 4);
-const tfc_op tfc_op_DecodeBmp = DECODE_OP(BMP, 3);
+const tfc_op tfc_op_DecodeImage = DECODE_OP(JPEG | PNG | GIF | BMP | WEBP, TFC_UNKNOWN);
+const tfc_op tfc_op_DecodeJpeg = DECODE_OP(JPEG | PNG | GIF | WEBP, 3);
+const tfc_op tfc_op_DecodePng = DECODE_OP(JPEG | PNG | GIF | WEBP, 3);
+const tfc_op tfc_op_DecodeGif = DECODE_OP(JPEG | PNG | GIF | WEBP, 4, .is_rgb = true);
+const tfc_op tfc_op_DecodeWebP = DECODE_OP(JPEG | PNG | GIF | WEBP, 4);
+const tfc_op tfc_op_DecodeBmp = DECODE_OP(BMP | WEBP, 3);
 const tfc_op tfc_op_DecodeAndCropJpeg = DECODE_OP(JPEG, 3);
 
 static TF_Code measure_shape(tfc_infer *c) {
