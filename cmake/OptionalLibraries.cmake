@@ -29,8 +29,6 @@ tfc_optional_library(WEBP PACKAGE libwebp-dev LOSES "WebP images" SOURCES image/
     PROBE "#include <webp/demux.h>\nint probe = sizeof &WebPAnimDecoderGetNext")
 tfc_optional_library(ICU PACKAGE libicu-dev LOSES "Unicode case mapping, scripts and encodings other than UTF-8"
     SOURCES string/icu.c PROBE "#include <unicode/ucasemap.h>\nint probe = sizeof &ucasemap_open")
-tfc_optional_library(PCRE2 PACKAGE libpcre2-dev LOSES "the regex ops" SOURCES string/regex.c string/re2_syntax.c
-    PROBE "#define PCRE2_CODE_UNIT_WIDTH 8\n#include <pcre2.h>\nint probe = sizeof &pcre2_set_heap_limit")
 tfc_optional_library(ZLIB PACKAGE zlib1g-dev LOSES DecodeCompressed SOURCES parse/compressed.c
     PROBE "#include <zlib.h>\nint probe = sizeof &inflate")
 

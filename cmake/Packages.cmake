@@ -12,7 +12,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "libopenblas0, libjpeg62-turbo | libjpeg-turbo8, libpng16-16, libgif7, libwebpdemux2, libpcre2-8-0, zlib1g")
+    "libopenblas0, libjpeg62-turbo | libjpeg-turbo8, libpng16-16, libgif7, libwebpdemux2, zlib1g")
 if(CMAKE_CROSSCOMPILING)
     set(CPACK_GENERATOR TGZ)
 endif()

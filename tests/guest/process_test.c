@@ -146,7 +146,7 @@ static void speak_turkish(void) {
 
 static void the_locale_changes_nothing(void **state) {
     (void)state;
-#if defined(TFC_WITHOUT_PCRE2) || !defined(__GLIBC__)
+#ifndef __GLIBC__
     skip(); /* Only glibc reads what localedef writes. */
 #endif
     expect_in_child(speak_turkish);

@@ -109,9 +109,6 @@ static void a_model_opens_from_memory(void **state) {
 
 static void a_confined_model_stays_in_its_folder(void **state) {
     (void)state;
-#ifdef TFC_WITHOUT_PCRE2
-    skip(); /* The saver matches its path against a pattern. */
-#endif
     copy_test_path(TEST_DATA "/counter", "model");
     write_test_file("model/inside", "in", 2);
     write_test_file("model.txt", "out", 3);

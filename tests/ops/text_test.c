@@ -5,18 +5,6 @@
 
 #include "base/number.h"
 
-static void a_match_that_backtracks_without_end_is_stopped(void **state) {
-    (void)state;
-#ifdef TFC_WITHOUT_PCRE2
-    skip();
-#endif
-    test_graph *g = test_graph_new("x = Placeholder dtype=str; y = StaticRegexFullMatch pattern=\"(a|aa)+\" x");
-    expect_run(g, "x=str{\"aaaa\",\"aaab\"}", "y", "bool{1,0}");
-    expect_run_error(g, "x=\"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab\"", "y",
-                     TF_RESOURCE_EXHAUSTED, "limit");
-    test_graph_free(g);
-}
-
 static void dense_variants_are_stacked(void **state) {
     (void)state;
     test_graph *g =
@@ -52,7 +40,6 @@ static void numbers_read_back_as_written(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_match_that_backtracks_without_end_is_stopped),
         cmocka_unit_test(dense_variants_are_stacked),
         cmocka_unit_test(offsets_come_with_narrow_splits),
         cmocka_unit_test(numbers_read_back_as_written),
