@@ -8,9 +8,16 @@ enum {
     GROUP = 8,             /* Rows at a time, at most. */
     GROUP_ELEMENTS = 4096, /* A group stays in L1. */
     RUN = 1024,            /* Elements. Longer sums are made of such pieces, which keeps them accurate. */
+    FAR_MEAN = 8,          /* Standard deviations from zero, beyond which a mean is taken again. */
 };
 
-typedef enum term { VALUE, SQUARED_DEVIATION, EXPONENTIAL } term;
+/* What a pass adds up. */
+typedef enum term {
+    VALUE,             /* x */
+    DEVIATION,         /* x - origin */
+    SQUARED_DEVIATION, /* (x - origin)^2 */
+    EXPONENTIAL,       /* e^(x * scale - origin) */
+} term;
 
 static size_t group_size(size_t rows_left, size_t n) {
     const size_t size = n <= GROUP_ELEMENTS / GROUP ? GROUP : n < GROUP_ELEMENTS ? GROUP_ELEMENTS / n : 1;
@@ -37,13 +44,15 @@ typedef struct kept_terms {
 VEC_INLINE vf32 evaluate(term kind, vf32 x, float origin, float scale) {
     if (kind == VALUE)
         return x;
+    if (kind == EXPONENTIAL)
+        return vf32_exp2((x * scale - origin) * VF32_LOG2_E);
     const vf32 deviation = x - origin;
-    return kind == SQUARED_DEVIATION ? deviation * deviation : vf32_exp2(deviation * (scale * VF32_LOG2_E));
+    return kind == DEVIATION ? deviation : deviation * deviation;
 }
 
 VEC_INLINE float row_sum(term kind, size_t n, const float *x, float origin, float scale, const kept_terms *kept) {
     const size_t rest = n % VF32_LANES, whole = n - rest;
-    vf32 sum = vf32_zero();
+    vf32 sum = vf32_zero(), lost = vf32_zero();
     if (rest) {
         sum = vf32_select(vmask_first(rest), evaluate(kind, vf32_load_first(x + whole, rest), origin, scale), sum);
         if (kept)
@@ -57,7 +66,13 @@ VEC_INLINE float row_sum(term kind, size_t n, const float *x, float origin, floa
                 vf32_store(kept->whole_vectors + j, v);
             part += v;
         }
-        sum += part;
+        if (whole <= RUN)
+            return vf32_reduce_add(sum + part);
+        /* Kahan's summation of the pieces. What an infinite sum has lost is NaN, and must not be carried on. */
+        const vf32 addend = part + lost, before = sum;
+        sum += addend;
+        lost = addend - (sum - before);
+        lost = vf32_select(vf32_less(vf32_abs(lost), vf32_splat(INFINITY)), lost, vf32_zero());
     }
     return vf32_reduce_add(sum);
 }
@@ -69,7 +84,7 @@ static void softmax(size_t rows, size_t n, float scale, const float *x, float *y
         vf32 rests[GROUP];
         count = group_size(rows, n);
         for (size_t r = 0; r < count; r++)
-            peaks[r] = row_max(n, x + r * n);
+            peaks[r] = row_max(n, x + r * n) * scale;
         for (size_t r = 0; r < count; r++)
             factors[r] = 1 / row_sum(EXPONENTIAL, n, x + r * n, peaks[r], scale, &(kept_terms){y + r * n, &rests[r]});
         for (size_t r = 0; r < count; r++) {
@@ -95,21 +110,44 @@ static void log_softmax(size_t rows, size_t n, const float *x, float *y) {
     }
 }
 
+/* The mean of a row is `mean` plus `residue`. */
+typedef struct moments {
+    float mean, residue, variance;
+} moments;
+
+/* Where the mean dwarfs the deviations, its rounding error shows in every one of them. This measures that error, and
+ * takes the variance again about the better mean. */
+static __attribute__((noinline)) moments refined_moments(size_t n, const float *x, float rough_mean) {
+    moments m = {.mean = rough_mean + row_sum(DEVIATION, n, x, rough_mean, 1, NULL) / (float)n};
+    m.residue = row_sum(DEVIATION, n, x, m.mean, 1, NULL) / (float)n;
+    m.variance = row_sum(SQUARED_DEVIATION, n, x, m.mean, 1, NULL) / (float)n - m.residue * m.residue;
+    m.variance = m.variance < 0 ? 0 : m.variance;
+    return m;
+}
+
 static void layer_norm(size_t rows, size_t n, float epsilon, const float *gain, const float *bias, const float *x,
                        float *y) {
     for (size_t count; rows > 0; rows -= count, x += count * n, y += count * n) {
-        float means[GROUP], factors[GROUP];
+        moments all[GROUP];
+        float factors[GROUP];
         count = group_size(rows, n);
         for (size_t r = 0; r < count; r++)
-            means[r] = row_sum(VALUE, n, x + r * n, 0, 1, NULL) / (float)n;
-        for (size_t r = 0; r < count; r++)
-            factors[r] = 1 / sqrtf(row_sum(SQUARED_DEVIATION, n, x + r * n, means[r], 1, NULL) / (float)n + epsilon);
-        for (size_t r = 0; r < count; r++)
+            all[r] = (moments){.mean = row_sum(VALUE, n, x + r * n, 0, 1, NULL) / (float)n};
+        for (size_t r = 0; r < count; r++) {
+            all[r].variance = row_sum(SQUARED_DEVIATION, n, x + r * n, all[r].mean, 1, NULL) / (float)n;
+            if (all[r].mean * all[r].mean > FAR_MEAN * FAR_MEAN * all[r].variance)
+                all[r] = refined_moments(n, x + r * n, all[r].mean);
+            factors[r] = 1 / sqrtf(all[r].variance + epsilon);
+        }
+        for (size_t r = 0; r < count; r++) {
+            const vf32 mean = vf32_splat(all[r].mean), factor = vf32_splat(factors[r]);
+            const vf32 correction = vf32_splat(-all[r].residue * factors[r]);
             for (size_t i = 0; i < n; i += VF32_LANES) {
-                const vf32 normal = (vf32_load_upto(x + r * n + i, n - i) - means[r]) * factors[r];
+                const vf32 normal = vf32_fma(vf32_load_upto(x + r * n + i, n - i) - mean, factor, correction);
                 const vf32 v = vf32_fma(normal, vf32_load_upto(gain + i, n - i), vf32_load_upto(bias + i, n - i));
                 vf32_store_upto(y + r * n + i, v, n - i);
             }
+        }
     }
 }
 

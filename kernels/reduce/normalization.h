@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 typedef struct tfc_normalization_kernels {
-    /* Of scale * x, for a positive scale. */
+    /* Of x * scale, rounded as a float, for a positive scale. */
     void (*softmax)(size_t rows, size_t n, float scale, const float *x, float *y);
     void (*log_softmax)(size_t rows, size_t n, const float *x, float *y);
     /* (x - mean) / sqrt(variance + epsilon) * gain + bias, where the last two have n elements. */

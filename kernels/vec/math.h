@@ -149,13 +149,15 @@ VEC_INLINE vf32 vf32_erf(vf32 x) {
                        vf32_copysign(1 - vf32_erfc(a), x));
 }
 
-/* x times the normal distribution function, with an absolute error of about 2e-7. The polynomial is the binary
- * logarithm of the distribution's tail, which has vanished by 14. */
+/* x times the normal distribution function. The distribution's tail beyond a is e^(-a^2 / 2) P(a) / Q(a), fitted with
+ * a relative error of 4e-8 (1 + a^2) until it underflows, which is less than the rounding of a^2 costs. */
 VEC_INLINE vf32 vf32_gelu(vf32 x) {
-    static const float log_tail[] = {2.72629059e-05F, -0.000716995215F, 0.00790496916F, -0.0531339757F,
-                                     -0.458981901F,   -1.15113318F,     -0.999999642F};
-    const vf32 a = vf32_min(vf32_splat(14), vf32_abs(x));
-    return vf32_fnma(a, vf32_exp2(VF32_POLYNOMIAL(a, log_tail)), vf32_max(vf32_zero(), x));
+    static const float numerator[] = {0.0138829295F, 0.105922063F, 0.337906232F, 0.5F};
+    static const float denominator[] = {0.0348131314F, 0.265066098F, 0.887705008F, 1.47369536F, 1};
+    const vf32 a = vf32_min(vf32_splat(15), vf32_abs(x));
+    const vf32 ratio = VF32_POLYNOMIAL(a, numerator) / VF32_POLYNOMIAL(a, denominator);
+    const vf32 tail = ratio * vf32_exp2(a * a * (-VF32_LOG2_E / 2));
+    return x * vf32_select(vf32_less(x, vf32_zero()), tail, 1 - tail);
 }
 
 /* ---- Circular functions ---- */

@@ -62,6 +62,8 @@ tfc_node *tfc_graph_clone_node(tfc_graph *graph, const tfc_node *model) {
     node->def = model->def;
     node->op = model->op;
     node->attrs = model->attrs;
+    node->is_fetched = model->is_fetched;
+    node->is_in_tiny_graph = model->is_in_tiny_graph;
     for (int i = 0; i < node->output_count; i++) {
         node->outputs[i].dtype = model->outputs[i].dtype;
         node->outputs[i].is_ref = model->outputs[i].is_ref;

@@ -52,7 +52,9 @@ struct tfc_node {
     struct tfc_graph *body; /* Of a loop. It ends with the graph that holds the node. */
     tfc_liveness liveness;
     bool is_ordered; /* It, or a node before it, has an effect or may be skipped: waiting for it means something. */
-    size_t mark;     /* Whatever the present pass wants. */
+    /* TensorFlow's optimiser spares such nodes some of its rewrites, and the rules that follow it do the same. */
+    bool is_fetched, is_in_tiny_graph;
+    size_t mark; /* Whatever the present pass wants. */
 };
 
 typedef struct tfc_graph {

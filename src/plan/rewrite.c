@@ -40,13 +40,6 @@ bool tfc_uses_only_first_output(const tfc_node *node) {
     return true;
 }
 
-bool tfc_is_filled_with(const tfc_tensor *tensor, double value) {
-    for (size_t i = 0; i < tensor->count; i++)
-        if (tfc_tensor_real(tensor, i) != value)
-            return false;
-    return true;
-}
-
 TF_Code tfc_add_op(tfc_rewrite *r, const char *type, int input_count, const tfc_output *inputs, tfc_attrs attrs,
                    tfc_node **out) {
     tfc_node_spec spec = {.type = type, .name = r->name, .attrs = attrs, .input_count = input_count, .inputs = inputs};

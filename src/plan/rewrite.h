@@ -47,8 +47,6 @@ static inline bool tfc_is_weight(tfc_output output) {
 bool tfc_same_count(const tfc_rewrite *r, tfc_shape a, tfc_shape b);
 
 bool tfc_uses_only_first_output(const tfc_node *node);
-/* Whether a tensor of real numbers holds nothing but `value`. */
-bool tfc_is_filled_with(const tfc_tensor *tensor, double value);
 
 /* ---- Building. A node that ends up unused is harmless. ---- */
 

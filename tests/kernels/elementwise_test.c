@@ -55,7 +55,7 @@ static double reference(tfc_float_op op, double x, double y, double z) {
     case TFC_F32_SWISH:        return x * sigmoid(x);
     case TFC_F32_HARD_SIGMOID: return lesser(greater(x + 3, 0), 6) / 6;
     case TFC_F32_HARD_SWISH:   return x * lesser(greater(x + 3, 0), 6) / 6;
-    case TFC_F32_GELU:         return x == -INFINITY ? 0 : x * erfc(-x / sqrt(2)) / 2;
+    case TFC_F32_GELU:         return x * erfc(-x / sqrt(2)) / 2;
     case TFC_F32_GELU_TANH:    return x * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2;
     case TFC_F32_ADD:          return x + y;
     case TFC_F32_SUB:          return x - y;
@@ -75,13 +75,15 @@ static double reference(tfc_float_op op, double x, double y, double z) {
 
 /* Most are accurate relative to their result, down to where floats run out. */
 static double absolute_error(tfc_float_op op) {
-    if (op == TFC_F32_GELU || op == TFC_F32_GELU_TANH)
+    if (op == TFC_F32_GELU_TANH)
         return 3e-7;
     return op == TFC_F32_SIN || op == TFC_F32_COS ? 1e-10 : 200 * (double)FLT_MIN;
 }
 
 /* An exponential magnifies the rounding of its exponent, where that is a product. */
 static double relative_error(tfc_float_op op, double x) {
+    if (op == TFC_F32_GELU && x < 0)
+        return 1e-6 + 1.2e-7 * fmin(x * x, 200);
     return 1e-6 + (op == TFC_F32_ERFC && x > 0 ? 6e-8 * fmin(x * x, 100) : 0);
 }
 

@@ -8,8 +8,8 @@
 
 static void drops_neutral_operands_that_do_not_broadcast(void **state) {
     (void)state;
-    expect_ops(X "a = Mul 1.0 x; b = AddV2 a f32[3]{0}; c = RealDiv b 1.0; d = Sub c 0.0; y = Tan d", "x=f32[2,3]", "y",
-               "Tan");
+    expect_ops(X "a = Mul 1.0 x; b = AddV2 a f32[3]{-0.0}; c = RealDiv b 1.0; d = Sub c 0.0; y = Tan d", "x=f32[2,3]",
+               "y", "Tan");
     expect_ops(X "y = Mul x f32[2,1]{1}", "x=f32[1,3]", "y", "Mul");
     expect_ops(X "y = Mul x f32[1,1]{1}", "x=f32[3]", "y", "Mul");
     expect_ops(X "y = Mul x f32{1,1,2}", "x=f32[3]", "y", "Mul");
@@ -17,14 +17,22 @@ static void drops_neutral_operands_that_do_not_broadcast(void **state) {
     expect_ops(X "one = Const dtype=f32 value=f32[]{1}; y = Mul x one", "x=f32[3] one=f32[]{2}", "y", "Mul");
 }
 
+static void keeps_a_zero_that_changes_a_sign(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(X "a = AddV2 x 0.0; b = Sub x -0.0; y = Reciprocal a; z = Reciprocal b");
+    expect_run(g, "x=f32{-0.0}", "y z", "f32{inf} f32{inf}");
+    test_graph_free(g);
+    expect_ops("x = Placeholder dtype=i32; a = AddV2 x 0; y = Neg a", "x=i32[3]", "y", "Neg");
+}
+
 static void respells_small_powers(void **state) {
     (void)state;
-    expect_ops(X "y = Pow x 2.0", "x=f32[5]", "y", "Square");
-    expect_ops(X "y = Pow x -0.5", "x=f32[5]{1~2}", "y", "Rsqrt");
-    expect_ops(X "y = Pow x 3.0", "x=f32[5]", "y", "_Chain");
-    expect_ops(X "y = Pow x 2.5", "x=f32[5]{1~2}", "y", "Pow");
-    expect_ops(X "y = Pow x f32[2,1]{2}", "x=f32[5]", "y", "Pow");
-    expect_ops(X "n = Const dtype=f32 value=f32[]{2}; y = Pow x n", "x=f32[5] n=f32[]{4}", "y", "Pow");
+    expect_ops(X Z "y = Pow x 2.0", "x=f32[5]", "y", "Square");
+    expect_ops(X Z "y = Pow x -0.5", "x=f32[5]{1~2}", "y", "Rsqrt");
+    expect_ops(X Z "y = Pow x 3.0", "x=f32[5]", "y", "_Chain");
+    expect_ops(X Z "y = Pow x 2.5", "x=f32[5]{1~2}", "y", "Pow");
+    expect_ops(X Z "y = Pow x f32[2,1]{2}", "x=f32[5]", "y", "Pow");
+    expect_ops(X Z "n = Const dtype=f32 value=f32[]{2}; y = Pow x n", "x=f32[5] n=f32[]{4}", "y", "Pow");
 }
 
 #define STATISTICS "g = Const dtype=f32 value=f32[3]; v = Const dtype=f32 value=f32[3]{0.5~2}; m = Neg g; "
@@ -72,6 +80,27 @@ static void leaves_other_arithmetic_and_shared_gates(void **state) {
     expect_ops(X "a = AddV2 x 3.0; g = Relu6 a; y = RealDiv g f32[1,1]{6}", "x=f32[9]", "y", "_Chain RealDiv");
 }
 
+static void leaves_spellings_that_differ_as_floats(void **state) {
+    (void)state;
+    static const char *const spellings[] = {
+        X "a = AddV2 x 60.0; b = Sub a 60.0; g = Sigmoid b; y = Mul x g",
+        X "a = Mul x 0x1p100; b = Mul a 0x1p-100; g = Sigmoid b; y = Mul x g",
+        X "g = Sigmoid x; a = Mul x g; b = Mul a x; y = RealDiv b x",
+        X "a = AddV2 x 3.0000002; g = Relu6 a; y = RealDiv g 6.0",
+    };
+    for (size_t i = 0; i < sizeof spellings / sizeof *spellings; i++)
+        expect_ops(spellings[i], "x=f32{0,1e-7,-3,1e20}", "y", "_Chain");
+}
+
+static void keeps_the_tail_and_the_infinities_of_a_gelu(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(X "h = Mul 0.5 x; a = Mul x -0.70710677; g = Erfc a; y = Mul h g; "
+                                     "n = Neg y; digits = Log n");
+    expect_run(g, "x=f32{-6,-12}", "digits", "f32{-18.945009,-72.925766}");
+    expect_run(g, "x=f32{-inf,inf,nan,-1e30}", "y", "f32{nan,inf,nan,0}");
+    test_graph_free(g);
+}
+
 #define MOMENTS(axes)                                                                                                  \
     X "m = Mean keep_dims=true x " axes "; s = StopGradient m; d = SquaredDifference x s; "                            \
       "v = Mean keep_dims=true d " axes "; e = AddV2 v 0.001; r = Rsqrt e; "
@@ -89,6 +118,35 @@ static void finds_layer_norm(void **state) {
     expect_ops(X "a = Reshape x [1,6,5,1]; n = FusedBatchNormV3 data_format=NCHW a f32[6]{1} f32[6]{0} f32[0] f32[0]; "
                  "b = Reshape n [2,3,5]; c = Mul b f32[5]; y = AddV2 c f32[5]",
                "x=f32[2,3,5]", "y", "Reshape Reshape _LayerNorm");
+}
+
+static void takes_any_gain_and_bias_of_a_rows_shape(void **state) {
+    (void)state;
+    const char *fed = MOMENTS("-1") "g = Placeholder dtype=f32; b = Placeholder dtype=f32; "
+                                    "c = Sub x m; n = Mul c r; a = Mul n g; y = AddV2 a b";
+    expect_ops(fed, "x=f32[2,3,20] g=f32[20] b=f32[1,1,20]", "y", "_LayerNorm");
+    expect_ops(fed, "x=f32[2,3,20] g=f32[] b=f32[1]", "y", "_LayerNorm");
+    expect_ops(fed, "x=f32[0,3,20] g=f32[20] b=f32[20]", "y", "_LayerNorm");
+    expect_ops(fed, "x=f32[2,3,20] g=f32[20] b=f32[3,20]", "y", "_LayerNorm AddV2");
+    expect_ops(fed, "x=f32[2,3,20] g=f32[3,1] b=f32[20]", "y", "_LayerNorm _Chain");
+    expect_ops(X "k = Placeholder dtype=i32; a = Reshape x [1,-1,5,1]; ones = Fill k 1.0; zeros = Fill k 0.0; "
+                 "n = FusedBatchNormV3 data_format=NCHW a ones zeros f32[0] f32[0]; y = Reshape n [-1,5]",
+               "x=f32[6,5] k=[6]", "y", "Reshape Reshape _LayerNorm");
+}
+
+static void merges_no_constant_into_a_layer_norm(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(MOMENTS("-1") "c = Sub x m; n = Mul c r; l = AddV2 n -1e8; y = AddV2 l 1e8");
+    expect_run(g, "x=f32[1,2]{-3,3}", "y", "f32[1,2]{0,0}");
+    test_graph_free(g);
+}
+
+static void normalizes_rows_far_from_zero(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(MOMENTS("-1") "i = Mul x r; j = Mul m r; y = Sub i j");
+    expect_run(g, "x=f32[1,3]{16777213,16777214,16777214}", "y", "f32[1,3]{-1.4110422,0.7055211,0.7055211}");
+    expect_run(g, "x=f32[1,777]{1000000.1}", "y", "f32[1,777]{0}");
+    test_graph_free(g);
 }
 
 static void leaves_other_normalizations(void **state) {
@@ -121,6 +179,16 @@ static void finds_softmax_and_its_scale(void **state) {
     expect_ops(scaled, "x=f32[3,5]", "y", "_ScaledSoftmax");
     expect_ops(scaled, "x=f32[3,5]", "y a", "RealDiv Softmax");
     expect_ops(X "a = Mul x -2.0; y = Softmax a", "x=f32[3,5]", "y", "Mul Softmax");
+}
+
+static void rounds_scaled_logits_as_the_graph_does(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(X "a = Mul x 0.1; y = Softmax a; c = Mul x 2e-38; z = Softmax c");
+    /* The two products round to one float. */
+    expect_run(g, "x=f32[1,2]{-1500000384,-1500000512}", "y", "f32[1,2]{0.5,0.5}");
+    /* The difference of the logits overflows, and that of the products does not. */
+    expect_run(g, "x=f32[1,2]{2e38,-2e38}", "z", "f32[1,2]{0.99966465,0.00033535}");
+    test_graph_free(g);
 }
 
 static void chains_ops_of_one_shape(void **state) {
@@ -164,13 +232,20 @@ static void keeps_a_live_result_out_of_a_chain_that_is_skipped(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(drops_neutral_operands_that_do_not_broadcast),
+        cmocka_unit_test(keeps_a_zero_that_changes_a_sign),
         cmocka_unit_test(respells_small_powers),
         cmocka_unit_test(unfolds_batch_norm_with_constant_statistics),
         cmocka_unit_test(finds_activations_however_they_are_spelled),
         cmocka_unit_test(leaves_other_arithmetic_and_shared_gates),
+        cmocka_unit_test(leaves_spellings_that_differ_as_floats),
+        cmocka_unit_test(keeps_the_tail_and_the_infinities_of_a_gelu),
         cmocka_unit_test(finds_layer_norm),
+        cmocka_unit_test(takes_any_gain_and_bias_of_a_rows_shape),
+        cmocka_unit_test(merges_no_constant_into_a_layer_norm),
+        cmocka_unit_test(normalizes_rows_far_from_zero),
         cmocka_unit_test(leaves_other_normalizations),
         cmocka_unit_test(finds_softmax_and_its_scale),
+        cmocka_unit_test(rounds_scaled_logits_as_the_graph_does),
         cmocka_unit_test(chains_ops_of_one_shape),
         cmocka_unit_test(gives_a_chain_several_outputs_unless_it_would_wait_for_itself),
         cmocka_unit_test(cuts_a_long_chain),

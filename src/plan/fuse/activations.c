@@ -1,4 +1,14 @@
-/* Activations that graphs spell out: each is a polynomial in x and a gate, which is a function of a polynomial in x. */
+/* Activations that graphs spell out become one op each, in whatever order their products and sums are written:
+ *
+ *     x * Sigmoid(x)                                           ->   _Swish(x)
+ *     Relu6(x + 3) / 6                                         ->   _HardSigmoid(x)
+ *     x * Relu6(x + 3) / 6                                     ->   _HardSwish(x)
+ *     x / 2 * (1 + Erf(x / sqrt 2))                            ->   _Gelu(x)
+ *     x / 2 * Erfc(-x / sqrt 2)                                ->   _Gelu(x)
+ *     x / 2 * (1 + Tanh(sqrt(2 / pi) * (x + 0.044715 x^3)))    ->   _GeluTanh(x)
+ *
+ * The one op in each that is not arithmetic is its gate. The fused ops give what the graph gives for NaN and for the
+ * infinities, and are at least as accurate in the tails. */
 #include <math.h>
 
 #include "plan/fuse/fusions.h"
@@ -6,32 +16,62 @@
 
 enum { MAX_STEPS = 5 }; /* Of arithmetic, from x to the gate and from the gate to the result. */
 
+enum { X, GATE }; /* The variables. */
+
 typedef struct activation {
     const char *op;
     tfc_float_op gate;
-    tfc_polynomial argument, result; /* Powers are those of x and of the gate. */
+    tfc_polynomial argument; /* Of the gate. */
+    tfc_polynomial result;
 } activation;
 
 #define ROOT_2_OVER_PI (M_2_SQRTPI * M_SQRT1_2)
 
 /* Where one extends another, the longer comes first. */
 static const activation activations[] = {
-    {"_Swish", TFC_F32_SIGMOID, {1, {{1, {1}}}}, {1, {{1, {1, 1}}}}},
-    {"_HardSwish", TFC_F32_RELU6, {2, {{1, {1}}, {3}}}, {1, {{1.0 / 6, {1, 1}}}}},
-    {"_HardSigmoid", TFC_F32_RELU6, {2, {{1, {1}}, {3}}}, {1, {{1.0 / 6, {0, 1}}}}},
-    {"_Gelu", TFC_F32_ERF, {1, {{M_SQRT1_2, {1}}}}, {2, {{0.5, {1}}, {0.5, {1, 1}}}}},
-    {"_Gelu", TFC_F32_ERFC, {1, {{-M_SQRT1_2, {1}}}}, {1, {{0.5, {1, 1}}}}},
-    {"_GeluTanh",
-     TFC_F32_TANH,
-     {2, {{ROOT_2_OVER_PI, {1}}, {ROOT_2_OVER_PI * 0.044715, {3}}}},
-     {2, {{0.5, {1}}, {0.5, {1, 1}}}}},
+    {
+        .op = "_Swish",
+        .gate = TFC_F32_SIGMOID,
+        .argument = TFC_POLYNOMIAL({1, {[X] = 1}}),
+        .result = TFC_POLYNOMIAL({1, {[X] = 1, [GATE] = 1}}),
+    },
+    {
+        .op = "_HardSwish",
+        .gate = TFC_F32_RELU6,
+        .argument = TFC_POLYNOMIAL({1, {[X] = 1}}, {3}),
+        .result = TFC_POLYNOMIAL({1.0 / 6, {[X] = 1, [GATE] = 1}}),
+    },
+    {
+        .op = "_HardSigmoid",
+        .gate = TFC_F32_RELU6,
+        .argument = TFC_POLYNOMIAL({1, {[X] = 1}}, {3}),
+        .result = TFC_POLYNOMIAL({1.0 / 6, {[GATE] = 1}}),
+    },
+    {
+        .op = "_Gelu",
+        .gate = TFC_F32_ERF,
+        .argument = TFC_POLYNOMIAL({M_SQRT1_2, {[X] = 1}}),
+        .result = TFC_POLYNOMIAL({0.5, {[X] = 1}}, {0.5, {[X] = 1, [GATE] = 1}}),
+    },
+    {
+        .op = "_Gelu",
+        .gate = TFC_F32_ERFC,
+        .argument = TFC_POLYNOMIAL({-M_SQRT1_2, {[X] = 1}}),
+        .result = TFC_POLYNOMIAL({0.5, {[X] = 1, [GATE] = 1}}),
+    },
+    {
+        .op = "_GeluTanh",
+        .gate = TFC_F32_TANH,
+        .argument = TFC_POLYNOMIAL({ROOT_2_OVER_PI, {[X] = 1}}, {ROOT_2_OVER_PI * 0.044715, {[X] = 3}}),
+        .result = TFC_POLYNOMIAL({0.5, {[X] = 1}}, {0.5, {[X] = 1, [GATE] = 1}}),
+    },
 };
 
 /* x may itself be the result of arithmetic, so each tensor on the way back from the gate is tried. */
 static tfc_output find_input(const activation *wanted, const tfc_node *gate) {
     tfc_output argument = tfc_node_input(gate, 0), x = argument;
     for (int i = 0; i <= MAX_STEPS && x.node; i++, x = tfc_arithmetic_source(x))
-        if (tfc_expands_to(&(tfc_basis){{x}}, argument, &wanted->argument))
+        if (tfc_expands_to((tfc_output[TFC_VARIABLES]){[X] = x}, argument, &wanted->argument))
             return x;
     return (tfc_output){0};
 }
@@ -39,7 +79,7 @@ static tfc_output find_input(const activation *wanted, const tfc_node *gate) {
 static tfc_output find_result(const activation *wanted, tfc_output x, tfc_output gate) {
     tfc_output y = gate;
     for (int i = 0; i < MAX_STEPS && (y = tfc_next_junction(y)).node; i++)
-        if (tfc_expands_to(&(tfc_basis){{x, gate}}, y, &wanted->result))
+        if (tfc_expands_to((tfc_output[TFC_VARIABLES]){[X] = x, [GATE] = gate}, y, &wanted->result))
             return y;
     return (tfc_output){0};
 }
@@ -49,7 +89,10 @@ static TF_Code fuse_around_gate(tfc_rewrite *r, tfc_node *gate) {
         const activation *wanted = &activations[i];
         if (tfc_kernel_of(gate) != wanted->gate)
             continue;
-        tfc_output x = find_input(wanted, gate), y = x.node ? find_result(wanted, x, (tfc_output){gate}) : x;
+        const tfc_output x = find_input(wanted, gate);
+        if (!x.node)
+            continue;
+        const tfc_output y = find_result(wanted, x, (tfc_output){gate});
         if (y.node)
             return tfc_replace_by_op(r, y, wanted->op, 1, &x, (tfc_attrs){0});
     }

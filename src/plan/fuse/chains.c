@@ -1,6 +1,10 @@
-/* Gathers connected element-wise ops on floats of one shape into a _Chain. A group grows backward from its last node,
- * and groups are made from the end of the graph toward its start, so every node that a pass has added comes later than
- * the group at hand, as its id says. */
+/* Connected element-wise ops on floats of one shape become a _Chain, which takes each block through all of them. Every
+ * step runs its op's own loop, so the results keep their bits.
+ *
+ *     a = x * z;  b = Tanh(a);  y = b - a   ->   y = _Chain(x, z)
+ *
+ * A group grows backward from its last node, and groups are made from the end of the graph toward its start. So every
+ * node that this pass has added comes later than the group at hand, as its id says. */
 #include "compute/elementwise.h"
 #include "ops/fused/chain.h"
 #include "plan/forms.h"
@@ -10,6 +14,7 @@ enum { MOST_USES = 64 }; /* Of a member. Each group that meets a node walks its 
 
 /* Members are listed latest first. */
 typedef struct group {
+    const tfc_output *guards; /* Of every node that was there before the pass, by id. */
     int count;
     tfc_node *members[TFC_MAX_CHAIN_STEPS];
     int input_count;
@@ -30,33 +35,49 @@ static int input_index(const group *g, tfc_output tensor) {
     return -1;
 }
 
-/* What decides whether a run skips the node: nothing, which is 0, or the address of the one side of a branch that does,
- * or of the node at which several such causes meet. Those of its inputs are in their marks. */
-static size_t condition_of(const tfc_node *node) {
-    size_t condition = 0;
-    for (const tfc_edge *edge = NULL; node->liveness != TFC_ALWAYS_LIVE && (edge = tfc_node_next_edge(node, edge));) {
-        bool is_side = edge->from.node->op == &tfc_op__Branch && edge->from.index != TFC_CONTROL;
-        size_t cause = is_side ? (uintptr_t)tfc_output_fact(edge->from) : edge->from.node->mark;
-        if (node->op == &tfc_op__Merge || (condition && cause && cause != condition))
-            return (uintptr_t)node;
-        condition = cause ? cause : condition;
+/* A node's guard is what decides whether a run skips it. It is one side of a branch, or the control output of a node
+ * at which several guards meet, or a null node if no run skips it. Nodes with equal guards are skipped together.
+ * `guards` has those of the earlier nodes, by id. */
+static tfc_output guard_of(const tfc_output guards[], tfc_node *node) {
+    tfc_output guard = {0};
+    if (node->liveness == TFC_ALWAYS_LIVE)
+        return guard;
+    const tfc_output meeting = {node, TFC_CONTROL};
+    if (node->op == &tfc_op__Merge)
+        return meeting;
+    for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));) {
+        const bool is_side = edge->from.node->op == &tfc_op__Branch && edge->from.index != TFC_CONTROL;
+        const tfc_output inherited = is_side ? edge->from : guards[edge->from.node->id];
+        if (!inherited.node)
+            continue;
+        if (guard.node && !tfc_output_equal(guard, inherited))
+            return meeting;
+        guard = inherited;
     }
-    return condition;
+    return guard;
 }
 
-/* Its checks on shapes must be those of broadcasting, or have been passed already. */
+/* A chain checks only that its inputs broadcast. An op that asks for more, such as BiasAdd, must be sure to get it. */
+static bool needs_no_shape_check(const tfc_node *node) {
+    const tfc_shape result = node->outputs[0].shape;
+    for (int i = 0; i < node->input_count && node->op->shape != tfc_broadcast_shape; i++) {
+        const tfc_shape operand = tfc_output_fact(tfc_node_input(node, i))->shape;
+        const tfc_shape last_axes = tfc_shape_slice(result, result.rank - operand.rank, result.rank);
+        const bool was_checked = tfc_shape_is_known(operand) && tfc_shape_is_known(result);
+        if (!was_checked && !tfc_same_shape(operand, last_axes))
+            return false;
+    }
+    return true;
+}
+
 static bool is_chainable(const tfc_rewrite *r, const tfc_node *node) {
     const tfc_elementwise *function = tfc_elementwise_of(node);
     if (!function || node->outputs[0].shape.rank < 0)
         return false;
-    TF_DataType dtype = tfc_output_fact(tfc_node_input(node, node->input_count - 1))->dtype;
-    if (!tfc_dtype_is(dtype, TFC_FLOATS) ||
-        !tfc_function_in_type(r->runtime->isa, function, node->input_count, dtype, 0).loop)
-        return false;
-    for (int i = 0; i < node->input_count && node->op->shape != tfc_broadcast_shape; i++)
-        if (!tfc_shape_is_known(tfc_output_fact(tfc_node_input(node, i))->shape))
-            return false;
-    return true;
+    const TF_DataType dtype = tfc_output_fact(tfc_node_input(node, node->input_count - 1))->dtype;
+    return tfc_dtype_is(dtype, TFC_FLOATS) &&
+           tfc_function_in_type(r->runtime->isa, function, node->input_count, dtype, 0).loop &&
+           needs_no_shape_check(node);
 }
 
 /* A result that others use becomes one more output. They must all come after the group, or it would be waiting for
@@ -67,10 +88,15 @@ static bool can_join(const tfc_rewrite *r, const group *g, const tfc_node *node)
         !tfc_shape_equal(node->outputs[0].shape, last->outputs[0].shape) ||
         g->input_count - 1 + node->input_count > TFC_MAX_BROADCAST_INPUTS)
         return false;
-    bool may_export = node->mark == last->mark && tfc_shape_is_known(last->outputs[0].shape);
-    for (const tfc_edge *use = node->uses; use; use = use->next_use)
-        if (use->input == TFC_CONTROL || (member_index(g, use->to) < 0 && (!may_export || use->to->id < last->id)))
+    const bool may_export =
+        tfc_output_equal(g->guards[node->id], g->guards[last->id]) && tfc_shape_is_determined(last->outputs[0].shape);
+    for (const tfc_edge *use = node->uses; use; use = use->next_use) {
+        if (use->input == TFC_CONTROL)
             return false;
+        const bool is_outside = member_index(g, use->to) < 0;
+        if (is_outside && (!may_export || use->to->id < last->id))
+            return false;
+    }
     return true;
 }
 
@@ -102,6 +128,7 @@ static bool is_used_outside(const group *g, const tfc_node *node) {
     return false;
 }
 
+/* As ops/fused/chain.h numbers them: the inputs, and then the members from the earliest on. */
 static int value_number(const group *g, tfc_output tensor) {
     int member = member_index(g, tensor.node);
     return member < 0 ? input_index(g, tensor) : g->input_count + g->count - 1 - member;
@@ -143,14 +170,12 @@ static TF_Code replace_group(tfc_rewrite *r, const group *g) {
     return tfc_replace_all(r, outputs, old, fused);
 }
 
-TF_Code tfc_fuse_chains(tfc_rewrite *r) {
-    for (size_t id = 0; id < r->graph->nodes.count; id++)
-        r->graph->nodes.items[id]->mark = condition_of(r->graph->nodes.items[id]);
+static TF_Code replace_groups(tfc_rewrite *r, const tfc_output guards[]) {
     for (size_t id = r->graph->nodes.count; id-- > 0;) {
         tfc_node *last = r->graph->nodes.items[id];
         if (!last || !is_chainable(r, last))
             continue;
-        group g = {0};
+        group g = {.guards = guards};
         for (tfc_node *node = last; node; node = next_member(r, &g))
             join(&g, node);
         r->name = last->name;
@@ -158,4 +183,15 @@ TF_Code tfc_fuse_chains(tfc_rewrite *r) {
             TFC_TRY(replace_group(r, &g));
     }
     return TF_OK;
+}
+
+TF_Code tfc_fuse_chains(tfc_rewrite *r) {
+    tfc_output *guards = tfc_calloc(r->graph->nodes.count, sizeof *guards);
+    if (!guards)
+        return tfc_out_of_memory(r->status);
+    for (size_t id = 0; id < r->graph->nodes.count; id++)
+        guards[id] = guard_of(guards, r->graph->nodes.items[id]);
+    const TF_Code code = replace_groups(r, guards);
+    tfc_free(guards);
+    return code;
 }

@@ -9,25 +9,40 @@ const tfc_fusion tfc_fusions[] = {
         .numbers = TFC_SAME_BITS,
         .apply = tfc_narrow_lists,
     },
+    /* This comes before the graph is changed, so that it sees what Grappler sees. */
+    {
+        .name = "Grappler's forms",
+        .makes = "LogSoftmax Log1p from Log, Expm1 from Exp, Mul Reciprocal Rsqrt Sqrt Square from Pow, "
+                 "Greater GreaterEqual Less LessEqual from LogicalNot, ArgMax ArgMin from ArgMax ArgMin, "
+                 "Max Min from Max Min",
+        .numbers = TFC_AS_GRAPPLER,
+        .apply = tfc_apply_grappler_forms,
+    },
     /* This is early, so that the others meet one spelling. */
     {
         .name = "identities",
-        .makes = "Mul Square from Pow",
-        .numbers = TFC_AS_GRAPPLER,
+        .makes = "",
+        .numbers = TFC_SAME_BITS,
         .apply = tfc_apply_identities,
     },
     {
         .name = "activations",
-        .makes = "_Swish from Sigmoid, _HardSigmoid _HardSwish from Relu6 Minimum ClipByValue, "
+        .makes = "_Swish from Sigmoid, _HardSigmoid _HardSwish from Relu6, "
                  "_Gelu _GeluTanh from Erf Erfc Tanh",
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_fuse_activations,
     },
     {
-        .name = "normalizations",
+        .name = "layer norms",
         .makes = "_LayerNorm Reshape from Mean FusedBatchNormV3",
         .numbers = TFC_ROUNDS_DIFFERENTLY,
-        .apply = tfc_fuse_normalizations,
+        .apply = tfc_fuse_layer_norms,
+    },
+    {
+        .name = "softmaxes",
+        .makes = "Softmax from Exp",
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_fuse_softmaxes,
     },
     {
         .name = "hoist products",
@@ -53,7 +68,7 @@ const tfc_fusion tfc_fusions[] = {
     {
         .name = "softmax scales",
         .makes = "_ScaledSoftmax from Softmax",
-        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .numbers = TFC_AS_GRAPPLER,
         .apply = tfc_fuse_softmax_scales,
     },
     /* This is last, because it hides what it takes. */

@@ -1,17 +1,20 @@
-/* The passes that run once input shapes are bound. fusions.c gives their order. Shapes that depend on data are still
- * unknown then, and so are dimensions that a session has seen take too many values. */
+/* The rules that rewrite a plan for speed, or to give TensorFlow's answer. fusions.c lists them in order. */
 #pragma once
 
 #include "plan/rewrite.h"
 
 /* Says what shapes the items of a loop's lists have, where the model leaves that open. */
 TF_Code tfc_narrow_lists(tfc_rewrite *r);
-/* Drops neutral operands, and respells small powers and batch normalisation with constant statistics. */
+/* Puts LogSoftmax, Expm1 and the like where TensorFlow's optimiser does. */
+TF_Code tfc_apply_grappler_forms(tfc_rewrite *r);
+/* Drops neutral operands. */
 TF_Code tfc_apply_identities(tfc_rewrite *r);
 /* Makes one op of a swish, a GELU or their kin. */
 TF_Code tfc_fuse_activations(tfc_rewrite *r);
-/* Makes one op of a layer normalisation or a softmax. */
-TF_Code tfc_fuse_normalizations(tfc_rewrite *r);
+/* Makes one op of a layer normalisation. */
+TF_Code tfc_fuse_layer_norms(tfc_rewrite *r);
+/* Makes one op of a softmax. */
+TF_Code tfc_fuse_softmaxes(tfc_rewrite *r);
 /* Multiplies a whole sequence by the weights that a loop would apply to each of its steps. */
 TF_Code tfc_hoist_products(tfc_rewrite *r);
 /* Folds padding, transposition, scales, biases, residuals and activations into products and convolutions. */

@@ -4,50 +4,30 @@
 #include "compute/channels.h"
 #include "compute/elementwise.h"
 #include "plan/fuse/fusions.h"
-#include "plan/fuse/polynomial.h"
+#include "plan/fuse/operands.h"
 
-/* Whether input `input` is a constant that holds only `value`, and does not widen the other input. */
-static bool is_uniform_operand(const tfc_node *node, int input, double value) {
-    const tfc_tensor *constant = tfc_constant_of(tfc_node_input(node, input));
-    tfc_shape other = tfc_output_fact(tfc_node_input(node, 1 - input))->shape;
-    if (!constant || !tfc_dtype_is(constant->dtype, TFC_REALS) || constant->shape.rank > TFC_MAX(other.rank, 0))
+/* Only one of the two zeros is neutral for floats, because -0 + 0 is +0. */
+static bool is_neutral(const tfc_node *node, tfc_float_op op, int input) {
+    double value;
+    if (!tfc_uniform_operand(node, input, &value))
         return false;
-    for (int axis = -1; axis >= -constant->shape.rank; axis--)
-        if (tfc_shape_dim(constant->shape, axis) != 1 &&
-            tfc_shape_dim(constant->shape, axis) != tfc_shape_dim(other, axis))
-            return false;
-    return tfc_is_filled_with(constant, value);
+    if (op == TFC_F32_MUL || op == TFC_F32_DIV)
+        return value == 1;
+    const bool is_negative = signbit(value);
+    return value == 0 && (tfc_dtype_is(node->outputs[0].dtype, TFC_INTEGERS) || is_negative == (op == TFC_F32_ADD));
 }
 
-/* x + 0, x - 0, x * 1 and x / 1. The first differs from x in the sign of a zero alone. */
+/*     x * 1, x / 1, x - 0, x + -0   ->   x */
 static TF_Code drop_neutral(tfc_rewrite *r, tfc_node *node) {
     const tfc_elementwise *function = tfc_elementwise_of(node);
-    tfc_float_op op = function && node->op->shape == tfc_broadcast_shape ? function->kernel : TFC_F32_NONE;
-    bool commutes = op == TFC_F32_ADD || op == TFC_F32_MUL;
-    if (!commutes && op != TFC_F32_SUB && op != TFC_F32_DIV)
+    const tfc_float_op op = function && node->op->shape == tfc_broadcast_shape ? function->kernel : TFC_F32_NONE;
+    const bool commutes = op == TFC_F32_ADD || op == TFC_F32_MUL;
+    if ((!commutes && op != TFC_F32_SUB && op != TFC_F32_DIV) || !tfc_dtype_is(node->outputs[0].dtype, TFC_REALS))
         return TF_OK;
     for (int input = commutes ? 0 : 1; input < 2; input++)
-        if (is_uniform_operand(node, input, op == TFC_F32_MUL || op == TFC_F32_DIV))
+        if (is_neutral(node, op, input))
             return tfc_replace(r, (tfc_output){node}, tfc_node_input(node, 1 - input));
     return TF_OK;
-}
-
-static TF_Code simplify_power(tfc_rewrite *r, tfc_node *node) {
-    static const struct {
-        double exponent;
-        const char *op;
-    } powers[] = {{2, "Square"}, {0.5, "Sqrt"}, {-0.5, "Rsqrt"}, {-1, "Reciprocal"}};
-    if (!tfc_node_is(node, "Pow") || !tfc_dtype_is(node->outputs[0].dtype, TFC_FLOATS))
-        return TF_OK;
-    tfc_output x = tfc_node_input(node, 0);
-    for (size_t i = 0; i < TFC_COUNT_OF(powers); i++)
-        if (is_uniform_operand(node, 1, powers[i].exponent))
-            return tfc_replace_by_op(r, (tfc_output){node}, powers[i].op, 1, &x, (tfc_attrs){0});
-    if (!is_uniform_operand(node, 1, 3))
-        return TF_OK;
-    tfc_node *square;
-    TFC_TRY(tfc_add_op(r, "Square", 1, &x, (tfc_attrs){0}, &square));
-    return tfc_replace_by_op(r, (tfc_output){node}, "Mul", 2, (tfc_output[]){{square}, x}, (tfc_attrs){0});
 }
 
 /* ---- Batch normalisation with constant statistics is a product and a sum ---- */
@@ -106,7 +86,6 @@ static TF_Code unfold_batch_norm(tfc_rewrite *r, tfc_node *node) {
 
 static TF_Code simplify_arithmetic(tfc_rewrite *r, tfc_node *node) {
     TFC_TRY(drop_neutral(r, node));
-    TFC_TRY(simplify_power(r, node));
     return unfold_batch_norm(r, node);
 }
 

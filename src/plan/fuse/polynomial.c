@@ -1,33 +1,56 @@
 /* Expansion recurses through the graph to a small fixed depth. */
 #include "plan/fuse/polynomial.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "compute/elementwise.h"
 
-enum { MAX_DEPTH = 7, MAX_POWER = 4, MAX_FRONTIER = 8, MAX_JUNCTION_DISTANCE = 12 };
+enum {
+    MAX_DEPTH = 7,
+    MAX_POWER = 4,
+    MAX_CONSTANT = 64, /* And its reciprocal is the least. */
+    MAX_FRONTIER = 8,
+    MAX_JUNCTION_DISTANCE = 12,
+};
 
-/* ---- Arithmetic on polynomials. Each is false if the result is too large. ---- */
+/* ---- Arithmetic on polynomials. Each function is false if the result is too large, or the spelling is refused. ----
+ */
 
-static bool add_term(tfc_polynomial *sum, tfc_term term) {
-    for (int i = 0; i < sum->count; i++)
-        if (memcmp(sum->terms[i].powers, term.powers, TFC_VARIABLES) == 0) {
-            sum->terms[i].coefficient += term.coefficient;
-            return true;
-        }
+/* The place of the term that has the powers of `term`, or -1. */
+static int find_like_term(const tfc_polynomial *polynomial, const tfc_term *term) {
+    for (int i = 0; i < polynomial->count; i++)
+        if (memcmp(polynomial->terms[i].powers, term->powers, TFC_VARIABLES) == 0)
+            return i;
+    return -1;
+}
+
+static bool append_term(tfc_polynomial *sum, tfc_term term) {
     if (sum->count == TFC_MAX_TERMS)
         return false;
     sum->terms[sum->count++] = term;
     return true;
 }
 
-static bool add(tfc_polynomial *a, const tfc_polynomial *b, double weight) {
+/* a += sign * b */
+static bool add(tfc_polynomial *a, const tfc_polynomial *b, int sign) {
     for (int i = 0; i < b->count; i++) {
         tfc_term term = b->terms[i];
-        term.coefficient *= weight;
-        if (!add_term(a, term))
+        term.coefficient *= sign;
+        if (find_like_term(a, &term) >= 0 || !append_term(a, term))
             return false;
+    }
+    return true;
+}
+
+static bool multiply_term(tfc_term *a, const tfc_term *b) {
+    a->coefficient *= b->coefficient;
+    for (int v = 0; v < TFC_VARIABLES; v++) {
+        const int power = a->powers[v] + b->powers[v];
+        if (a->powers[v] * b->powers[v] < 0 || abs(power) > MAX_POWER)
+            return false;
+        a->powers[v] = (signed char)power;
     }
     return true;
 }
@@ -38,11 +61,12 @@ static bool multiply(tfc_polynomial *a, const tfc_polynomial *b) {
     for (int i = 0; i < a->count; i++)
         for (int j = 0; j < b->count; j++) {
             tfc_term term = a->terms[i];
-            term.coefficient *= b->terms[j].coefficient;
-            for (int v = 0; v < TFC_VARIABLES; v++)
-                if (abs(term.powers[v] += b->terms[j].powers[v]) > MAX_POWER)
-                    return false;
-            if (!add_term(&product, term))
+            if (!multiply_term(&term, &b->terms[j]))
+                return false;
+            const int like = find_like_term(&product, &term);
+            if (like >= 0)
+                product.terms[like].coefficient += term.coefficient;
+            else if (!append_term(&product, term))
                 return false;
         }
     *a = product;
@@ -50,7 +74,7 @@ static bool multiply(tfc_polynomial *a, const tfc_polynomial *b) {
 }
 
 static bool invert(tfc_polynomial *a) {
-    if (a->count != 1 || a->terms[0].coefficient == 0)
+    if (a->count != 1)
         return false;
     a->terms[0].coefficient = 1 / a->terms[0].coefficient;
     for (int v = 0; v < TFC_VARIABLES; v++)
@@ -58,29 +82,18 @@ static bool invert(tfc_polynomial *a) {
     return true;
 }
 
-static bool exponentiate(tfc_polynomial *a, const tfc_polynomial *exponent) {
-    const tfc_polynomial base = *a;
-    double power = exponent->count == 1 ? tfc_coefficient(exponent, (signed char[TFC_VARIABLES]){0}) : 0;
-    return (power == 2 || power == 3) && multiply(a, &base) && (power == 2 || multiply(a, &base));
+/* A coefficient that a float can hold must be met exactly. Any other comes from one or two rounded constants. */
+static bool is_close(double found, double wanted) {
+    return fabs(found - wanted) <= ((float)wanted == wanted ? 0 : 2 * FLT_EPSILON * fabs(wanted));
 }
 
-double tfc_coefficient(const tfc_polynomial *polynomial, const signed char powers[TFC_VARIABLES]) {
-    for (int i = 0; i < polynomial->count; i++)
-        if (memcmp(polynomial->terms[i].powers, powers, TFC_VARIABLES) == 0)
-            return polynomial->terms[i].coefficient;
-    return 0;
-}
-
-static bool has_terms_of(const tfc_polynomial *a, const tfc_polynomial *b) {
-    for (int i = 0; i < b->count; i++)
-        if (!(fabs(tfc_coefficient(a, b->terms[i].powers) - b->terms[i].coefficient) <=
-              1e-6 * fabs(b->terms[i].coefficient)))
+static bool matches(const tfc_polynomial *found, const tfc_polynomial *wanted) {
+    for (int i = 0; i < wanted->count; i++) {
+        const int like = find_like_term(found, &wanted->terms[i]);
+        if (like < 0 || !is_close(found->terms[like].coefficient, wanted->terms[i].coefficient))
             return false;
-    return true;
-}
-
-bool tfc_polynomials_match(const tfc_polynomial *a, const tfc_polynomial *b) {
-    return has_terms_of(a, b) && has_terms_of(b, a);
+    }
+    return found->count == wanted->count;
 }
 
 /* ---- Reading the graph ---- */
@@ -90,7 +103,7 @@ tfc_float_op tfc_kernel_of(const tfc_node *node) {
     return function && node->outputs[0].dtype == TF_FLOAT ? function->kernel : TFC_F32_NONE;
 }
 
-static bool is_arithmetic(const tfc_node *node) {
+bool tfc_is_arithmetic(const tfc_node *node) {
     switch (tfc_kernel_of(node)) {
     case TFC_F32_ADD:
     case TFC_F32_SUB:
@@ -102,36 +115,31 @@ static bool is_arithmetic(const tfc_node *node) {
     case TFC_F32_SQUARED_DIFFERENCE:
         return true;
     default:
-        return tfc_node_is(node, "Pow") && node->outputs[0].dtype == TF_FLOAT;
+        return false;
     }
 }
 
-static bool read_constant(const tfc_basis *basis, const tfc_tensor *value, tfc_polynomial *out) {
-    tfc_shape shape = value->shape, channels = basis->channel_shape;
-    bool is_per_channel = shape.rank >= channels.rank && (int64_t)value->count == tfc_shape_count(channels) &&
-                          tfc_shape_equal(tfc_shape_slice(shape, shape.rank - channels.rank, shape.rank), channels);
-    if (value->count != 1 && !is_per_channel)
+static bool read_constant(const tfc_tensor *constant, tfc_polynomial *out) {
+    if (constant->count != 1)
         return false;
-    out->count = 1;
-    out->terms[0] = (tfc_term){((const float *)value->data)[value->count == 1 ? 0 : basis->channel]};
-    return isfinite(out->terms[0].coefficient);
+    const double value = *(const float *)constant->data;
+    *out = (tfc_polynomial)TFC_POLYNOMIAL({.coefficient = value});
+    return fabs(value) <= MAX_CONSTANT && fabs(value) * MAX_CONSTANT >= 1;
 }
 
-static bool expand(const tfc_basis *basis, tfc_output tensor, int depth, tfc_polynomial *out) {
+static bool expand(const tfc_output variables[], tfc_output tensor, int depth, tfc_polynomial *out) {
     for (int v = 0; v < TFC_VARIABLES; v++)
-        if (tfc_output_equal(tensor, basis->variables[v])) {
-            out->count = 1;
-            out->terms[0] = (tfc_term){1};
+        if (tfc_output_equal(tensor, variables[v])) {
+            *out = (tfc_polynomial)TFC_POLYNOMIAL({.coefficient = 1});
             out->terms[0].powers[v] = 1;
             return true;
         }
     if (tfc_constant_of(tensor))
-        return read_constant(basis, tfc_constant_of(tensor), out);
+        return read_constant(tfc_constant_of(tensor), out);
     const tfc_node *node = tensor.node;
-    tfc_polynomial second;
-    second.count = 0;
-    if (depth == MAX_DEPTH || !is_arithmetic(node) || !expand(basis, tfc_node_input(node, 0), depth + 1, out) ||
-        (node->input_count > 1 && !expand(basis, tfc_node_input(node, 1), depth + 1, &second)))
+    tfc_polynomial second = {0};
+    if (depth == MAX_DEPTH || !tfc_is_arithmetic(node) || !expand(variables, tfc_node_input(node, 0), depth + 1, out) ||
+        (node->input_count > 1 && !expand(variables, tfc_node_input(node, 1), depth + 1, &second)))
         return false;
     switch (tfc_kernel_of(node)) {
     case TFC_F32_ADD:
@@ -143,36 +151,31 @@ static bool expand(const tfc_basis *basis, tfc_output tensor, int depth, tfc_pol
     case TFC_F32_DIV:
         return invert(&second) && multiply(out, &second);
     case TFC_F32_NEG:
-        return multiply(out, &(tfc_polynomial){1, {{-1}}});
+        return multiply(out, &(tfc_polynomial)TFC_POLYNOMIAL({.coefficient = -1}));
     case TFC_F32_RECIPROCAL:
         return invert(out);
-    case TFC_F32_SQUARE:
-    case TFC_F32_SQUARED_DIFFERENCE:
+    default: /* The square of a difference, or of one operand. */
         return add(out, &second, -1) && multiply(out, out);
-    default:
-        return exponentiate(out, &second);
     }
 }
 
-bool tfc_expand(const tfc_basis *basis, tfc_output tensor, tfc_polynomial *out) {
+bool tfc_expands_to(const tfc_output variables[TFC_VARIABLES], tfc_output tensor, const tfc_polynomial *wanted) {
     const tfc_fact *fact = tfc_output_fact(tensor);
-    return fact->dtype == TF_FLOAT && fact->shape.rank >= 0 &&
-           fact->shape.rank == tfc_output_fact(basis->variables[0])->shape.rank && expand(basis, tensor, 0, out);
-}
-
-bool tfc_expands_to(const tfc_basis *basis, tfc_output tensor, const tfc_polynomial *wanted) {
     tfc_polynomial found;
-    return tfc_expand(basis, tensor, &found) && tfc_polynomials_match(&found, wanted);
+    return fact->dtype == TF_FLOAT && fact->shape.rank >= 0 &&
+           fact->shape.rank == tfc_output_fact(variables[0])->shape.rank && expand(variables, tensor, 0, &found) &&
+           matches(&found, wanted);
 }
 
 tfc_output tfc_arithmetic_source(tfc_output tensor) {
-    for (int i = 0; is_arithmetic(tensor.node) && i < tensor.node->input_count; i++)
-        if (!tfc_constant_of(tfc_node_input(tensor.node, i)))
+    for (int i = 0; tfc_is_arithmetic(tensor.node) && i < tensor.node->input_count; i++)
+        if (!tfc_is_weight(tfc_node_input(tensor.node, i)))
             return tfc_node_input(tensor.node, i);
     return (tfc_output){0};
 }
 
-/* The frontier holds the nodes that the tensor has reached, latest first. The earliest moves on, until one is left. */
+/* The frontier holds the nodes that the tensor has reached, latest first. The earliest is replaced by its uses, until
+ * only one is left. */
 tfc_output tfc_next_junction(tfc_output tensor) {
     tfc_node *frontier[MAX_FRONTIER];
     int count = 0;
@@ -183,7 +186,7 @@ tfc_output tfc_next_junction(tfc_output tensor) {
                 place++;
             if (place < count && frontier[place] == use->to)
                 continue;
-            if (count == MAX_FRONTIER || !is_arithmetic(use->to))
+            if (count == MAX_FRONTIER || !tfc_is_arithmetic(use->to))
                 return (tfc_output){0};
             memmove(frontier + place + 1, frontier + place, (size_t)(count++ - place) * sizeof(tfc_node *));
             frontier[place] = use->to;

@@ -1,12 +1,15 @@
 /* Recognising float arithmetic however it is spelled. The sums, products and quotients behind a tensor are multiplied
- * out into a polynomial in a few chosen tensors, which a rule then compares with the one that it is looking for. */
+ * out into a polynomial in a few chosen tensors, which a rule then compares with the one that it is looking for.
+ *
+ * Spellings that are equal as real numbers can be far apart as floats: (x + 1e9) - 1e9 rounds x, and x / x is NaN at 0.
+ * So a spelling is refused if it adds like terms, cancels a variable, or holds a very large or very small constant. */
 #pragma once
 
 #include "plan/rewrite.h"
 
-enum { TFC_VARIABLES = 3, TFC_MAX_TERMS = 8 };
+enum { TFC_VARIABLES = 5, TFC_MAX_TERMS = 8 };
 
-/* Powers may be negative. */
+/* The coefficient times each variable to its power, which may be negative. */
 typedef struct tfc_term {
     double coefficient;
     signed char powers[TFC_VARIABLES];
@@ -17,26 +20,20 @@ typedef struct tfc_polynomial {
     tfc_term terms[TFC_MAX_TERMS];
 } tfc_polynomial;
 
-typedef struct tfc_basis {
-    tfc_output variables[TFC_VARIABLES]; /* Those not needed have null nodes. */
-    /* A constant has one element, or one for each of these last axes, of which `channel` is the one to take. */
-    tfc_shape channel_shape;
-    size_t channel;
-} tfc_basis;
+#define TFC_POLYNOMIAL(...)                                                                                            \
+    {                                                                                                                  \
+        .count = sizeof((tfc_term[]){__VA_ARGS__}) / sizeof(tfc_term), .terms = { __VA_ARGS__ }                        \
+    }
 
-/* False unless the tensor is a small polynomial in the variables, with finite constants, that has the first one's
- * rank. */
-bool tfc_expand(const tfc_basis *basis, tfc_output tensor, tfc_polynomial *out);
-/* Of the term with these powers, or 0. */
-double tfc_coefficient(const tfc_polynomial *polynomial, const signed char powers[TFC_VARIABLES]);
-/* Whether they agree to the precision of float constants. */
-bool tfc_polynomials_match(const tfc_polynomial *a, const tfc_polynomial *b);
-/* tfc_expand and then tfc_polynomials_match. */
-bool tfc_expands_to(const tfc_basis *basis, tfc_output tensor, const tfc_polynomial *wanted);
+/* Whether a float tensor with the rank of the first variable is `wanted`, to the rounding of its scalar constants.
+ * Variables that are not needed have null nodes. */
+bool tfc_expands_to(const tfc_output variables[TFC_VARIABLES], tfc_output tensor, const tfc_polynomial *wanted);
 
 /* The vector kernel of a node that applies one to floats, or TFC_F32_NONE. */
 tfc_float_op tfc_kernel_of(const tfc_node *node);
-/* The first input of such arithmetic that is not a constant. Its node is null for any other op. */
+/* Whether the node is a sum, product, quotient or square of floats. */
+bool tfc_is_arithmetic(const tfc_node *node);
+/* The first input of such arithmetic that is not a weight. Its node is null for any other op. */
 tfc_output tfc_arithmetic_source(tfc_output tensor);
 /* The nearest arithmetic that every use of the tensor flows into, by way of arithmetic alone; or a null node. */
 tfc_output tfc_next_junction(tfc_output tensor);

@@ -2,6 +2,8 @@
 #include "plan/edit.h"
 #include "plan/passes.h"
 
+enum { FEWEST_OPTIMIZED_NODES = 4 }; /* TensorFlow runs a smaller graph as it is written. */
+
 typedef struct original {
     tfc_node *copy;
     int *feeds; /* For each output, one more than the number of its feed; NULL if none is fed. */
@@ -58,6 +60,7 @@ static TF_Code translate(copier *c, tfc_output from, tfc_output *out) {
         o->copy = tfc_graph_clone_node(c->r->graph, from.node);
         if (!o->copy || !tfc_vector_push(&c->unconnected, from.node))
             return tfc_out_of_memory(c->r->status);
+        o->copy->is_in_tiny_graph = c->source->nodes.count < FEWEST_OPTIMIZED_NODES;
     }
     *out = (tfc_output){o->copy, from.index};
     return TF_OK;
@@ -99,6 +102,7 @@ static TF_Code add_results(copier *c, const tfc_request *request) {
     for (int i = 0; i < request->fetch_count; i++) {
         TFC_TRY(check_output(c, request->fetches[i], "output", i));
         TFC_TRY(connect(c, results, i, request->fetches[i]));
+        tfc_node_input(results, i).node->is_fetched = true;
     }
     for (int i = 0, next = request->fetch_count; i < request->target_count; i++) {
         tfc_node *target = request->targets[i];

@@ -1,0 +1,58 @@
+#include "plan/fuse/operands.h"
+
+#include <complex.h>
+
+enum { MOST_REDUCED_AXES = 8 };
+
+bool tfc_uniform_value(tfc_output tensor, double *value) {
+    if (tfc_node_is(tensor.node, "Fill"))
+        tensor = tfc_node_input(tensor.node, 1);
+    const tfc_tensor *constant = tfc_constant_of(tensor);
+    double complex first;
+    if (!constant || constant->count == 0 || !tfc_dtype_is(constant->dtype, TFC_NUMBERS | TFC_HALVES) ||
+        !tfc_convert(1, constant->dtype, constant->data, TF_COMPLEX128, &first) || cimag(first) != 0)
+        return false;
+    *value = creal(first);
+    /* Each element must have the bits of the one before it. */
+    const size_t size = tfc_dtype_size(constant->dtype);
+    return memcmp(constant->data, (const char *)constant->data + size, (constant->count - 1) * size) == 0;
+}
+
+bool tfc_holds_only(tfc_output tensor, double value) {
+    double held;
+    return tfc_uniform_value(tensor, &held) && held == value;
+}
+
+bool tfc_uniform_operand(const tfc_node *node, int input, double *value) {
+    const tfc_shape shape = tfc_shape_of(tfc_node_input(node, input));
+    const tfc_shape other = tfc_shape_of(tfc_node_input(node, 1 - input));
+    if (shape.rank < 0 || shape.rank > TFC_MAX(other.rank, 0))
+        return false;
+    for (int axis = -1; axis >= -shape.rank; axis--)
+        if (tfc_shape_dim(shape, axis) != 1 && !tfc_same_dim(tfc_shape_dim(shape, axis), tfc_shape_dim(other, axis)))
+            return false;
+    return tfc_uniform_value(tfc_node_input(node, input), value);
+}
+
+bool tfc_operand_is(const tfc_node *node, int input, double value) {
+    double held;
+    return tfc_uniform_operand(node, input, &held) && held == value;
+}
+
+int tfc_reduced_last_axes(tfc_output tensor, const char *type) {
+    const tfc_node *node = tensor.node;
+    const int rank = tfc_shape_of(tensor).rank;
+    if (!tfc_node_is(node, type) || !tfc_attr_bool(node->attrs, "keep_dims") || rank <= 0)
+        return 0;
+    const tfc_tensor *axes = tfc_constant_of(tfc_node_input(node, 1));
+    if (!axes || axes->count > MOST_REDUCED_AXES)
+        return 0;
+    bool is_listed[MOST_REDUCED_AXES] = {0}; /* Counted from the last axis. */
+    for (size_t i = 0; i < axes->count; i++) {
+        const int64_t axis = tfc_tensor_int(axes, i), from_end = axis < 0 ? -(axis + 1) : rank - 1 - axis;
+        if (from_end < 0 || from_end >= (int64_t)axes->count || is_listed[from_end])
+            return 0;
+        is_listed[from_end] = true;
+    }
+    return (int)axes->count;
+}
