@@ -3,26 +3,20 @@
 
 #include <float.h>
 
-#include "kernels/vec/vec.h"
+#include "kernels/channel_steps.h"
 
 typedef enum reduction { MAXIMUM, AVERAGE, WEIGHTED_SUM } reduction;
 
 enum { GROUP = 4, GROUP_LANES = GROUP * VF32_LANES };
 
-VEC_INLINE vf32 initial_value(reduction kind, const tfc_depthwise_filter *filter, size_t channel, size_t lanes) {
-    if (kind == WEIGHTED_SUM && filter->bias)
-        return vf32_load_upto(filter->bias + channel, lanes);
-    return vf32_splat(kind == MAXIMUM ? -FLT_MAX : 0);
-}
-
-/* Reduces one window over `vectors` vectors of `lanes` channels each. */
-VEC_INLINE void reduce_window(reduction kind, size_t vectors, size_t lanes, const tfc_window_run *run,
-                              const tfc_depthwise_filter *filter, size_t channel, const float *x, float *y) {
-    vf32 results[GROUP];
+/* Reduces taps [begin, end) of one window, over `vectors` vectors of `lanes` channels each. */
+VEC_INLINE void reduce_taps(reduction kind, size_t vectors, size_t lanes, const tfc_window_run *run,
+                            const tfc_depthwise_filter *filter, size_t channel, const float *x, size_t begin,
+                            size_t end, vf32 results[GROUP]) {
     VEC_UNROLL
     for (size_t j = 0; j < vectors; j++)
-        results[j] = initial_value(kind, filter, channel + j * VF32_LANES, lanes);
-    for (size_t tap = 0; tap < run->taps; tap++) {
+        results[j] = vf32_splat(kind == MAXIMUM ? -FLT_MAX : 0);
+    for (size_t tap = begin; tap < end; tap++) {
         VEC_UNROLL
         for (size_t j = 0; j < vectors; j++) {
             const size_t at = channel + j * VF32_LANES;
@@ -37,12 +31,27 @@ VEC_INLINE void reduce_window(reduction kind, size_t vectors, size_t lanes, cons
                              results[j]);
         }
     }
+}
+
+VEC_INLINE void reduce_window(reduction kind, size_t vectors, size_t lanes, const tfc_window_run *run,
+                              const tfc_depthwise_filter *filter, size_t channel, const float *x, float *y) {
+    vf32 results[GROUP];
+    size_t done = kind == MAXIMUM ? run->taps : TFC_MIN(run->taps, TFC_WINDOW_SLICE);
+    reduce_taps(kind, vectors, lanes, run, filter, channel, x, 0, done, results);
+    for (; done < run->taps; done += TFC_WINDOW_SLICE) {
+        vf32 partial[GROUP];
+        reduce_taps(kind, vectors, lanes, run, filter, channel, x, done, TFC_MIN(run->taps, done + TFC_WINDOW_SLICE),
+                    partial);
+        VEC_UNROLL
+        for (size_t j = 0; j < vectors; j++)
+            results[j] = vf32_add(results[j], partial[j]);
+    }
     VEC_UNROLL
     for (size_t j = 0; j < vectors; j++) {
         if (kind == AVERAGE)
             results[j] = vf32_div(results[j], vf32_splat((float)run->taps));
         else if (kind == WEIGHTED_SUM)
-            results[j] = vf32_clamp(results[j], vf32_splat(filter->clamp.low), vf32_splat(filter->clamp.high));
+            results[j] = finish_vector(results[j], &filter->steps, channel + j * VF32_LANES, lanes, NULL);
         vf32_store_upto(y + channel + j * VF32_LANES, results[j], lanes);
     }
 }
@@ -155,10 +164,9 @@ VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row,
             fetch_block(y, first * step + ahead, step);
         }
         vf32 sums[BLOCK];
-        const vf32 bias = initial_value(WEIGHTED_SUM, filter, channel, VF32_LANES);
         VEC_UNROLL
         for (size_t i = 0; i < shape.pixels; i++)
-            sums[i] = bias;
+            sums[i] = vf32_zero();
         for (size_t r = 0; r < row->rows; r++) {
             const float *weights = filter->weights + r * width * channels + channel,
                         *inputs = x + r * row->row_stride + channel;
@@ -167,7 +175,8 @@ VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row,
             else
                 add_filter_row(shape, sums, weights, inputs, origin, channels, step, present);
         }
-        const vf32 low = vf32_splat(filter->clamp.low), high = vf32_splat(filter->clamp.high);
+        take_channel_steps(shape.pixels, sums, &filter->steps, channel, VF32_LANES);
+        const vf32 low = vf32_splat(filter->steps.clamp.low), high = vf32_splat(filter->steps.clamp.high);
         size_t at = first * step + channel;
         VEC_UNROLL
         for (size_t i = 0; i < shape.pixels; i++) {

@@ -5,6 +5,9 @@
 
 #include "kernels/matrix.h"
 
+/* A longer sum is made of partial ones of this many taps. The row kernels are only for filters with no more. */
+enum { TFC_WINDOW_SLICE = 512 };
+
 /* Consecutive output pixels whose windows have the same taps inside the input. Offsets count elements. */
 typedef struct tfc_window_run {
     size_t pixels, channels;
@@ -15,10 +18,9 @@ typedef struct tfc_window_run {
 } tfc_window_run;
 
 typedef struct tfc_depthwise_filter {
-    const float *weights; /* [taps][copies][channels] */
-    const float *bias;    /* [copies][channels], or NULL. */
-    tfc_clamp clamp;
-    size_t copies; /* With several, neighbouring pixels can share a vector. The row kernels take only one. */
+    const float *weights;    /* [taps][copies][channels] */
+    tfc_channel_steps steps; /* Their vectors are [copies][channels]. */
+    size_t copies;           /* With several, neighbouring pixels can share a vector. The row kernels take only one. */
 } tfc_depthwise_filter;
 
 /* A whole row of output. The caller leaves out the filter's rows that fall in the padding. */

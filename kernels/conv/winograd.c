@@ -1,12 +1,13 @@
 /* Winograd's transforms, on the points 0, A, -A, B, -B and infinity. */
 #include "kernels/conv/winograd.h"
 
+#include "kernels/channel_steps.h"
+#include "kernels/conv/winograd_checks.h"
 #include "kernels/conv/winograd_group.h"
 
 enum { FILTER = TFC_WINOGRAD_FILTER, TILE = TFC_WINOGRAD_TILE, PATCH = TFC_WINOGRAD_PATCH };
 
-/* A = 1 / sqrt(2) and B = sqrt(2) lose less precision than the usual 1 and 2, at no cost given FMA. */
-static const float A = 0.70710678118654752F, B = 1.4142135623730950F, A2 = 0.5F, B2 = 2;
+static const float A = WINOGRAD_POINT, B = 2 * WINOGRAD_POINT, A2 = 0.5F, B2 = 2;
 
 /* The interpolation's divisors, 2p^2 (p^2 - q^2) for each pair of points p and q. They usually go into the filter's
  * transform, but that one runs far more often here than the output's. */
@@ -52,13 +53,19 @@ VEC_INLINE void transform_output(const vf32 m[PATCH], vf32 out[TILE]) {
     out[3] = plus(plus(m[5], A2, odd_a), B2, odd_b);
 }
 
-VEC_INLINE void input_vector(const float *const *pixels, size_t channel, size_t lanes, float *points, size_t stride) {
+/* Returns the largest magnitude of each channel, or NaN if it has one. */
+VEC_INLINE vf32 input_vector(const float *const *pixels, size_t channel, size_t lanes, float *points, size_t stride) {
     vf32 half[PATCH][PATCH], in[PATCH], out[PATCH];
+    vf32 peak = vf32_zero();
     VEC_UNROLL
     for (size_t j = 0; j < PATCH; j++) {
+        vf32 column_peak = vf32_zero();
         VEC_UNROLL
-        for (size_t i = 0; i < PATCH; i++)
+        for (size_t i = 0; i < PATCH; i++) {
             in[i] = vf32_load_upto(pixels[i * PATCH + j] + channel, lanes);
+            column_peak = i == 0 ? vf32_abs(in[i]) : larger_magnitude(column_peak, vf32_abs(in[i]));
+        }
+        peak = larger_magnitude(peak, column_peak);
         transform_input(in, out);
         VEC_UNROLL
         for (size_t i = 0; i < PATCH; i++)
@@ -72,15 +79,20 @@ VEC_INLINE void input_vector(const float *const *pixels, size_t channel, size_t 
         for (size_t j = 0; j < PATCH; j++, at = vec_opaque(at + stride))
             vf32_store(points + at, out[j]);
     }
+    return peak;
 }
 
-static void input(const float *const pixels[TFC_WINOGRAD_POINTS], size_t channels, float *points, size_t stride,
-                  size_t vector_stride) {
+static bool input(const tfc_winograd_patch *patch, float *points, size_t stride, size_t vector_stride) {
+    const size_t channels = patch->channels;
+    patch_peaks peaks = {vf32_zero(), vf32_zero()};
     size_t channel = 0;
-    for (; channel + VF32_LANES <= channels; channel += VF32_LANES)
-        input_vector(pixels, channel, VF32_LANES, points + channel / VF32_LANES * vector_stride, stride);
-    if (channel < channels)
-        input_vector(pixels, channel, channels % VF32_LANES, points + channel / VF32_LANES * vector_stride, stride);
+    for (; channel + VF32_LANES <= channels; channel += VF32_LANES, points += vector_stride)
+        note_peaks(&peaks, patch, channel, VF32_LANES,
+                   input_vector(patch->pixels, channel, VF32_LANES, points, stride));
+    const size_t rest = channels % VF32_LANES;
+    if (rest > 0)
+        note_peaks(&peaks, patch, channel, rest, input_vector(patch->pixels, channel, rest, points, stride));
+    return ISA(tfc_winograd_is_accurate)(patch, &peaks);
 }
 
 VEC_INLINE void store_filter_points(const vf32 g[FILTER], float *points, size_t stride) {
@@ -129,13 +141,13 @@ VEC_INLINE void output_vector(const float *points, size_t stride, const tfc_wino
         for (size_t j = 0; j < TILE; j++)
             half[j][i] = out[j];
     }
-    const vf32 bias = tile->bias ? vf32_load_upto(tile->bias + channel, lanes) : vf32_zero();
-    const vf32 low = vf32_splat(tile->clamp.low), high = vf32_splat(tile->clamp.high);
+    const vf32 low = vf32_splat(tile->steps.clamp.low), high = vf32_splat(tile->steps.clamp.high);
     for (size_t j = 0; j < columns; j++) {
         transform_output(half[j], out);
+        take_channel_steps(TILE, out, &tile->steps, channel, lanes);
         at = j * tile->column_stride + channel;
         for (size_t i = 0; i < rows; i++, at += tile->row_stride) {
-            vf32 sum = vf32_add(out[i], bias);
+            vf32 sum = out[i];
             if (tile->addend)
                 sum = vf32_add(sum, vf32_load_upto(tile->addend + at, lanes));
             vf32_store_upto(tile->y + at, vf32_clamp(sum, low, high), lanes);
@@ -154,11 +166,11 @@ static void output(const float *points, size_t stride, const tfc_winograd_tile *
 }
 
 const tfc_winograd_kernels ISA(tfc_winograd) = {
+    .examine = ISA(tfc_winograd_examine),
     .input = input,
     .filter = filter,
     .output = output,
 #if WINOGRAD_HAS_GROUPS
-    .pack = ISA(tfc_winograd_pack),
     .multiply = ISA(tfc_winograd_multiply),
 #endif
 };

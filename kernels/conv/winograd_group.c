@@ -1,7 +1,5 @@
 /* Winograd's products for a group of four tiles, with the filter transformed in registers on its way to the multiplier.
- *
- * Tap (i, j) is stored times A^(i + j), for the A of winograd.c. That moves the points to 0, 1, -1, 2, -2, which need
- * fewer constants, and halves the value at infinity. */
+ */
 #include "kernels/conv/winograd_group.h"
 
 #if WINOGRAD_HAS_GROUPS
@@ -14,22 +12,6 @@ enum {
     POINT_FLOATS = GROUP * VF32_LANES,
 };
 
-void ISA(tfc_winograd_pack)(const float *filter, size_t inputs, size_t outputs, const float *scale, float *packed) {
-    static const float powers[] = {1, 0.70710678118654752F, 0.5F, 0.35355339059327376F, 0.25F};
-    for (size_t k = 0; k < inputs; k++) {
-        for (size_t column = 0; column < outputs; column += VF32_LANES) {
-            const vf32 factor = scale ? vf32_load_upto(scale + column, outputs - column) : vf32_splat(1);
-            float *taps = packed + (column * inputs + k * VF32_LANES) * TAPS;
-            VEC_UNROLL
-            for (size_t tap = 0; tap < TAPS; tap++) {
-                const vf32 value = vf32_load_upto(filter + (tap * inputs + k) * outputs + column, outputs - column);
-                const vf32 power = vf32_splat(powers[tap / FILTER + tap % FILTER]);
-                vf32_store(taps + tap * VF32_LANES, vf32_mul(value, vf32_mul(factor, power)));
-            }
-        }
-    }
-}
-
 typedef enum row_kind { AT_ZERO, AT_POINT, AT_INFINITY } row_kind;
 
 /* Column j of the filter as a polynomial, evaluated. */
@@ -39,7 +21,7 @@ VEC_INLINE vf32 column_value(row_kind kind, vf32 point, const float *taps, size_
         return vf32_load(column);
     const vf32 last = vf32_load(column + 2 * FILTER * VF32_LANES);
     if (kind == AT_INFINITY)
-        return vf32_add(last, last);
+        return last;
     return vf32_fma(vf32_fma(last, point, vf32_load(column + FILTER * VF32_LANES)), point, vf32_load(column));
 }
 
@@ -56,13 +38,13 @@ VEC_INLINE void add_channel(row_kind kind, vf32 point, const float *taps, const 
     const vf32 g0 = column_value(kind, point, taps, 0), g1 = column_value(kind, point, taps, 1);
     const vf32 g2 = column_value(kind, point, taps, 2);
     accumulate(sums, 0, inputs, g0);
-    const vf32 even_1 = vf32_add(g0, g2), infinite = vf32_add(g2, g2);
-    accumulate(sums, 1, inputs, vf32_add(even_1, g1));
-    accumulate(sums, 2, inputs, vf32_sub(even_1, g1));
-    accumulate(sums, 5, inputs, infinite);
-    const vf32 even_2 = vf32_fma(two, infinite, g0);
-    accumulate(sums, 3, inputs, vf32_fma(two, g1, even_2));
-    accumulate(sums, 4, inputs, vf32_fnma(two, g1, even_2));
+    accumulate(sums, 5, inputs, g2);
+    const vf32 odd = vf32_mul(g1, vf32_splat(WINOGRAD_POINT));
+    const vf32 near_even = vf32_fma(vf32_splat(0.5F), g2, g0), far_even = vf32_fma(two, g2, g0);
+    accumulate(sums, 1, inputs, vf32_add(near_even, odd));
+    accumulate(sums, 2, inputs, vf32_sub(near_even, odd));
+    accumulate(sums, 3, inputs, vf32_fma(two, odd, far_even));
+    accumulate(sums, 4, inputs, vf32_fnma(two, odd, far_even));
 }
 
 VEC_INLINE void multiply_row(row_kind kind, float point, size_t row, tfc_winograd_group *group) {
@@ -94,7 +76,7 @@ VEC_INLINE void multiply_row(row_kind kind, float point, size_t row, tfc_winogra
 }
 
 void ISA(tfc_winograd_multiply)(tfc_winograd_group *group) {
-    static const float points[] = {0, 1, -1, 2, -2};
+    static const float points[] = {0, WINOGRAD_POINT, -WINOGRAD_POINT, 2 * WINOGRAD_POINT, -2 * WINOGRAD_POINT};
     VEC_NO_UNROLL
     for (size_t row = 1; row < PATCH - 1; row++)
         multiply_row(AT_POINT, points[row], row, group);

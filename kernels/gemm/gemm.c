@@ -1,10 +1,10 @@
 /* The gemm family's table, and the matrix-vector product. */
 #include "kernels/gemm/tile.h"
 
-enum { DOT_ROWS = 4, DOT_WAYS = 2 };
+enum { DOT_ROWS = 4, DOT_WAYS = 2, DOT_SLICE = TFC_GEMM_SLICE * DOT_WAYS * VF32_LANES };
 
-VEC_INLINE void dot_block(size_t rows, const float *a, size_t a_stride, const float *x, size_t n, float *y,
-                          size_t y_stride) {
+VEC_INLINE void add_dot_slice(size_t rows, const float *a, size_t a_stride, const float *x, size_t n,
+                              float totals[DOT_ROWS]) {
     const size_t step = (size_t)DOT_WAYS * VF32_LANES;
     vf32 sums[DOT_ROWS][DOT_WAYS];
     VEC_UNROLL
@@ -28,7 +28,17 @@ VEC_INLINE void dot_block(size_t rows, const float *a, size_t a_stride, const fl
     }
     VEC_UNROLL
     for (size_t i = 0; i < rows; i++)
-        y[i * y_stride] = vf32_reduce_add(vf32_add(sums[i][0], sums[i][1]));
+        totals[i] += vf32_reduce_add(vf32_add(sums[i][0], sums[i][1]));
+}
+
+VEC_INLINE void dot_block(size_t rows, const float *a, size_t a_stride, const float *x, size_t n, float *y,
+                          size_t y_stride) {
+    float totals[DOT_ROWS] = {0};
+    for (size_t k = 0; k < n; k += DOT_SLICE)
+        add_dot_slice(rows, a + k, a_stride, x + k, TFC_MIN(DOT_SLICE, n - k), totals);
+    VEC_UNROLL
+    for (size_t i = 0; i < rows; i++)
+        y[i * y_stride] = totals[i];
 }
 
 static void dot_rows(const tfc_matrix *a, const float *x, float *y, size_t y_stride) {
@@ -45,6 +55,7 @@ const tfc_gemm_kernels ISA(tfc_gemm) = {
     .tile_rows = TILE_ROWS,
     .narrow_columns = NARROW_COLUMNS,
     .pack = ISA(tfc_gemm_pack),
+    .unpack = ISA(tfc_gemm_unpack),
     .gather = ISA(tfc_gemm_gather),
     .multiply = ISA(tfc_gemm_multiply),
     .dot_rows = dot_rows,

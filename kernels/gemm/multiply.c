@@ -41,7 +41,7 @@ VEC_INLINE void compute_tile(size_t rows, size_t vectors, pass *p, size_t row, t
     for (size_t i = 0; i < rows * ways; i++) {
         VEC_UNROLL
         for (size_t j = 0; j < vectors; j++)
-            sums[i][j] = i < rows ? p->bias[j] : vf32_zero();
+            sums[i][j] = vf32_zero();
     }
     const float *a[MAX_TILE_ROWS];
     VEC_UNROLL
@@ -80,18 +80,35 @@ VEC_INLINE void compute_tile(size_t rows, size_t vectors, pass *p, size_t row, t
 
 /* Finishes a tile whose last vector is partial. One copy serves all tile shapes. */
 __attribute__((noinline)) static void store_ragged(const pass *p, size_t row, size_t rows, tile sums) {
-    const tfc_gemm *g = p->product;
-    const tfc_clamp clamp = p->clamps ? g->clamp : TFC_NO_CLAMP;
-    const size_t columns = p->columns;
-    for (size_t i = 0; i < rows; i++) {
-        const size_t offset = c_offset(g, row + i);
-        for (size_t j = 0; j < columns; j += VF32_LANES) {
-            vf32 sum = sums[i][j / VF32_LANES];
-            if (p->addend)
-                sum = vf32_add(sum, vf32_load_upto(p->addend + offset + j, columns - j));
-            sum = vf32_clamp(sum, vf32_splat(clamp.low), vf32_splat(clamp.high));
-            vf32_store_upto(p->c + offset + j, sum, columns - j);
-        }
+    for (size_t i = 0; i < rows; i++)
+        for (size_t j = 0; j < p->columns; j += VF32_LANES)
+            store_vector(p, c_offset(p->product, row + i), j, sums[i][j / VF32_LANES]);
+}
+
+/* Adds a tile of a matrix that is laid out like C. */
+VEC_INLINE void add_tile(size_t rows, size_t vectors, const float *matrix, const size_t *offsets, size_t last_lanes,
+                         tile sums) {
+    VEC_UNROLL
+    for (size_t n = 0; n < rows * vectors; n++) {
+        const size_t i = n / vectors, j = n % vectors;
+        const float *at = matrix + offsets[i] + j * VF32_LANES;
+        sums[i][j] =
+            vf32_add(sums[i][j], VEC_MASKED && j == vectors - 1 ? vf32_load_first(at, last_lanes) : vf32_load(at));
+    }
+}
+
+VEC_INLINE void take_tile_steps(size_t rows, size_t vectors, const pass *p, size_t last_lanes, tile sums) {
+    VEC_UNROLL
+    for (size_t j = 0; j < vectors; j++) {
+        vf32 column[MAX_TILE_ROWS];
+        VEC_UNROLL
+        for (size_t i = 0; i < rows; i++)
+            column[i] = sums[i][j];
+        take_channel_steps(rows, column, &p->steps, j * VF32_LANES,
+                           VEC_MASKED && j == vectors - 1 ? last_lanes : VF32_LANES);
+        VEC_UNROLL
+        for (size_t i = 0; i < rows; i++)
+            sums[i][j] = column[i];
     }
 }
 
@@ -110,17 +127,14 @@ VEC_INLINE void store_tile(size_t rows, size_t vectors, const pass *p, size_t ro
     VEC_UNROLL
     for (size_t i = 0; i < rows; i++)
         offsets[i] = c_offset(g, row + i);
-    if (p->addend) {
-        VEC_UNROLL
-        for (size_t n = 0; n < rows * vectors; n++) {
-            const size_t i = n / vectors, j = n % vectors;
-            const float *at = p->addend + offsets[i] + j * VF32_LANES;
-            sums[i][j] =
-                vf32_add(sums[i][j], VEC_MASKED && j == vectors - 1 ? vf32_load_first(at, last_lanes) : vf32_load(at));
-        }
-    }
+    if (p->accumulates)
+        add_tile(rows, vectors, p->c, offsets, last_lanes, sums);
+    if (p->has_vector_steps)
+        take_tile_steps(rows, vectors, p, last_lanes, sums);
+    if (p->addend)
+        add_tile(rows, vectors, p->addend, offsets, last_lanes, sums);
     if (p->clamps) {
-        const vf32 low = vf32_splat(g->clamp.low), high = vf32_splat(g->clamp.high);
+        const vf32 low = vf32_splat(p->steps.clamp.low), high = vf32_splat(p->steps.clamp.high);
         VEC_UNROLL
         for (size_t n = 0; n < rows * vectors; n++)
             sums[n / vectors][n % vectors] = vf32_clamp(sums[n / vectors][n % vectors], low, high);
@@ -155,7 +169,7 @@ VEC_INLINE void run_tiles(size_t rows, size_t vectors, pass *p, size_t begin, si
         tile sums;
         if (rows > 2 && p->addend)
             fetch_tile(rows, vectors, p, p->addend, row);
-        if (rows > 2 && p->product->c_is_cold && p->addend != p->c)
+        if (rows > 2 && (p->product->c_is_cold || p->accumulates))
             fetch_tile(rows, vectors, p, p->c, row);
         compute_tile(rows, vectors, p, row, sums);
         store_tile(rows, vectors, p, row, sums);
@@ -205,9 +219,10 @@ static bool is_narrow(const pass *p) {
 static void run_slice(pass *p, size_t b_row, bool last) {
     const tfc_gemm *g = p->product;
     const size_t total_rows = g->taps * g->depth;
-    const float *bias = b_row == 0 ? g->bias : NULL, *addend = b_row == 0 ? g->addend : g->c;
     const float *after = last ? NULL : g->b + (b_row + p->taps * p->depth) * panel_width(g->n);
-    p->clamps = last && tfc_clamps(g->clamp);
+    p->accumulates = b_row > 0 || g->accumulates;
+    p->has_vector_steps = last && (g->steps.bias || g->steps.mean || g->steps.scale);
+    p->clamps = last && tfc_clamps(g->steps.clamp);
     tiling tiles = {0};
     for (size_t column = 0; column < g->n; column += PANEL_WIDTH) {
         const size_t remaining = g->n - column, width = panel_width(remaining);
@@ -217,9 +232,8 @@ static void run_slice(pass *p, size_t b_row, bool last) {
         p->b_stride = g->b_stride ? g->b_stride : width;
         p->b = g->b + (g->b_stride ? column : column * total_rows) + b_row * p->b_stride;
         p->c = g->c + column;
-        p->addend = addend ? addend + column : NULL;
-        for (size_t j = 0; j < width; j += VF32_LANES)
-            p->bias[j / VF32_LANES] = bias ? vf32_load_upto(bias + column + j, remaining - j) : vf32_zero();
+        p->addend = last && g->addend ? g->addend + column : NULL;
+        p->steps = last ? tfc_steps_from(&g->steps, column) : TFC_NO_STEPS;
 
         if (is_narrow(p)) {
             ISA(tfc_gemm_narrow_pass)(p);
@@ -254,9 +268,9 @@ void ISA(tfc_gemm_multiply)(const tfc_gemm *g) {
         return;
     const size_t *tap_offsets = g->tap_offsets ? g->tap_offsets : single_tap;
     const size_t total_rows = g->taps * g->depth;
-    size_t limit = g->m > 2 ? TFC_GEMM_SLICE : SIZE_MAX;
+    size_t limit = TFC_GEMM_SLICE;
     if (g->b_stride && total_rows * g->n > CACHED_FLOATS) {
-        if (g->m == 1) {
+        if (g->m == 1 && g->n % VF32_LANES == 0) {
             ISA(tfc_gemm_stream)(g, tap_offsets);
             return;
         }

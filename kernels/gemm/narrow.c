@@ -51,22 +51,38 @@ VEC_INLINE vf32 multiply_rows(size_t columns, const pass *p, size_t row, const f
     return sum_each((columns == 3 ? 4 : columns) * ROWS, sums);
 }
 
+/* As store_vector, for one element. */
+VEC_INLINE void store_element(const pass *p, size_t offset, size_t column, float sum) {
+    const tfc_channel_steps *steps = &p->steps;
+    const size_t at = offset + column;
+    if (p->accumulates)
+        sum += p->c[at];
+    if (steps->bias)
+        sum += steps->bias[column];
+    if (steps->mean)
+        sum -= steps->mean[column];
+    if (steps->scale) {
+        const vf32 shift = vf32_splat(steps->offset ? steps->offset[column] : -0.0F);
+        sum = vf32_fma(vf32_splat(sum), vf32_splat(steps->scale[column]), shift)[0];
+    }
+    if (p->addend)
+        sum += p->addend[at];
+    sum = steps->clamp.low > sum ? steps->clamp.low : sum;
+    p->c[at] = steps->clamp.high < sum ? steps->clamp.high : sum;
+}
+
 VEC_INLINE void run_rows(size_t columns, const pass *p, const float *b) {
     if (columns > NARROW_COLUMNS)
         return;
     const tfc_gemm *g = p->product;
-    const tfc_clamp clamp = p->clamps ? g->clamp : TFC_NO_CLAMP;
     for (size_t row = 0; row < g->m; row += ROWS) {
         float sums[VF32_LANES];
         vf32_store(sums, multiply_rows(columns, p, row, b));
         VEC_NO_UNROLL
         for (size_t i = 0; i < TFC_MIN(ROWS, g->m - row); i++) {
-            const size_t at = c_offset(g, row + i);
-            for (size_t j = 0; j < columns; j++) {
-                float y = sums[j * ROWS + i] + p->bias[0][j] + (p->addend ? p->addend[at + j] : 0);
-                y = clamp.low > y ? clamp.low : y;
-                p->c[at + j] = clamp.high < y ? clamp.high : y;
-            }
+            VEC_NO_UNROLL
+            for (size_t j = 0; j < columns; j++)
+                store_element(p, c_offset(g, row + i), j, sums[j * ROWS + i]);
         }
     }
 }

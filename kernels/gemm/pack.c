@@ -37,11 +37,10 @@ static bool is_column_major(const tfc_matrix *m) {
 }
 
 /* Packs rows [begin, end) of the vector of columns that starts at `column`. */
-VEC_INLINE void pack_strip(const tfc_matrix *b, size_t begin, size_t end, size_t column, vf32 scale, float *out,
-                           size_t width) {
+VEC_INLINE void pack_strip(const tfc_matrix *b, size_t begin, size_t end, size_t column, float *out, size_t width) {
     if (!is_column_major(b)) {
         for (size_t i = begin; i < end; i++)
-            vf32_store(out + i * width, vf32_mul(load_row(b, i, column), scale));
+            vf32_store(out + i * width, load_row(b, i, column));
         return;
     }
     for (size_t row = begin; row < end; row += VF32_LANES) {
@@ -50,42 +49,48 @@ VEC_INLINE void pack_strip(const tfc_matrix *b, size_t begin, size_t end, size_t
         VEC_UNROLL
         for (size_t i = 0; i < VF32_LANES; i++)
             if (row + i < end)
-                vf32_store(out + (row + i) * width, vf32_mul(square[i], scale));
+                vf32_store(out + (row + i) * width, square[i]);
     }
 }
 
 /* Packs rows [begin, end) of a whole panel whose rows are dense. */
-VEC_INLINE void pack_panel(const tfc_matrix *b, size_t begin, size_t end, size_t column, const float *scale,
-                           float *out) {
-    vf32 factors[PANEL_VECTORS];
-    VEC_UNROLL
-    for (size_t j = 0; j < PANEL_VECTORS; j++)
-        factors[j] = scale ? vf32_load(scale + column + j * VF32_LANES) : vf32_splat(1);
+VEC_INLINE void pack_panel(const tfc_matrix *b, size_t begin, size_t end, size_t column, float *out) {
     for (size_t i = begin; i < end; i++) {
         const float *row = b->data + i * b->row_stride + column;
         VEC_UNROLL
-        for (size_t byte = 0; byte < sizeof factors; byte += CACHE_LINE)
+        for (size_t byte = 0; byte < PANEL_WIDTH * sizeof *row; byte += CACHE_LINE)
             vec_prefetch((uintptr_t)row + PACK_ROWS * b->row_stride * sizeof *row + byte);
         VEC_UNROLL
         for (size_t j = 0; j < PANEL_VECTORS; j++)
-            vf32_store(out + i * PANEL_WIDTH + j * VF32_LANES, vf32_mul(vf32_load(row + j * VF32_LANES), factors[j]));
+            vf32_store(out + i * PANEL_WIDTH + j * VF32_LANES, vf32_load(row + j * VF32_LANES));
     }
 }
 
-void ISA(tfc_gemm_pack)(const tfc_matrix *b, const float *scale, float *packed, size_t first_row, size_t total_rows) {
+void ISA(tfc_gemm_pack)(const tfc_matrix *b, float *packed, size_t first_row, size_t total_rows) {
     const tfc_matrix source = *b;
     const size_t step = is_column_major(&source) ? source.rows : PACK_ROWS;
     for (size_t begin = 0; begin < source.rows; begin += step) {
         const size_t end = TFC_MIN(begin + step, source.rows);
         size_t column = 0;
         for (; source.column_stride == 1 && column + PANEL_WIDTH <= source.columns; column += PANEL_WIDTH)
-            pack_panel(&source, begin, end, column, scale, packed + column * total_rows + first_row * PANEL_WIDTH);
+            pack_panel(&source, begin, end, column, packed + column * total_rows + first_row * PANEL_WIDTH);
         for (; column < source.columns; column += VF32_LANES) {
             const size_t within = column % PANEL_WIDTH, panel = column - within;
             const size_t width = panel_width(source.columns - panel);
-            const vf32 factor = scale ? vf32_load_upto(scale + column, source.columns - column) : vf32_splat(1);
-            pack_strip(&source, begin, end, column, factor, packed + panel * total_rows + first_row * width + within,
-                       width);
+            pack_strip(&source, begin, end, column, packed + panel * total_rows + first_row * width + within, width);
+        }
+    }
+}
+
+void ISA(tfc_gemm_unpack)(const tfc_matrix *b, float *data, const float *packed, size_t first_row, size_t total_rows) {
+    for (size_t column = 0; column < b->columns; column += PANEL_WIDTH) {
+        const size_t width = panel_width(b->columns - column), count = TFC_MIN(width, b->columns - column);
+        const float *from = packed + column * total_rows + first_row * width;
+        for (size_t i = 0; i < b->rows; i++, from += width) {
+            float *to = data + i * b->row_stride + column * b->column_stride;
+            VEC_NO_UNROLL
+            for (size_t j = 0; j < count; j++)
+                memcpy(to + j * b->column_stride, from + j, sizeof *to);
         }
     }
 }

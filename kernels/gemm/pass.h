@@ -1,6 +1,7 @@
 /* The unit of work that a product is cut into. */
 #pragma once
 
+#include "kernels/channel_steps.h"
 #include "kernels/gemm/tile.h"
 
 /* One pass of all rows of A over a slice of one panel of B. Every pointer is at the slice's first row or column. */
@@ -10,12 +11,13 @@ typedef struct pass {
     float *c;
     const size_t *tap_offsets;
     size_t taps, depth, b_stride, columns;
-    bool clamps;
+    bool accumulates;        /* C holds the sums of earlier slices. */
+    tfc_channel_steps steps; /* These and the addend are for the last slice alone. */
+    bool has_vector_steps, clamps;
     /* The tiles share out the fetching of the next slice, so that it arrives evenly while this one is in use. This
      * may run past the end of B, and so is not a pointer. */
     uintptr_t prefetch;
     size_t prefetch_step;
-    vf32 bias[PANEL_VECTORS];
 } pass;
 
 static inline size_t a_offset(const tfc_gemm *g, size_t row) {
@@ -24,6 +26,14 @@ static inline size_t a_offset(const tfc_gemm *g, size_t row) {
 
 static inline size_t c_offset(const tfc_gemm *g, size_t row) {
     return g->c_rows ? g->c_rows[row] : row * g->c_stride;
+}
+
+/* Completes and stores the vector of C that starts at a column of the panel, in the row at `offset`. */
+VEC_INLINE void store_vector(const pass *p, size_t offset, size_t column, vf32 sum) {
+    const size_t lanes = p->columns - column, at = offset + column;
+    if (p->accumulates)
+        sum = vf32_add(sum, vf32_load_upto(p->c + at, lanes));
+    vf32_store_upto(p->c + at, finish_vector(sum, &p->steps, column, lanes, p->addend ? p->addend + at : NULL), lanes);
 }
 
 /* For at most NARROW_COLUMNS columns and TFC_GEMM_SLICE rows of B. */

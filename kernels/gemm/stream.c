@@ -11,21 +11,19 @@ VEC_INLINE void add_rows(size_t rows, size_t n, const float *a, const float *b, 
     for (size_t k = 0; k < rows; k++)
         factors[k] = vf32_splat(a[k]);
     for (size_t j = 0; j < n; j += VF32_LANES) {
-        vf32 sums[2] = {vf32_load(c + j), vf32_zero()};
+        vf32 sums[2] = {vf32_zero(), vf32_zero()};
         VEC_UNROLL
         for (size_t k = 0; k < rows; k++)
             sums[k % 2] = vf32_fma(factors[k], vf32_load(b + k * b_stride + j), sums[k % 2]);
-        vf32_store(c + j, vf32_add(sums[0], sums[1]));
+        vf32_store(c + j, vf32_add(vf32_load(c + j), vf32_add(sums[0], sums[1])));
     }
 }
 
 void ISA(tfc_gemm_stream)(const tfc_gemm *g, const size_t *tap_offsets) {
     const size_t n = g->n, b_stride = g->b_stride, offset = c_offset(g, 0);
     float *c = g->c + offset;
-    for (size_t j = 0; j < n; j += VF32_LANES) {
-        const vf32 bias = g->bias ? vf32_load(g->bias + j) : vf32_zero();
-        vf32_store(c + j, g->addend ? vf32_add(bias, vf32_load(g->addend + offset + j)) : bias);
-    }
+    if (!g->accumulates)
+        memset(c, 0, n * sizeof *c);
     for (size_t tap = 0; tap < g->taps; tap++) {
         const float *a = g->a + a_offset(g, 0) + tap_offsets[tap], *b = g->b + tap * g->depth * b_stride;
         size_t k = 0;
@@ -34,7 +32,8 @@ void ISA(tfc_gemm_stream)(const tfc_gemm *g, const size_t *tap_offsets) {
         for (; k < g->depth; k++)
             add_rows(1, n, a + k, b + k * b_stride, b_stride, c);
     }
-    if (tfc_clamps(g->clamp))
-        for (size_t j = 0; j < n; j += VF32_LANES)
-            vf32_store(c + j, vf32_clamp(vf32_load(c + j), vf32_splat(g->clamp.low), vf32_splat(g->clamp.high)));
+    for (size_t j = 0; j < n; j += VF32_LANES) {
+        const float *addend = g->addend ? g->addend + offset + j : NULL;
+        vf32_store(c + j, finish_vector(vf32_load(c + j), &g->steps, j, VF32_LANES, addend));
+    }
 }

@@ -16,11 +16,14 @@ enum {
     CACHE_LINE = 64,
 };
 
+_Static_assert((int)PANEL_WIDTH <= (int)TFC_GEMM_WIDEST_PANEL, "callers keep a row of a panel on the stack");
+
 /* The width of the panel that starts `remaining` columns before the end of a packed matrix. */
 static inline size_t panel_width(size_t remaining) {
     return TFC_MIN(PANEL_WIDTH, tfc_divide_up(remaining, VF32_LANES) * VF32_LANES);
 }
 
-void ISA(tfc_gemm_pack)(const tfc_matrix *b, const float *scale, float *packed, size_t first_row, size_t total_rows);
+void ISA(tfc_gemm_pack)(const tfc_matrix *b, float *packed, size_t first_row, size_t total_rows);
+void ISA(tfc_gemm_unpack)(const tfc_matrix *b, float *data, const float *packed, size_t first_row, size_t total_rows);
 void ISA(tfc_gemm_gather)(const tfc_matrix *a, float *dense);
 void ISA(tfc_gemm_multiply)(const tfc_gemm *g);

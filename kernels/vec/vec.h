@@ -213,7 +213,13 @@ VEC_INLINE vi32 vi32_select(vmask m, vi32 yes, vi32 no) {
 }
 
 VEC_INLINE vi32 vi32_max(vi32 a, vi32 b) {
+#if defined(TFC_VEC_AVX2) || defined(TFC_VEC_AVX512)
+    vi32 greater;
+    __asm__("vpmaxsd %2, %1, %0" : "=v"(greater) : "v"(a), "v"(b));
+    return greater;
+#else
     return vi32_select(vi32_greater(a, b), a, b);
+#endif
 }
 
 VEC_INLINE vi32 vi32_min(vi32 a, vi32 b) {

@@ -13,9 +13,13 @@ static void check_product(const tfc_isa *isa, trial t) {
     const size_t depth = t.taps * t.depth;
     const floats a = random_floats(t.m * depth, 1), b = random_floats(depth * t.n, 2), c = random_floats(t.m * t.n, 3);
     const floats addend = random_floats(c.count, 4), scale = random_floats(t.n, 5), bias = random_floats(t.n, 6);
+    const floats mean = random_floats(t.n, 8), offset = random_floats(t.n, 9), unpacked = random_floats(b.count, 10);
     const floats packed = random_floats(tfc_packed_size(isa->gemm, depth, t.n), 7);
     const tfc_matrix matrix = {b.data, depth, t.n, t.is_transposed ? 1 : t.n, t.is_transposed ? depth : 1};
-    isa->gemm->pack(&matrix, t.has_epilogue ? scale.data : NULL, packed.data, 0, depth);
+    isa->gemm->pack(&matrix, packed.data, 0, depth);
+    isa->gemm->unpack(&matrix, unpacked.data, packed.data, 0, depth);
+    assert_memory_equal(unpacked.data, b.data, b.count * sizeof *b.data);
+    const tfc_channel_steps steps = {bias.data, mean.data, scale.data, offset.data, {-1, 2}};
     size_t taps[MOST_TAPS], c_rows[MOST_ROWS];
     for (size_t i = 0; i < t.taps; i++)
         taps[i] = (t.taps - 1 - i) * t.depth;
@@ -34,9 +38,8 @@ static void check_product(const tfc_isa *isa, trial t) {
         .c = c.data,
         .c_stride = t.n,
         .c_rows = t.has_epilogue ? c_rows : NULL,
-        .bias = t.has_epilogue ? bias.data : NULL,
+        .steps = t.has_epilogue ? steps : TFC_NO_STEPS,
         .addend = t.has_epilogue ? addend.data : NULL,
-        .clamp = t.has_epilogue ? (tfc_clamp){-1, 2} : TFC_NO_CLAMP,
     });
     for (size_t i = 0; i < t.m; i++) {
         for (size_t j = 0; j < t.n; j++) {
@@ -45,13 +48,13 @@ static void check_product(const tfc_isa *isa, trial t) {
                 want += (double)a.data[i * depth + taps[k / t.depth] + k % t.depth] *
                         b.data[k * matrix.row_stride + j * matrix.column_stride];
             if (t.has_epilogue)
-                want = fmin(2, fmax(-1, want * (t.is_in_place ? 1 : scale.data[j]) + bias.data[j] +
+                want = fmin(2, fmax(-1, (want + bias.data[j] - mean.data[j]) * scale.data[j] + offset.data[j] +
                                             addend.data[c_rows[i] + j]));
             if (!(fabs(c.data[c_rows[i] + j] - want) < 1e-4))
                 fail_msg("%s: %zu x %zu x %zu differs at (%zu, %zu)", isa->name, t.m, t.n, depth, i, j);
         }
     }
-    FREE_FLOATS(a, b, c, addend, scale, bias, packed);
+    FREE_FLOATS(a, b, c, addend, scale, bias, mean, offset, packed, unpacked);
 }
 
 static void multiplies_every_tile_shape(void **state) {

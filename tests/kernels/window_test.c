@@ -1,4 +1,6 @@
 /* Pooling, depthwise and Winograd kernels against plain loops, at every channel tail and edge. */
+#include <stdlib.h>
+
 #include "kernels/floats.h"
 
 static const tfc_clamp bounds = {-1, 1.5F};
@@ -21,7 +23,8 @@ static void check_run(const tfc_isa *isa, size_t channels) {
     const tfc_window_run run = {PIXELS, channels, channels, TAPS, inputs, taps};
     isa->window->maximum(&run, x.data, maxima.data);
     isa->window->average(&run, x.data, means.data);
-    isa->window->depthwise(&run, &(tfc_depthwise_filter){weights.data, bias.data, bounds, 1}, x.data, sums.data);
+    isa->window->depthwise(&run, &(tfc_depthwise_filter){weights.data, {bias.data, .clamp = bounds}, 1}, x.data,
+                           sums.data);
     for (size_t i = 0; i < maxima.count; i++) {
         double maximum = -INFINITY, mean = 0, sum = bias.data[i % channels];
         for (size_t tap = 0; tap < TAPS; tap++) {
@@ -55,7 +58,7 @@ static void check_row(const tfc_isa *isa, size_t size, size_t stride, tfc_depthw
     const floats x = random_floats(row.rows * row.row_stride, 1), bias = random_floats(row.channels, 2);
     const floats weights = random_floats(row.rows * size * row.channels, 3);
     const floats y = random_floats(row.output_width * row.channels, 4);
-    kernel(&row, &(tfc_depthwise_filter){weights.data, bias.data, bounds, 1}, x.data, y.data);
+    kernel(&row, &(tfc_depthwise_filter){weights.data, {bias.data, .clamp = bounds}, 1}, x.data, y.data);
     for (size_t i = 0; i < y.count; i++) {
         const size_t channel = i % row.channels;
         double sum = bias.data[channel];
@@ -82,6 +85,18 @@ static void convolves_rows(void **state) {
                     (tfc_depthwise_row){isa->gemm->lanes + width, width, .padding = width % 5, .rows = width % 4});
 }
 
+/* Transforms a dense patch. Its accuracy is not looked at. */
+static void transform_patch(const tfc_isa *isa, const float *x, size_t channels, float *points, size_t stride,
+                            size_t vector_stride) {
+    tfc_winograd_findings *findings = calloc(tfc_winograd_findings_floats(channels, 0), sizeof(float));
+    assert_non_null(findings);
+    tfc_winograd_patch patch = {.channels = channels, .rows = 1, .columns = 1, .findings = findings};
+    for (size_t i = 0; i < TFC_WINOGRAD_POINTS; i++)
+        patch.pixels[i] = x + i * channels;
+    isa->winograd->input(&patch, points, stride, vector_stride);
+    free(findings);
+}
+
 /* A depthwise convolution of one patch, which needs only element-wise products between the transforms. */
 static void check_transforms(const tfc_isa *isa, size_t channels, size_t rows, size_t columns) {
     enum { FILTER = TFC_WINOGRAD_FILTER, PATCH = TFC_WINOGRAD_PATCH, POINTS = TFC_WINOGRAD_POINTS };
@@ -90,22 +105,20 @@ static void check_transforms(const tfc_isa *isa, size_t channels, size_t rows, s
     const floats points = random_floats(POINTS * stride, 3), factors = random_floats(points.count, 4);
     const floats y = random_floats(rows * columns * channels, 5), addend = random_floats(y.count, 6);
     const floats bias = random_floats(channels, 7);
-    const float *pixels[POINTS];
-    for (size_t i = 0; i < POINTS; i++)
-        pixels[i] = x.data + i * channels;
-    isa->winograd->input(pixels, channels, points.data, stride, isa->gemm->lanes);
+    transform_patch(isa, x.data, channels, points.data, stride, isa->gemm->lanes);
     for (size_t row = 0; row < PATCH; row++)
         isa->winograd->filter(row, taps.data, stride, stride, factors.data + row * PATCH * stride, stride);
     for (size_t i = 0; i < points.count; i++)
         points.data[i] *= factors.data[i];
-    isa->winograd->output(points.data, stride,
-                          &(tfc_winograd_tile){y.data, bias.data, addend.data, rows, columns, channels,
-                                               columns * channels, channels, bounds});
+    isa->winograd->output(
+        points.data, stride,
+        &(tfc_winograd_tile){
+            y.data, addend.data, rows, columns, channels, columns * channels, channels, {bias.data, .clamp = bounds}});
     for (size_t i = 0; i < y.count; i++) {
         const size_t channel = i % channels, corner = i / channels / columns * PATCH + i / channels % columns;
         double sum = (double)bias.data[channel] + addend.data[i];
         for (size_t tap = 0; tap < FILTER * FILTER; tap++)
-            sum += (double)pixels[corner + tap / FILTER * PATCH + tap % FILTER][channel] *
+            sum += (double)x.data[(corner + tap / FILTER * PATCH + tap % FILTER) * channels + channel] *
                    taps.data[tap * stride + channel];
         expect_close(isa, y.data[i], clamped(sum));
     }
@@ -131,21 +144,21 @@ static void check_group(const tfc_isa *isa, size_t inputs, size_t outputs) {
     const floats scale = random_floats(outputs, 3), taps = random_floats(TAPS * inputs * lanes, 4);
     const floats points = random_floats(tfc_packed_size(isa->gemm, POINTS * TFC_WINOGRAD_GROUP, inputs), 5);
     const floats sums = random_floats(POINTS * stride, 6), y = random_floats(TILE * TILE * outputs, 7);
-    const float *pixels[POINTS];
-    for (size_t i = 0; i < POINTS; i++)
-        pixels[i] = x.data + i * inputs;
     const size_t tile = inputs % TFC_WINOGRAD_GROUP;
-    isa->winograd->input(pixels, inputs, points.data + tile * lanes, stride, POINTS * stride);
-    isa->winograd->pack(filter.data, inputs, outputs, scale.data, taps.data);
+    transform_patch(isa, x.data, inputs, points.data + tile * lanes, stride, POINTS * stride);
+    for (size_t i = 0; i < inputs; i++)
+        isa->gemm->pack(&(tfc_matrix){filter.data + i * outputs, TAPS, outputs, inputs * outputs, 1}, taps.data,
+                        i * TAPS, inputs * TAPS);
     isa->winograd->multiply(&(tfc_winograd_group){taps.data, points.data, inputs, sums.data});
     isa->winograd->output(
         sums.data + tile * lanes, stride,
-        &(tfc_winograd_tile){y.data, NULL, NULL, TILE, TILE, outputs, TILE * outputs, outputs, bounds});
+        &(tfc_winograd_tile){
+            y.data, NULL, TILE, TILE, outputs, TILE * outputs, outputs, {.scale = scale.data, .clamp = bounds}});
     for (size_t i = 0; i < y.count; i++) {
         const size_t corner = i / outputs / TILE * PATCH + i / outputs % TILE;
         double sum = 0;
         for (size_t k = 0; k < TAPS * inputs; k++)
-            sum += (double)pixels[corner + k / inputs / 3 * PATCH + k / inputs % 3][k % inputs] *
+            sum += (double)x.data[(corner + k / inputs / 3 * PATCH + k / inputs % 3) * inputs + k % inputs] *
                    filter.data[k * outputs + i % outputs];
         expect_close(isa, y.data[i], clamped(sum * scale.data[i % outputs]));
     }

@@ -24,8 +24,7 @@ static void lifts_the_projections_of_layers_made_for_any_batch(void **state) {
     test_graph *g = new_layers("y = " STACK "w:2 [-1,3]; k = TensorListFromTensor y [-1,3];"
                                "v = " LOOP "(n k o f32[3,3]); z = " STACK "v:2 [-1,3]");
     expect_plan(g, "x=f32[4,2,3] n=4", "z",
-                "BatchMatMulV2 TensorListFromTensor TensorListReserve " LAYER
-                " BatchMatMulV2 TensorListFromTensor " LAYER);
+                "_Product TensorListFromTensor TensorListReserve " LAYER " _Product TensorListFromTensor " LAYER);
     assert_true(rewrites_keep_results(g, "x=f32[4,5,3] n=2", "z"));
     test_graph_free(g);
 }

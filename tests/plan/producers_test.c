@@ -72,7 +72,7 @@ static void follows_reshapes(void **state) {
     (void)state;
     check(X "m = MatMul x f32[5,12]; r = Reshape m [2,3,3,4]; a = AddV2 r f32[3,4]; b = Mul a f32[4]; y = Relu b",
           "x=f32[6,5]", "y", "_Product Reshape");
-    check(X "m = MatMul x f32[5,12]; r = Reshape m [8,9]; y = Mul r f32[9]", "x=f32[6,5]", "y", "MatMul Reshape Mul");
+    check(X "m = MatMul x f32[5,12]; r = Reshape m [8,9]; y = Mul r f32[9]", "x=f32[6,5]", "y", "_Product Reshape");
 }
 
 static void keeps_what_is_seen_from_outside(void **state) {
@@ -84,17 +84,28 @@ static void keeps_what_is_seen_from_outside(void **state) {
     check(dense, "b=f32[3,4]", "y", "Relu");
     const char *scaled = X "k = Const dtype=f32 value=f32[4]; m = MatMul x f32[5,4]; y = Mul m k";
     check(scaled, "x=f32[3,5]", "y", "_Product");
-    check(scaled, "x=f32[3,5] k=f32[4]{7}", "y", "MatMul Mul");
+    check(scaled, "x=f32[3,5] k=f32[4]{7}", "y", "_Product");
+}
+
+static void takes_steps_in_any_order(void **state) {
+    (void)state;
+    check(X "m = MatMul x f32[5,2]; y = Mul m f32{inf,1}", "x=f32[3,5]", "y", "_Product");
+    check(X "m = MatMul x f32[5,4]{1~2}; y = RealDiv f32[4] m", "x=f32[3,5]{1~2}", "y", "_Product");
+    check(X "m = MatMul x f32[5,4]; r = Relu m; y = Mul r f32[4]", "x=f32[3,5]", "y", "_Product");
+    check(X "m = MatMul x f32[5,5]; a = AddV2 m x; b = Mul a f32[5]; y = Sub x b", "x=f32[3,5]", "y", "_Product");
+    check(X "m = MatMul x f32[5,4]; a = Maximum m f32[4]; y = Minimum 0.5 a", "x=f32[300,5]", "y", "_Product");
+    check(X "m = MatMul x f32[5,4]; y = Maximum m f32[]{nan}", "x=f32[3,5]", "y", "_Product");
+    check(X "c = DepthwiseConv2dNative strides=[1,1,1,1] padding=SAME x f32[3,3,6,1]; y = AddV2 c f32[2,1,1,6]",
+          "x=f32[2,1,1,6]", "y", "_DepthwiseConv");
+    check(X "c = " CONV "; a = Tanh c; y = AddV2 a f32[6,7,19]", IMAGE, "y", "_Conv");
+    check(X "c = DepthwiseConv2dNative strides=[1,1,1,1] padding=SAME x f32[3,3,5,1]; a = AddV2 c x; y = Relu a", IMAGE,
+          "y", "_DepthwiseConv");
 }
 
 static void keeps_what_is_not_an_epilogue(void **state) {
     (void)state;
-    check(X "m = MatMul x f32[5,4]; y = Mul m f32[3,1]", "x=f32[3,5]", "y", "MatMul Mul");
-    check(X "m = MatMul x f32[5,1]; y = AddV2 m f32[4]", "x=f32[3,5]", "y", "MatMul AddV2");
-    check(X "m = MatMul x f32[5,2]; y = Mul m f32{inf,1}", "x=f32[3,5]", "y", "MatMul Mul");
-    check(X "m = MatMul x f32[5,4]; y = RealDiv f32[4] m", "x=f32[3,5]{1~2}", "y", "MatMul RealDiv");
-    check(X "m = MatMul x f32[5,4]; r = Relu m; y = Mul r f32[4]", "x=f32[3,5]", "y", "_Product Mul");
-    check(X "m = MatMul x f32[5,5]; a = AddV2 m x; y = Mul a f32[5]", "x=f32[3,5]", "y", "_Product Mul");
+    check(X "m = MatMul x f32[5,4]; y = Mul m f32[3,1]", "x=f32[3,5]", "y", "_Product Mul");
+    check(X "m = MatMul x f32[5,1]; y = AddV2 m f32[4]", "x=f32[3,5]", "y", "_Product AddV2");
     check("x = Placeholder dtype=f64; m = MatMul x f64[5,4]; y = Relu m", "x=f64[3,5]", "y", "MatMul Relu");
 }
 
@@ -107,8 +118,8 @@ static void absorbs_transposes(void **state) {
     check(attention, "x=f32[2,5,3,4] k=f32[2,6,3,4]", "y a", "_Product Transpose");
     check(attention, "a=f32[2,3,5,4] k=f32[2,6,3,4]", "y", "_Product");
     check(X "p = Const dtype=i32 value=i32{1,0}; t = Transpose x p; y = MatMul t f32[3,3]", "x=f32[3,3] p=[0,1]", "y",
-          "Transpose MatMul");
-    check(attention, "x=f32[2,5,3,4] k=f32[1,6,3,4]", "y", "Transpose Transpose BatchMatMulV2 Transpose");
+          "Transpose _Product");
+    check(attention, "x=f32[2,5,3,4] k=f32[1,6,3,4]", "y", "Transpose Transpose _Product Transpose");
 }
 
 static void absorbs_zero_padding(void **state) {
@@ -145,15 +156,6 @@ static void recovers_dilation(void **state) {
           IMAGE, "y", "SpaceToBatchND _Conv BatchToSpaceND");
 }
 
-static void moves_a_gate_to_the_filter(void **state) {
-    (void)state;
-    const char *gated = X "g = Placeholder dtype=f32; m = Mul x g; y = Conv2D " VALID "m f32[1,1,5,3]";
-    check(gated, IMAGE " g=f32[1,1,1,5]", "y", "Reshape Mul _Conv");
-    check(gated, IMAGE " g=f32[2,1,1,5]", "y", "Mul _Conv");
-    check(gated, IMAGE " g=f32[1,1,1,5]", "y m", "Mul _Conv");
-    check(gated, "m=f32[2,6,7,5]", "y", "_Conv");
-}
-
 static void chains_large_images(void **state) {
     (void)state;
     const char *block =
@@ -163,7 +165,7 @@ static void chains_large_images(void **state) {
     check(block, "x=f32[3,401,37,3] r=f32[3,201,19,6]", "y", "_ConvChain");
     check(block, "b=f32[3,401,37,40] r=f32[3,201,19,6]", "y", "_ConvChain");
     check(block, "x=f32[3,401,37,3] r=f32[3,201,19,6]", "y d", "_ConvChain _Conv");
-    check(block, "x=f32[1,9,9,3] r=f32[1,5,5,6]", "y", "_Conv _DepthwiseConv _Conv");
+    check(block, "x=f32[1,9,9,3] r=f32[1,5,5,6]", "y", "_ConvChain");
 }
 
 static void chains_small_images_that_threads_would_hand_over(void **state) {
@@ -173,10 +175,10 @@ static void chains_small_images_that_threads_would_hand_over(void **state) {
         X "a = Conv2D " SAME "x f32[10,4,1,32]; b = DepthwiseConv2dNative " SAME "a f32[7,3,32,1];"
           "y = Conv2D " VALID "b f32[1,1,32,32]; z = DepthwiseConv2dNative " SAME "y f32[7,3,32,1]; other = Cumsum a 1";
     check_on(2, stack, "x=f32[1,25,6,1]", "y", "_ConvChain");
-    check_on(1, stack, "x=f32[1,25,6,1]", "y", "_Conv _DepthwiseConv _Conv");
-    check_on(3, stack, "x=f32[1,25,6,1]", "y", "_Conv _DepthwiseConv _Conv");
+    check_on(1, stack, "x=f32[1,25,6,1]", "y", "_ConvChain");
+    check_on(3, stack, "x=f32[1,25,6,1]", "y", "_ConvChain");
     check_on(2, stack, "x=f32[1,25,6,1]", "y other", "_Conv _ConvChain Cumsum");
-    check_on(2, stack, "x=f32[1,25,6,1]", "z", "_ConvChain _DepthwiseConv"); /* The strips would overlap too far. */
+    check_on(2, stack, "x=f32[1,25,6,1]", "z", "_ConvChain"); /* The strips would overlap too far. */
     check_on(3, stack, "x=f32[1,61,6,1]", "z", "_ConvChain");
 }
 
@@ -196,14 +198,14 @@ static void lifts_a_projection_out_of_its_loop(void **state) {
 #define STEP                                                                                                           \
     STATE "m = Sub n 1; i = TensorListGetItem element_dtype=f32 l m [2,3]; p = MatMul transpose_b=true i f32[3,3]; "
     check_recurrence(STEP "y = Atan2 p h", "w:1",
-                     "BatchMatMulV2 TensorListFromTensor _Loop { Greater ToBool _Branch Identity "
+                     "_Product TensorListFromTensor _Loop { Greater ToBool _Branch Identity "
                      "Identity Sub TensorListGetItem Atan2 }");
     check_recurrence(STEP "y = Atan2 p h", "w:1 first",
                      "TensorListFromTensor _Loop { Greater ToBool _Branch Identity Identity Sub "
-                     "TensorListGetItem MatMul Atan2 } TensorListGetItem");
+                     "TensorListGetItem _Product Atan2 } TensorListGetItem");
     check_recurrence(STEP "a = Atan2 p h; y = Atan2 a i", "w:1",
                      "TensorListFromTensor _Loop { Greater ToBool _Branch Identity Identity Sub "
-                     "TensorListGetItem MatMul _Chain }");
+                     "TensorListGetItem _Product _Chain }");
 }
 
 int main(void) {
@@ -213,11 +215,11 @@ int main(void) {
         cmocka_unit_test(computes_few_channels_abreast),
         cmocka_unit_test(follows_reshapes),
         cmocka_unit_test(keeps_what_is_seen_from_outside),
+        cmocka_unit_test(takes_steps_in_any_order),
         cmocka_unit_test(keeps_what_is_not_an_epilogue),
         cmocka_unit_test(absorbs_transposes),
         cmocka_unit_test(absorbs_zero_padding),
         cmocka_unit_test(recovers_dilation),
-        cmocka_unit_test(moves_a_gate_to_the_filter),
         cmocka_unit_test(chains_large_images),
         cmocka_unit_test(chains_small_images_that_threads_would_hand_over),
         cmocka_unit_test(lifts_a_projection_out_of_its_loop),

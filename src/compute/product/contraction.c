@@ -2,6 +2,8 @@
  * its last three groups can be walked with one stride, and is otherwise copied into that order. */
 #include "compute/product/contraction.h"
 
+#include "compute/product/packed_weights.h"
+
 typedef enum role { BATCH, ROWS, DEPTH, COLUMNS, ROLES } role;
 
 /* With at least this many rows or columns, repeating a product is better than copying to make a larger one. */
@@ -17,8 +19,8 @@ struct tfc_contraction {
     bool is_empty, is_swapped;
     tfc_product product; /* But for its data. */
     staging stagings[TFC_CONTRACTION_TENSORS];
-    tfc_epilogue epilogue;
-    bool uses_own_kernels, fuses_epilogue;
+    tfc_epilogue_spec epilogue;
+    const tfc_gemm_kernels *kernels; /* NULL if it is left to tfc_multiply. */
     const void *packed;
 };
 
@@ -44,7 +46,7 @@ static bool needs_swap(const tfc_contraction_spec *spec) {
         rows_are_innermost |= index->size > 1 && role_of(index) == ROWS && index->strides[TFC_RESULT] == 1;
         has_columns |= index->size > 1 && role_of(index) == COLUMNS;
     }
-    return rows_are_innermost && (has_columns || !spec->constants[TFC_RIGHT]);
+    return rows_are_innermost && (has_columns || !spec->is_weight[TFC_RIGHT]);
 }
 
 static tfc_contraction_spec swapped(tfc_contraction_spec spec) {
@@ -55,7 +57,7 @@ static tfc_contraction_spec swapped(tfc_contraction_spec spec) {
     }
     return (tfc_contraction_spec){spec.index_count,
                                   spec.indices,
-                                  {spec.constants[TFC_RIGHT], spec.constants[TFC_LEFT]},
+                                  {spec.is_weight[TFC_RIGHT], spec.is_weight[TFC_LEFT]},
                                   {spec.conjugates[TFC_RIGHT], spec.conjugates[TFC_LEFT]}};
 }
 
@@ -171,15 +173,37 @@ static TF_Code describe_product(tfc_infer *c, const grouping *g, const bool conj
     return TF_OK;
 }
 
-static TF_Code pack_right(tfc_infer *c, tfc_contraction *plan, const tfc_tensor *constant) {
-    const tfc_product *p = &plan->product;
-    if (!constant || constant->dtype != TF_FLOAT || plan->stagings[TFC_RIGHT].count > 0)
+/* Packs the right operand, unless its axes are too scattered, and gives it the strides of the packed form. */
+static TF_Code pack_right(tfc_infer *c, tfc_contraction *plan, grouping *g) {
+    const int input = plan->is_swapped ? TFC_LEFT : TFC_RIGHT;
+    if (c->in[input].dtype != c->out[0].dtype)
         return TF_OK;
-    for (int i = 0; i < p->batch_rank; i++)
-        if (p->batch[i].b != 0)
+    tfc_weight_matrices layout = {.kernels = plan->kernels};
+    for (int i = g->starts[ROLES] - 1; i >= 0; i--) {
+        const tfc_index *index = &g->indices[i];
+        tfc_nested_axes *axes = i >= g->starts[COLUMNS] ? &layout.columns
+                                : i >= g->starts[DEPTH] ? &layout.rows
+                                                        : &layout.matrices;
+        if (index->strides[TFC_RIGHT] != 0 && !tfc_nest_axis(axes, index->size, index->strides[TFC_RIGHT]))
             return TF_OK;
-    const tfc_matrix b = {constant->data, p->depth, p->n, p->b.row_stride, p->b.column_stride};
-    return tfc_pack_constant(c, constant, &b, plan->fuses_epilogue ? plan->epilogue.scale : NULL, &plan->packed);
+    }
+    size_t stride = tfc_packed_size(plan->kernels, size_of(g, g->starts[DEPTH], g->starts[COLUMNS]),
+                                    size_of(g, g->starts[COLUMNS], g->starts[ROLES]));
+    for (int i = g->starts[ROWS] - 1; i >= 0; i--) {
+        if (g->indices[i].strides[TFC_RIGHT] != 0) {
+            g->indices[i].strides[TFC_RIGHT] = stride;
+            stride *= g->indices[i].size;
+        }
+    }
+    return tfc_pack_matrices(c, input, &layout, &plan->packed);
+}
+
+/* Packing pads each row to whole vectors, which would multiply the size of many thin matrices. */
+static bool pays_to_pack(const tfc_contraction *plan, const grouping *g) {
+    bool is_one_matrix = true;
+    for (int i = 0; i < g->starts[ROWS]; i++)
+        is_one_matrix &= g->indices[i].strides[TFC_RIGHT] == 0;
+    return is_one_matrix || 2 * size_of(g, g->starts[COLUMNS], g->starts[ROLES]) >= plan->kernels->lanes;
 }
 
 TF_Code tfc_plan_contraction(tfc_infer *c, tfc_contraction_spec spec, const tfc_contraction **out) {
@@ -192,17 +216,16 @@ TF_Code tfc_plan_contraction(tfc_infer *c, tfc_contraction_spec spec, const tfc_
         spec = swapped(spec);
     grouping g = group(&spec);
     peel(&g, ROWS, TFC_LEFT);
-    peel(&g, COLUMNS, TFC_RIGHT);
+    plan->kernels = tfc_product_kernels(c->runtime, c->out[0].dtype);
+    const bool may_pack = plan->kernels && spec.is_weight[TFC_RIGHT];
+    peel(&g, COLUMNS, may_pack ? TFC_RESULT : TFC_RIGHT); /* Packing puts the columns in any order. */
+    if (may_pack && pays_to_pack(plan, &g))
+        TFC_TRY(pack_right(c, plan, &g));
     for (int tensor = 0; tensor < TFC_CONTRACTION_TENSORS; tensor++)
-        if (needs_staging(&g, tensor))
+        if (needs_staging(&g, tensor) && !(tensor == TFC_RIGHT && plan->packed))
             TFC_TRY(stage(c, &g, tensor, &plan->stagings[tensor]));
-    TFC_TRY(describe_product(c, &g, spec.conjugates, &plan->product));
-    TFC_TRY(tfc_read_epilogue(c, plan->product.n, &plan->epilogue));
-    plan->uses_own_kernels = plan->product.dtype == TF_FLOAT && !c->runtime->float_blas;
-    if (!plan->uses_own_kernels)
-        return TF_OK;
-    plan->fuses_epilogue = plan->epilogue.channels == plan->product.n && plan->stagings[TFC_RESULT].count == 0;
-    return pack_right(c, plan, spec.constants[TFC_RIGHT]);
+    plan->epilogue = tfc_read_epilogue(c, TFC_RESULT);
+    return describe_product(c, &g, spec.conjugates, &plan->product);
 }
 
 TF_Code tfc_plan_empty_contraction(tfc_infer *c, const tfc_contraction **out) {
@@ -211,7 +234,8 @@ TF_Code tfc_plan_empty_contraction(tfc_infer *c, const tfc_contraction **out) {
         return tfc_out_of_memory(c->status);
     *out = plan;
     plan->is_empty = true;
-    return tfc_read_epilogue(c, 1, &plan->epilogue);
+    plan->epilogue = tfc_read_epilogue(c, TFC_RESULT);
+    return TF_OK;
 }
 
 static TF_Code stage_operand(const tfc_call *k, const staging *s, const void **data) {
@@ -223,6 +247,11 @@ static TF_Code stage_operand(const tfc_call *k, const staging *s, const void **d
     return copy ? tfc_run_strided(k, &s->copy, copy, original) : TF_RESOURCE_EXHAUSTED;
 }
 
+/* Whether the product's kernels write the result itself, and so can take the epilogue's steps as they go. */
+static bool fuses_epilogue(const tfc_contraction *plan) {
+    return plan->kernels && plan->stagings[TFC_RESULT].count == 0;
+}
+
 static TF_Code multiply(const tfc_call *k, const tfc_contraction *plan, const void *a, const void *b, void *c) {
     tfc_product p = plan->product;
     p.a.data = a;
@@ -230,10 +259,13 @@ static TF_Code multiply(const tfc_call *k, const tfc_contraction *plan, const vo
     p.c = c;
     TFC_TRY(stage_operand(k, &plan->stagings[TFC_LEFT], &p.a.data));
     TFC_TRY(stage_operand(k, &plan->stagings[TFC_RIGHT], &p.b.data));
-    if (!plan->uses_own_kernels)
+    if (!plan->kernels)
         return tfc_multiply(k, &p);
-    const tfc_epilogue *epilogue = plan->fuses_epilogue ? &plan->epilogue : &tfc_no_epilogue;
-    return tfc_multiply_floats(k, &p, &(tfc_float_extras){epilogue, tfc_addend(k, epilogue), plan->packed != NULL});
+    tfc_epilogue epilogue = tfc_no_epilogue;
+    if (fuses_epilogue(plan))
+        TFC_TRY(tfc_bind_epilogue(k, &plan->epilogue, k->out[0]->count,
+                                  (tfc_early_room){p.n, .copies = 1, .takes_addend = true}, &epilogue));
+    return tfc_multiply_floats(k, &p, &(tfc_float_extras){&epilogue, .is_packed = plan->packed != NULL});
 }
 
 TF_Code tfc_contract(const tfc_call *k, const tfc_contraction *plan, const void *left, const void *right) {
@@ -248,7 +280,5 @@ TF_Code tfc_contract(const tfc_call *k, const tfc_contraction *plan, const void 
         TFC_TRY(multiply(k, plan, plan->is_swapped ? right : left, plan->is_swapped ? left : right, c));
     if (staged->count)
         TFC_TRY(tfc_run_strided(k, &staged->copy, result->data, c));
-    if (!plan->fuses_epilogue)
-        tfc_apply_epilogue(k, &plan->epilogue);
-    return TF_OK;
+    return fuses_epilogue(plan) ? TF_OK : tfc_apply_epilogue(k, &plan->epilogue, result->data, result->count);
 }

@@ -15,14 +15,14 @@ typedef struct tfc_index {
 /* What to plan. No size is zero. */
 typedef struct tfc_contraction_spec {
     int index_count;
-    tfc_index *indices;             /* Planning rearranges them. */
-    const tfc_tensor *constants[2]; /* The operands that are the same in every run; otherwise NULL. */
+    tfc_index *indices; /* Planning rearranges them. */
+    bool is_weight[2];  /* The operand is the input of its index as that lies, and the same in every run. */
     bool conjugates[2];
 } tfc_contraction_spec;
 
 typedef struct tfc_contraction tfc_contraction;
 
-/* The result is output 0, and has the node's epilogue applied. */
+/* The operands are inputs 0 and 1. The result is output 0, and has the node's epilogue applied. */
 TFC_NODISCARD TF_Code tfc_plan_contraction(tfc_infer *c, tfc_contraction_spec spec, const tfc_contraction **out);
 /* The plan for when an operand is empty: every sum is zero. */
 TFC_NODISCARD TF_Code tfc_plan_empty_contraction(tfc_infer *c, const tfc_contraction **out);

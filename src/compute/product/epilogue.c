@@ -1,50 +1,159 @@
-/* Reads epilogues, and applies them where no kernel does. */
+/* Divides an epilogue between the kernel that makes the sums and the element-wise loops, and runs the latter. */
 #include "compute/product/epilogue.h"
 
-const tfc_epilogue tfc_no_epilogue = {.channels = 1, .clamp = {-INFINITY, INFINITY}};
+enum {
+    LEAST_LATE_PERIOD = 256, /* A shorter operand is repeated, so that a loop has enough to do. */
+    BLOCK_FLOATS = 4096,     /* This many go through all the late steps together. */
+};
 
-/* The list repeated to the length `channels`, which is a multiple of its own. NULL for an empty one. */
-static TF_Code repeat_list(tfc_infer *c, tfc_attr_value list, size_t channels, const float **out) {
-    if (list.count == 0)
-        return TF_OK;
-    float *values = tfc_region_buffer(c->region, channels, sizeof *values);
-    if (!values)
-        return tfc_out_of_memory(c->status);
-    for (size_t i = 0; i < channels; i += (size_t)list.count)
-        memcpy(values + i, list.floats, (size_t)list.count * sizeof *values);
-    *out = values;
+const tfc_epilogue tfc_no_epilogue = {.channels = 1, .early.clamp = {-INFINITY, INFINITY}};
+
+tfc_epilogue_spec tfc_read_epilogue(const tfc_infer *c, int first_input) {
+    if (!c->node->op->signature)
+        return (tfc_epilogue_spec){0};
+    const tfc_attr_value steps = tfc_attr_list(c->attrs, "steps", TF_ATTR_INT);
+    return (tfc_epilogue_spec){
+        .count = steps.count,
+        .first_input = first_input,
+        .end_input = first_input + (int)tfc_attr_int(c->attrs, "N"),
+        .steps = steps.ints,
+        .reversed = tfc_attr_list(c->attrs, "reversed", TF_ATTR_INT).ints,
+        .parameters = tfc_attr_list(c->attrs, "parameters", TF_ATTR_FLOAT).floats,
+    };
+}
+
+TF_Code tfc_check_epilogue(tfc_infer *c, int first_input, tfc_shape result) {
+    const tfc_epilogue_spec spec = tfc_read_epilogue(c, first_input);
+    const int64_t count = tfc_shape_count(result);
+    for (int i = spec.first_input; count > 0 && i < spec.end_input; i++) {
+        const int64_t period = tfc_shape_count(tfc_input_shape(c, i));
+        if (period == 0 || (period > 0 && count % period != 0))
+            return tfc_invalid(c, "an operand of shape %s does not broadcast to %s",
+                               TFC_SHAPE_TEXT(tfc_input_shape(c, i)), TFC_SHAPE_TEXT(result));
+    }
     return TF_OK;
 }
 
-TF_Code tfc_read_epilogue(tfc_infer *c, size_t channels, tfc_epilogue *out) {
-    *out = tfc_no_epilogue;
-    out->channels = channels;
-    if (!c->node->op->signature)
+/* Gives the step an operand of `length` elements, which is a multiple of its period. */
+static TF_Code lengthen(const tfc_call *k, tfc_late_step *step, size_t length) {
+    if (step->period == length)
         return TF_OK;
-    const tfc_attr_value scale = tfc_attr_list(c->attrs, "scale", TF_ATTR_FLOAT);
-    const tfc_attr_value bias = tfc_attr_list(c->attrs, "bias", TF_ATTR_FLOAT);
-    const size_t period = (size_t)TFC_MAX(1, TFC_MAX(scale.count, bias.count));
-    if (channels == 0 || channels % period != 0)
-        out->channels = period;
-    out->has_addend = tfc_attr_int(c->attrs, "N") > 0;
-    out->clamp = (tfc_clamp){tfc_attr_float(c->attrs, "low"), tfc_attr_float(c->attrs, "high")};
-    out->activation.op = (tfc_float_op)tfc_attr_int(c->attrs, "activation");
-    out->activation.parameter = tfc_attr_float(c->attrs, "parameter");
-    TFC_TRY(repeat_list(c, scale, out->channels, &out->scale));
-    return repeat_list(c, bias, out->channels, &out->bias);
+    float *values = tfc_scratch(k, length, sizeof *values);
+    if (!values)
+        return TF_RESOURCE_EXHAUSTED;
+    memcpy(values, step->operand, step->period * sizeof *values);
+    for (size_t done = step->period; done < length; done *= 2)
+        memcpy(values + done, values, TFC_MIN(done, length - done) * sizeof *values);
+    step->operand = values;
+    step->period = length;
+    return TF_OK;
 }
 
-void tfc_apply_epilogue(const tfc_call *k, const tfc_epilogue *e) {
-    if (tfc_epilogue_is_empty(e))
-        return;
-    const float *addend = tfc_addend(k, e);
-    float *y = k->out[0]->data;
-    for (size_t first = 0; first < k->out[0]->count; first += e->channels) {
-        for (size_t i = 0; i < e->channels; i++) {
-            float x = y[first + i] * (e->scale ? e->scale[i] : 1) + (e->bias ? e->bias[i] : 0);
-            x += addend ? addend[first + i] : 0;
-            y[first + i] = x < e->clamp.low ? e->clamp.low : x > e->clamp.high ? e->clamp.high : x;
-        }
+/* The places for early steps, in the order in which kernels take them. */
+typedef enum place { BIAS, MEAN, SCALE, OFFSET, ADDEND, CLAMP, LATE } place;
+
+/* False if the step is anything but bounds that are the same for all elements. */
+static bool bounds_of(const tfc_late_step *step, tfc_clamp *out) {
+    if (step->op == TFC_F32_RELU || step->op == TFC_F32_RELU6) {
+        *out = (tfc_clamp){0, step->op == TFC_F32_RELU6 ? 6 : INFINITY};
+        return true;
     }
-    tfc_finish_block(k->isa, e, y, k->out[0]->count);
+    if ((step->op != TFC_F32_MAX && step->op != TFC_F32_MIN) || step->period != 1 || isnan(*step->operand))
+        return false;
+    *out = step->op == TFC_F32_MAX ? (tfc_clamp){*step->operand, INFINITY} : (tfc_clamp){-INFINITY, *step->operand};
+    return true;
+}
+
+/* The first place from `next` on that can take an arithmetic step, on a result of `count` elements. */
+static place place_for(const tfc_late_step *step, place next, size_t count, tfc_early_room room) {
+    if (!step->operand)
+        return LATE;
+    if (step->period == room.channels || room.channels % step->period == 0) {
+        if (step->op == TFC_F32_ADD && (next == BIAS || next == OFFSET))
+            return next;
+        if (step->op == TFC_F32_SUB && !step->is_reversed && next <= MEAN)
+            return MEAN;
+        if (step->op == TFC_F32_MUL && next <= SCALE)
+            return SCALE;
+    }
+    return step->op == TFC_F32_ADD && step->period == count && room.takes_addend && next <= ADDEND ? ADDEND : LATE;
+}
+
+static float bounded(float x, tfc_clamp bounds) {
+    return TFC_MIN(TFC_MAX(x, bounds.low), bounds.high);
+}
+
+/* Makes the step an early one if it can, and moves *next on. That becomes LATE if it cannot. */
+static TF_Code place_early(const tfc_call *k, tfc_late_step step, size_t count, tfc_early_room room, place *next,
+                           tfc_epilogue *e) {
+    tfc_clamp bounds;
+    if (bounds_of(&step, &bounds)) {
+        e->early.clamp = (tfc_clamp){bounded(e->early.clamp.low, bounds), bounded(e->early.clamp.high, bounds)};
+        *next = CLAMP;
+        return TF_OK;
+    }
+    const place found = place_for(&step, *next, count, room);
+    *next = found == LATE ? LATE : found + 1;
+    if (found < ADDEND)
+        TFC_TRY(lengthen(k, &step, room.channels * room.copies));
+    const float **operands[] = {&e->early.bias, &e->early.mean, &e->early.scale, &e->early.offset, &e->addend};
+    if (found != LATE)
+        *operands[found] = step.operand;
+    return TF_OK;
+}
+
+TF_Code tfc_bind_epilogue(const tfc_call *k, const tfc_epilogue_spec *spec, size_t count, tfc_early_room room,
+                          tfc_epilogue *out) {
+    *out = tfc_no_epilogue;
+    out->channels = TFC_MAX(room.channels * room.copies, 1);
+    tfc_late_step *late = NULL;
+    place next = room.channels > 0 ? BIAS : LATE;
+    for (int i = 0, input = spec->first_input; i < spec->count; i++) {
+        tfc_late_step step = {(tfc_float_op)spec->steps[i], spec->parameters[i], spec->reversed[i] != 0};
+        if (tfc_step_has_operand(step.op)) {
+            step.operand = k->in[input]->data;
+            step.period = k->in[input++]->count;
+        }
+        if (next != LATE)
+            TFC_TRY(place_early(k, step, count, room, &next, out));
+        if (next != LATE)
+            continue;
+        if (!late && !(out->late = late = tfc_scratch(k, (size_t)(spec->count - i), sizeof *late)))
+            return TF_RESOURCE_EXHAUSTED;
+        if (step.operand)
+            TFC_TRY(lengthen(k, &step, TFC_MIN(count, tfc_round_up(LEAST_LATE_PERIOD, step.period))));
+        late[out->late_count++] = step;
+    }
+    return TF_OK;
+}
+
+static void take_step(const tfc_elementwise_kernels *kernels, const tfc_late_step *step, float *y, size_t position,
+                      size_t count) {
+    if (!step->operand) {
+        tfc_activate(kernels, (tfc_activation){step->op, step->parameter}, count, y, y);
+        return;
+    }
+    for (size_t phase = position % step->period; count > 0; phase = 0) {
+        const size_t length = TFC_MIN(count, step->period - phase);
+        const float *operand = step->operand + phase;
+        const void *const in[] = {step->is_reversed ? operand : y, step->is_reversed ? y : operand};
+        kernels->loops[step->op](length, in, y);
+        y += length;
+        count -= length;
+    }
+}
+
+void tfc_take_late_steps(const tfc_isa *isa, const tfc_epilogue *e, float *y, size_t position, size_t count) {
+    for (size_t done = 0; e->late_count > 0 && done < count; done += BLOCK_FLOATS)
+        for (int i = 0; i < e->late_count; i++)
+            take_step(isa->elementwise, &e->late[i], y + done, position + done, TFC_MIN(BLOCK_FLOATS, count - done));
+}
+
+TF_Code tfc_apply_epilogue(const tfc_call *k, const tfc_epilogue_spec *spec, void *result, size_t count) {
+    if (spec->count == 0 || count == 0)
+        return TF_OK;
+    tfc_epilogue epilogue;
+    TFC_TRY(tfc_bind_epilogue(k, spec, count, (tfc_early_room){0}, &epilogue));
+    tfc_take_late_steps(k->isa, &epilogue, result, 0, count);
+    return TF_OK;
 }

@@ -1,45 +1,75 @@
-/* The steps that the planner folds into a product or a convolution: y = activation(clamp(x * scale + bias + addend)).
- */
+/* The element-wise steps that the planner joins to a product or a convolution. They are the graph's own, in its order.
+ *
+ * The early ones are taken by the kernel that makes the sums, as far as they fit tfc_channel_steps. The late ones
+ * follow a block at a time, while it is in the cache. */
 #pragma once
 
 #include "kernels/elementwise/elementwise.h"
 #include "kernels/matrix.h"
 #include "op/op.h"
 
-/* How a fused op's signature ends: its last input, if N is 1, and its last attributes. An empty list is no step. */
-#define TFC_EPILOGUE_INPUT "addend: N * float"
-#define TFC_EPILOGUE_ATTRS                                                                                             \
-    "N: int >= 0; scale: list(float); bias: list(float); low: float; high: float; activation: int; parameter: float"
+/* How a fused op's signature ends. The lists have an entry for each step: its tfc_float_op, whether the running value
+ * is its second operand, and its parameter. Each step of two operands takes the next input, whose elements repeat along
+ * the flattened output. So a scalar, a bias and a residual differ only in their period. */
+#define TFC_EPILOGUE_INPUT "operands: N * float"
+#define TFC_EPILOGUE_ATTRS "N: int >= 0; steps: list(int); reversed: list(int); parameters: list(float)"
 
+enum { TFC_MOST_EPILOGUE_STEPS = 10 };
+
+static inline bool tfc_step_has_operand(tfc_float_op op) {
+    return op == TFC_F32_ADD || op == TFC_F32_SUB || op == TFC_F32_MUL || op == TFC_F32_DIV || op == TFC_F32_MIN ||
+           op == TFC_F32_MAX;
+}
+
+/* An epilogue as the attributes give it. All zeros is none. */
+typedef struct tfc_epilogue_spec {
+    int count;
+    int first_input, end_input; /* The operands. */
+    const int64_t *steps, *reversed;
+    const float *parameters;
+} tfc_epilogue_spec;
+
+/* From c->attrs. It is empty unless the op is a fused one. */
+tfc_epilogue_spec tfc_read_epilogue(const tfc_infer *c, int first_input);
+/* For a shape function: checks that each operand repeats a whole number of times in a result of this shape. */
+TFC_NODISCARD TF_Code tfc_check_epilogue(tfc_infer *c, int first_input, tfc_shape result);
+
+typedef struct tfc_late_step {
+    tfc_float_op op;
+    float parameter;
+    bool is_reversed;
+    const float *operand; /* NULL if it has none. */
+    size_t period;
+} tfc_late_step;
+
+/* An epilogue with the operands of one run. */
 typedef struct tfc_epilogue {
-    size_t channels;           /* Scale and bias repeat along the flattened output after this many elements. */
-    const float *scale, *bias; /* Either may be NULL. */
-    bool has_addend;
-    tfc_clamp clamp;
-    tfc_activation activation;
+    size_t channels; /* The length of the vectors in `early`. */
+    tfc_channel_steps early;
+    const float *addend; /* The kernel's, laid out like the output; or NULL. */
+    int late_count;
+    const tfc_late_step *late;
 } tfc_epilogue;
 
 extern const tfc_epilogue tfc_no_epilogue;
 
-/* The node's epilogue, which is empty unless the op is a fused one. It has `channels` channels if it can. */
-TFC_NODISCARD TF_Code tfc_read_epilogue(tfc_infer *c, size_t channels, tfc_epilogue *out);
+/* What the kernel that makes the sums can take on. */
+typedef struct tfc_early_room {
+    size_t channels; /* 0 if it takes no steps at all. */
+    size_t copies;   /* How many times over it wants the vectors of the channels. */
+    bool takes_addend;
+} tfc_early_room;
 
-static inline bool tfc_has_activation(const tfc_epilogue *e) {
-    return e->activation.op != TFC_F32_NONE;
+/* For a result of `count` elements, which is not empty. It may point into the call's scratch memory. */
+TFC_NODISCARD TF_Code tfc_bind_epilogue(const tfc_call *k, const tfc_epilogue_spec *spec, size_t count,
+                                        tfc_early_room room, tfc_epilogue *out);
+
+static inline bool tfc_has_early_steps(const tfc_epilogue *e) {
+    return e->early.bias || e->early.mean || e->early.scale || e->addend || tfc_clamps(e->early.clamp);
 }
 
-static inline bool tfc_epilogue_is_empty(const tfc_epilogue *e) {
-    return !e->scale && !e->bias && !e->has_addend && !tfc_clamps(e->clamp) && !tfc_has_activation(e);
-}
+/* Takes the late steps on y[0..count), which are the elements of the result from `position` on. */
+void tfc_take_late_steps(const tfc_isa *isa, const tfc_epilogue *e, float *y, size_t position, size_t count);
 
-static inline const float *tfc_addend(const tfc_call *k, const tfc_epilogue *e) {
-    return e->has_addend ? k->in[k->input_count - 1]->data : NULL;
-}
-
-/* The one step that kernels leave to their callers, to be taken while the results are in the cache. */
-static inline void tfc_finish_block(const tfc_isa *isa, const tfc_epilogue *e, float *y, size_t count) {
-    tfc_activate(isa->elementwise, e->activation, count, y, y);
-}
-
-/* Takes all the steps on output 0, after a method that could take none. */
-void tfc_apply_epilogue(const tfc_call *k, const tfc_epilogue *e);
+/* Takes all the steps on a whole result, after a method that could take none. */
+TFC_NODISCARD TF_Code tfc_apply_epilogue(const tfc_call *k, const tfc_epilogue_spec *spec, void *result, size_t count);

@@ -46,17 +46,18 @@ static void locate_rows(const tfc_product_axis *axes, size_t first, size_t count
     }
 }
 
-static void activate_block(const job *j, const tfc_gemm *g) {
+/* Takes the epilogue's late steps on a block of C. */
+static void finish_block(const job *j, const tfc_gemm *g) {
     const tfc_epilogue *epilogue = j->extras->epilogue;
-    if (!tfc_has_activation(epilogue))
+    if (epilogue->late_count == 0)
         return;
+    const size_t position = j->extras->position + (size_t)(g->c - (float *)j->p->c);
     const size_t span = g->c_rows ? g->c_rows[g->m - 1] - g->c_rows[0] : (g->m - 1) * g->c_stride;
-    if (span == (g->m - 1) * g->n) {
-        tfc_finish_block(j->isa, epilogue, g->c + (g->c_rows ? g->c_rows[0] : 0), g->m * g->n);
-        return;
+    const size_t rows_at_once = span == (g->m - 1) * g->n ? g->m : 1;
+    for (size_t i = 0; i < g->m; i += rows_at_once) {
+        const size_t offset = g->c_rows ? g->c_rows[i] : i * g->c_stride;
+        tfc_take_late_steps(j->isa, epilogue, g->c + offset, position + offset, rows_at_once * g->n);
     }
-    for (size_t i = 0; i < g->m; i++)
-        tfc_finish_block(j->isa, epilogue, g->c + (g->c_rows ? g->c_rows[i] : i * g->c_stride), g->n);
 }
 
 static tfc_matrix part_of(const tfc_factor *x, size_t offset, size_t row, size_t rows, size_t column, size_t columns) {
@@ -68,7 +69,7 @@ static tfc_matrix part_of(const tfc_factor *x, size_t offset, size_t row, size_t
 static void multiply_blocks(const job *j, const share *s, const float *b, size_t b_stride) {
     const tfc_product *p = j->p;
     const tfc_float_extras *x = j->extras;
-    const float *bias = x->epilogue->bias;
+    const tfc_epilogue *epilogue = x->epilogue;
     size_t a_rows[MAX_BLOCK_ROWS], c_rows[MAX_BLOCK_ROWS];
     tfc_gemm g = {
         .n = s->columns,
@@ -83,8 +84,8 @@ static void multiply_blocks(const job *j, const share *s, const float *b, size_t
         .c_stride = p->c_stride,
         .c_rows = x->row_axes ? c_rows : NULL,
         .c_is_cold = p->m * p->n > L2_FLOATS,
-        .bias = bias ? bias + s->column + (x->is_grouped ? s->at.c : 0) : NULL,
-        .clamp = x->epilogue->clamp,
+        .accumulates = p->accumulates,
+        .steps = tfc_steps_from(&epilogue->early, s->column + (s->at.c ? s->at.c % epilogue->channels : 0)),
     };
     for (size_t row = s->row, end = row + s->rows; row < end; row += g.m) {
         /* A short remainder joins the last block. */
@@ -100,15 +101,15 @@ static void multiply_blocks(const job *j, const share *s, const float *b, size_t
             c_offset += row * p->c_stride;
         }
         g.c = (float *)p->c + c_offset;
-        g.addend = x->addend ? x->addend + c_offset : NULL;
+        g.addend = epilogue->addend ? epilogue->addend + x->position + c_offset : NULL;
         j->isa->gemm->multiply(&g);
-        activate_block(j, &g);
+        finish_block(j, &g);
     }
 }
 
 static void multiply_share(const job *j, share s) {
     const tfc_product *p = j->p;
-    const float *b = (const float *)p->b.data + s.at.b, *scale = j->extras->epilogue->scale;
+    const float *b = (const float *)p->b.data + s.at.b;
     if (j->extras->is_packed) {
         multiply_blocks(j, &s, b + s.column * p->depth, 0);
         return;
@@ -122,7 +123,7 @@ static void multiply_share(const job *j, share s) {
     for (; s.column < end; s.column += s.columns) {
         s.columns = TFC_MIN(j->packed_columns, end - s.column);
         const tfc_matrix block = part_of(&p->b, s.at.b, 0, p->depth, s.column, s.columns);
-        j->isa->gemm->pack(&block, scale ? scale + s.column : NULL, s.workspace, 0, p->depth);
+        j->isa->gemm->pack(&block, s.workspace, 0, p->depth);
         multiply_blocks(j, &s, s.workspace, 0);
     }
 }
@@ -140,11 +141,12 @@ static void dot_share(const job *j, const share *s) {
     else
         for (size_t i = 0; i < b.rows; i++)
             j->isa->gemm->dot_rows(&a, b.data + i * b.row_stride, c + i, p->c_stride);
+    finish_block(j, &(tfc_gemm){.m = s->rows, .n = s->columns, .c = c, .c_stride = p->c_stride});
 }
 
 static bool is_dot_products(const tfc_product *p, const tfc_float_extras *x) {
-    return !x->is_packed && (p->m <= 2 || p->n <= 2) && p->a.column_stride == 1 && p->b.row_stride == 1 && !x->addend &&
-           tfc_epilogue_is_empty(x->epilogue);
+    return !x->is_packed && (p->m <= 2 || p->n <= 2) && p->a.column_stride == 1 && p->b.row_stride == 1 &&
+           !p->accumulates && !tfc_has_early_steps(x->epilogue);
 }
 
 static void multiply_items(void *context, size_t begin, size_t end, int worker) {
@@ -210,7 +212,7 @@ static void plan_workspace(job *j) {
         return;
     if (!j->extras->is_packed) {
         j->reads_in_place = p->m <= IN_PLACE_TILES * kernels->tile_rows && p->b.column_stride == 1 &&
-                            p->b.row_stride != 0 && !j->extras->epilogue->scale;
+                            p->b.row_stride != 0 && p->depth <= TFC_GEMM_UNPACKED_DEPTH;
         const size_t budget = p->m * p->depth > L2_FLOATS ? WIDE_FLOATS : CHEAP_FLOATS;
         const size_t panels = budget / (p->depth * kernels->panel_width + 1) + 1;
         j->packed_columns = j->reads_in_place ? p->n % kernels->lanes : TFC_MIN(p->n, panels * kernels->panel_width);
@@ -237,29 +239,4 @@ TF_Code tfc_multiply_floats(const tfc_call *k, const tfc_product *product, const
     if (j.workspace)
         tfc_region_free(&memory);
     return TF_OK;
-}
-
-typedef struct packing {
-    const tfc_gemm_kernels *kernels;
-    const tfc_matrix *matrix;
-    const float *scale;
-} packing;
-
-static void pack(const void *context, void *result) {
-    const packing *p = context;
-    p->kernels->pack(p->matrix, p->scale, result, 0, p->matrix->rows);
-}
-
-TF_Code tfc_pack_constant(tfc_infer *c, const tfc_tensor *constant, const tfc_matrix *matrix, const float *scale,
-                          const void **packed) {
-    const packing context = {c->runtime->isa->gemm, matrix, scale};
-    const tfc_derivation derivation = {
-        .source = constant,
-        .recipe = {{(const char *)matrix, sizeof *matrix},
-                   {(const char *)scale, scale ? matrix->columns * sizeof *scale : 0}},
-        .size = tfc_packed_size(context.kernels, matrix->rows, matrix->columns) * sizeof(float),
-        .fill = pack,
-        .context = &context,
-    };
-    return tfc_derive(c, &derivation, packed);
 }

@@ -77,9 +77,13 @@ static bool multiply_with_blas(const tfc_pool *pool, const tfc_product *p) {
     return true;
 }
 
+const tfc_gemm_kernels *tfc_product_kernels(const tfc_runtime *runtime, TF_DataType dtype) {
+    return dtype == TF_FLOAT && !runtime->float_blas ? runtime->isa->gemm : NULL;
+}
+
 static bool suits_blas(const tfc_call *k, const tfc_product *p) {
     if (p->dtype == TF_FLOAT)
-        return k->runtime->float_blas;
+        return !tfc_product_kernels(k->runtime, p->dtype);
     return tfc_dtype_is(p->dtype, TFC_FLOATS | TFC_COMPLEXES) && p->m > 1 && p->n > 1 &&
            p->m * p->n * p->depth >= LEAST_FOR_BLAS;
 }
@@ -91,11 +95,8 @@ TF_Code tfc_multiply(const tfc_call *k, const tfc_product *product) {
         return TF_OK;
     if (suits_blas(k, product) && multiply_with_blas(k->pool, product))
         return TF_OK;
-    if (product->dtype == TF_FLOAT) {
-        const tfc_float_extras extras = {.epilogue = &tfc_no_epilogue,
-                                         .addend = product->accumulates ? product->c : NULL};
-        return tfc_multiply_floats(k, product, &extras);
-    }
+    if (product->dtype == TF_FLOAT)
+        return tfc_multiply_floats(k, product, &(tfc_float_extras){.epilogue = &tfc_no_epilogue});
     tfc_multiply_in_loops(k, product);
     return TF_OK;
 }

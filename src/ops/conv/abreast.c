@@ -1,6 +1,10 @@
 /* Convolutions with too few output channels to fill a vector. Several neighbouring pixels are computed abreast, as the
- * channels of one, by a wider filter that holds a shifted copy of the original for each of them. */
-#include "ops/conv/direct.h"
+ * channels of one, by a wider filter that holds a shifted copy of the original for each of them.
+ *
+ * The wider filter multiplies inputs outside a pixel's window by zero. That does nothing to a finite input, and makes a
+ * NaN of any other. So if a NaN comes out, the direct method does the work again, from a filter that is packed for it
+ * ahead of the wider one. */
+#include "ops/conv/window_product.h"
 
 enum { MOST_COLUMNS = 64 };
 
@@ -52,61 +56,76 @@ static bool suits(const tfc_conv *conv) {
                                            0.8 * (double)width->output * direct_cost(conv);
 }
 
-static size_t packed_floats(const tfc_conv *conv) {
+static size_t wide_floats(const tfc_conv *conv) {
     const size_t abreast = pixels_abreast(conv);
     return tfc_packed_size(conv->isa->gemm, filter_rows(conv) * run_length(conv, abreast),
                            abreast * conv->group_outputs);
 }
 
-static void pack(const void *context, void *packed) {
-    const tfc_conv_packing *packing = context;
-    const tfc_conv *conv = packing->conv;
+static size_t packed_floats(const tfc_conv *conv) {
+    return tfc_conv_direct.packed_floats(conv) + wide_floats(conv);
+}
+
+static void pack_wide(const tfc_conv *conv, const float *filter, float *packed) {
     const size_t abreast = pixels_abreast(conv), outputs = conv->group_outputs;
     const size_t length = run_length(conv, abreast), depth = filter_rows(conv) * length;
     const size_t original = run_length(conv, 1), shift = conv->window.axes[TFC_WIDTH].stride * conv->group_inputs;
-    const float *scale = conv->epilogue.scale;
     for (size_t row = 0; row < depth; row++) {
         float weights[MOST_COLUMNS] = {0};
         for (size_t pixel = 0; pixel < abreast; pixel++) {
             const size_t at = row % length - pixel * shift; /* It wraps before this pixel's window. */
-            for (size_t i = 0; at < original && i < outputs; i++)
-                weights[pixel * outputs + i] =
-                    packing->filter[(row / length * original + at) * outputs + i] * (scale ? scale[i] : 1);
+            if (at < original)
+                memcpy(weights + pixel * outputs, filter + (row / length * original + at) * outputs,
+                       outputs * sizeof *weights);
         }
-        conv->isa->gemm->pack(&(tfc_matrix){weights, 1, abreast * outputs, 0, 1}, NULL, packed, row, depth);
+        conv->isa->gemm->pack(&(tfc_matrix){weights, 1, abreast * outputs, 0, 1}, packed, row, depth);
     }
 }
 
-static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
-    const size_t abreast = pixels_abreast(conv);
-    tfc_conv_product p;
-    TFC_TRY(tfc_conv_as_product(k, conv, data, &p));
-    const tfc_product_axis pixels = p.rows[1 + TFC_WIDTH];
-    const size_t image_rows = p.product.m / pixels.size;
-    p.product.n *= abreast;
-    p.product.depth = filter_rows(conv) * run_length(conv, abreast);
-
-    float bias[MOST_COLUMNS];
-    for (size_t i = 0; i < p.product.n; i++)
-        bias[i] = conv->epilogue.bias ? conv->epilogue.bias[i % conv->group_outputs] : 0;
-    tfc_epilogue epilogue = conv->epilogue;
-    epilogue.bias = bias;
-    p.extras.epilogue = &epilogue;
-
-    p.rows[1 + TFC_WIDTH] = (tfc_product_axis){pixels.size / abreast, pixels.a * abreast, 0, pixels.c * abreast};
-    p.product.m = image_rows * (pixels.size / abreast);
-    TFC_TRY(tfc_multiply_floats(k, &p.product, &p.extras));
-    if (pixels.size % abreast == 0)
-        return TF_OK;
-
-    /* The end of each row is one more group, which computes some pixels again. */
-    const size_t first = pixels.size - abreast;
-    p.rows[1 + TFC_WIDTH].size = 1;
-    p.product.m = image_rows;
-    p.product.a.data = (const float *)p.product.a.data + first * pixels.a;
-    p.product.c = data->y + first * pixels.c;
-    p.extras.addend = data->addend ? data->addend + first * pixels.c : NULL;
-    return tfc_multiply_floats(k, &p.product, &p.extras);
+static void transfer(const tfc_conv *conv, tfc_transfer t) {
+    tfc_conv_direct.transfer(conv, t);
+    if (!t.unpacks)
+        pack_wide(conv, t.from, t.to + tfc_conv_direct.packed_floats(conv));
 }
 
-const tfc_conv_method tfc_conv_abreast = {suits, packed_floats, pack, run};
+static tfc_early_room early_room(const tfc_conv *conv) {
+    return (tfc_early_room){conv->group_outputs, pixels_abreast(conv), .takes_addend = true};
+}
+
+/* Computes `groups` groups of pixels in each row, from pixel `first` on. */
+static TF_Code run_groups(const tfc_call *k, const tfc_conv *conv, tfc_conv_data data, size_t first, size_t groups) {
+    const size_t abreast = pixels_abreast(conv);
+    tfc_window_product product = tfc_conv_as_product(conv);
+    tfc_window_axis *width = &product.window.axes[TFC_WIDTH];
+    width->size = widened(width, abreast);
+    width->padding -= first * width->stride;
+    width->stride *= abreast;
+    width->output = groups;
+    product.columns *= abreast;
+    product.result_strides[1 + TFC_WIDTH] *= abreast;
+    data.weights += tfc_conv_direct.packed_floats(conv);
+    data.y += first * conv->group_outputs;
+    data.position += first * conv->group_outputs;
+    return tfc_multiply_windows(k, &product, &data);
+}
+
+/* A sum of squares is NaN only if one of them is. Every step of an epilogue passes a NaN on. */
+static bool has_nan(const tfc_gemm_kernels *kernels, const float *values, size_t count) {
+    float sum;
+    kernels->dot_rows(&(tfc_matrix){values, 1, count, count, 1}, values, &sum, 1);
+    return isnan(sum);
+}
+
+static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
+    const size_t abreast = pixels_abreast(conv), width = conv->window.axes[TFC_WIDTH].output;
+    TFC_TRY(run_groups(k, conv, *data, 0, width / abreast));
+    /* The end of each row is one more group, which computes some pixels again. */
+    if (width % abreast != 0)
+        TFC_TRY(run_groups(k, conv, *data, width - abreast, 1));
+    if (has_nan(k->isa->gemm, data->y, tfc_output_pixels(&conv->window) * conv->group_outputs))
+        return tfc_conv_direct.run(k, conv, data);
+    return TF_OK;
+}
+
+const tfc_conv_method tfc_conv_abreast = {
+    .suits = suits, .packed_floats = packed_floats, .transfer = transfer, .early_room = early_room, .run = run};

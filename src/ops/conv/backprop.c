@@ -58,14 +58,15 @@ static TF_Code backprop_shape(tfc_infer *c) {
         return tfc_set_output_shape(c, 0, filter);
     int64_t *dims;
     TFC_TRY(tfc_edit_output_shape(c, 0, input, &dims));
-    return tfc_merge_dims(c, dims[0], tfc_shape_dim(tfc_input_shape(c, 2), 0), &dims[0]);
+    TFC_TRY(tfc_merge_dims(c, dims[0], tfc_shape_dim(tfc_input_shape(c, 2), 0), &dims[0]));
+    return tfc_check_epilogue(c, 3, c->out[0].shape);
 }
 
 static TF_Code backprop_prepare(tfc_infer *c) {
     tfc_window_spec spec;
     tfc_shape input, filter;
     TFC_TRY(find_shapes(c, &spec, &input, &filter));
-    return tfc_prepare_conv(c, &spec, input, filter);
+    return tfc_keep_conv(c, &spec, input, filter);
 }
 
 #define BACKPROP_OP(...)                                                                                               \

@@ -1,6 +1,7 @@
 /* What all convolution ops share: their checks, the choice of a method, and running it. */
 #include "ops/conv/convolution.h"
 
+#include "compute/product/product.h"
 #include "compute/window/channels_first.h"
 
 TF_Code tfc_read_conv_spec(tfc_infer *c, tfc_window_spec *spec) {
@@ -44,31 +45,26 @@ TF_Code tfc_conv_output_shape(tfc_infer *c, tfc_window_spec *spec, tfc_shape inp
     return tfc_windowed_shape(c, spec, input, outputs, out);
 }
 
-static tfc_conv *new_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, tfc_shape filter) {
-    const tfc_conv_op *op = c->data;
-    tfc_conv *conv = tfc_new_state(c, sizeof *conv);
-    if (!conv)
-        return NULL;
-    *conv = (tfc_conv){c->runtime->isa, op->direction, *spec, tfc_window_of(spec, input)};
-    conv->group_inputs = op->is_depthwise ? 1 : (size_t)tfc_shape_dim(filter, -2);
-    conv->groups = conv->window.channels / conv->group_inputs;
-    conv->group_outputs = (size_t)tfc_shape_dim(filter, -1) / (op->is_depthwise ? 1 : conv->groups);
-    return conv;
+static size_t input_count(const tfc_conv *conv) {
+    return tfc_input_pixels(&conv->window) * conv->window.channels;
 }
 
-static bool has_empty_tensor(const tfc_infer *c) {
-    for (int i = 0; i < c->input_count; i++)
-        if (tfc_shape_count(c->in[i].shape) == 0)
-            return true;
-    return tfc_shape_count(c->out[0].shape) <= 0;
+static size_t output_count(const tfc_conv *conv) {
+    return tfc_output_pixels(&conv->window) * tfc_conv_outputs(conv);
 }
 
-static const tfc_conv_method *choose_method(const tfc_infer *c, const tfc_conv *conv) {
+static size_t result_count(const tfc_conv *conv) {
+    return conv->direction == TFC_TO_INPUT ? input_count(conv) : output_count(conv);
+}
+
+static bool has_empty_tensor(const tfc_conv *conv) {
+    return input_count(conv) == 0 || output_count(conv) == 0;
+}
+
+static const tfc_conv_method *choose_method(const tfc_conv *conv) {
     static const tfc_conv_method *const methods[] = {&tfc_conv_depthwise, &tfc_conv_winograd_groups,
                                                      &tfc_conv_winograd,  &tfc_conv_abreast,
                                                      &tfc_conv_direct,    &tfc_conv_transposed};
-    if (c->in[1].dtype != TF_FLOAT || c->runtime->float_blas || has_empty_tensor(c))
-        return NULL;
     // NOLINTNEXTLINE(bugprone-sizeof-expression): it is an array of pointers
     for (size_t i = 0; i < TFC_COUNT_OF(methods); i++)
         if (methods[i]->suits(conv))
@@ -76,63 +72,112 @@ static const tfc_conv_method *choose_method(const tfc_infer *c, const tfc_conv *
     return NULL;
 }
 
-static TF_Code pack_constant(tfc_infer *c, tfc_conv *conv, const tfc_tensor *filter) {
-    const tfc_window_axis *axes = conv->window.axes;
-    const size_t layout[] = {conv->groups, conv->group_inputs, axes[0].size,   axes[1].size,
-                             axes[2].size, axes[0].stride,     axes[1].stride, axes[2].stride};
-    const tfc_conv_packing packing = {conv, filter->data};
-    const tfc_derivation derivation = {
-        .source = filter,
-        .recipe = {{(const char *)layout, sizeof layout},
-                   {(const char *)conv->epilogue.scale,
-                    conv->epilogue.scale ? conv->epilogue.channels * sizeof(float) : 0}},
+/* All that a packed filter depends on. It leaves out the image, so that images of all sizes share one. */
+typedef struct filter_recipe {
+    const tfc_isa *isa;
+    const tfc_conv_method *method;
+    size_t groups, group_inputs, group_outputs;
+    size_t sizes[TFC_WINDOW_AXES], strides[TFC_WINDOW_AXES];
+} filter_recipe;
+
+static void transfer_filter(const void *recipe, tfc_transfer t) {
+    filter_recipe r;
+    memcpy(&r, recipe, sizeof r);
+    tfc_conv conv = {r.isa, .groups = r.groups, .group_inputs = r.group_inputs, .group_outputs = r.group_outputs};
+    for (int i = 0; i < TFC_WINDOW_AXES; i++)
+        conv.window.axes[i] = (tfc_window_axis){.size = r.sizes[i], .stride = r.strides[i]};
+    r.method->transfer(&conv, t);
+}
+
+static void pack(const void *recipe, const void *plain, void *packed) {
+    transfer_filter(recipe, (tfc_transfer){plain, packed});
+}
+
+static void unpack(const void *recipe, const void *packed, void *plain) {
+    transfer_filter(recipe, (tfc_transfer){packed, plain, .unpacks = true});
+}
+
+static TF_Code pack_filter(tfc_infer *c, tfc_conv *conv) {
+    filter_recipe recipe = {conv->isa, conv->method, conv->groups, conv->group_inputs, conv->group_outputs};
+    for (int i = 0; i < TFC_WINDOW_AXES; i++) {
+        recipe.sizes[i] = conv->window.axes[i].size;
+        recipe.strides[i] = conv->window.axes[i].stride;
+    }
+    const tfc_packing packing = {
+        .recipe = {(const char *)&recipe, sizeof recipe},
         .size = conv->method->packed_floats(conv) * sizeof(float),
-        .fill = conv->method->pack,
-        .context = &packing,
+        .pack = pack,
+        .unpack = unpack,
     };
-    return tfc_derive(c, &derivation, &conv->weights);
+    return tfc_pack_input(c, conv->filter_input, &packing, &conv->weights);
 }
 
-TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, tfc_shape filter) {
-    tfc_conv *conv = new_conv(c, spec, input, filter);
-    if (!conv)
-        return tfc_out_of_memory(c->status);
+TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, int filter_input, tfc_shape filter,
+                         tfc_conv *conv) {
+    const tfc_conv_op *op = c->data;
+    *conv = (tfc_conv){c->runtime->isa, op->direction, *spec, tfc_window_of(spec, input), .filter_input = filter_input};
     const tfc_window *w = &conv->window;
-    c->flops = 2.0 * (double)tfc_output_pixels(w) * (double)(tfc_window_taps(w) * w->channels * conv->group_outputs);
-    const size_t channels = conv->direction == TFC_TO_INPUT ? w->channels : tfc_conv_outputs(conv);
-    TFC_TRY(tfc_read_epilogue(c, channels, &conv->epilogue));
-    conv->may_transform = c->runtime->optimize && tfc_input_constant(c, 1);
-    conv->method = conv->epilogue.channels == channels ? choose_method(c, conv) : NULL;
-    const tfc_tensor *constant = tfc_input_constant(c, 1);
-    return conv->method && constant ? pack_constant(c, conv, constant) : TF_OK;
+    conv->group_inputs = op->is_depthwise ? 1 : (size_t)tfc_shape_dim(filter, -2);
+    conv->groups = w->channels / conv->group_inputs;
+    conv->group_outputs = (size_t)tfc_shape_dim(filter, -1) / (op->is_depthwise ? 1 : conv->groups);
+    c->flops += 2.0 * (double)tfc_output_pixels(w) * (double)(tfc_window_taps(w) * w->channels * conv->group_outputs);
+    conv->epilogue = tfc_read_epilogue(c, filter_input + (conv->direction == TFC_TO_INPUT ? 2 : 1));
+    const bool is_weight = tfc_input_is_weight(c, filter_input);
+    conv->may_transform = c->runtime->optimize && is_weight;
+    if (tfc_product_kernels(c->runtime, c->out[0].dtype) && !has_empty_tensor(conv))
+        conv->method = choose_method(conv);
+    return conv->method && is_weight ? pack_filter(c, conv) : TF_OK;
 }
 
-static TF_Code run_method(const tfc_call *k, const tfc_conv *conv) {
-    tfc_conv_data data = {k->in[conv->direction == TFC_TO_INPUT ? 2 : 0]->data, conv->weights,
-                          tfc_addend(k, &conv->epilogue), k->out[0]->data};
+TF_Code tfc_keep_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, tfc_shape filter) {
+    tfc_conv *conv = tfc_new_state(c, sizeof *conv);
+    return conv ? tfc_prepare_conv(c, spec, input, 1, filter, conv) : tfc_out_of_memory(c->status);
+}
+
+TF_Code tfc_bind_conv_epilogue(const tfc_call *k, const tfc_conv *conv, tfc_epilogue *out) {
+    const size_t channels = conv->direction == TFC_TO_INPUT ? conv->window.channels : tfc_conv_outputs(conv);
+    const tfc_early_room room = conv->method->early_room
+                                    ? conv->method->early_room(conv)
+                                    : (tfc_early_room){channels, .copies = 1, .takes_addend = true};
+    return tfc_bind_epilogue(k, &conv->epilogue, result_count(conv), room, out);
+}
+
+static TF_Code run_method(const tfc_call *k, const tfc_conv *conv, const float *source, float *result) {
+    tfc_epilogue epilogue;
+    TFC_TRY(tfc_bind_conv_epilogue(k, conv, &epilogue));
+    tfc_conv_data data = {source, conv->weights, result, &epilogue};
     if (!data.weights) {
         float *packed = tfc_scratch(k, conv->method->packed_floats(conv), sizeof(float));
         if (!packed)
             return TF_RESOURCE_EXHAUSTED;
-        conv->method->pack(&(tfc_conv_packing){conv, k->in[1]->data}, packed);
+        conv->method->transfer(conv, (tfc_transfer){k->in[conv->filter_input]->data, packed});
         data.weights = packed;
     }
     return conv->method->run(k, conv, &data);
 }
 
+TF_Code tfc_convolve(const tfc_call *k, const tfc_conv *conv, const void *source, void *result) {
+    if (conv->method)
+        return run_method(k, conv, source, result);
+    tfc_clear_elements(k->out[0]->dtype, result, result_count(conv));
+    if (!has_empty_tensor(conv)) {
+        void *only_read = (void *)source, *filter = k->in[conv->filter_input]->data;
+        const bool is_forward = conv->direction == TFC_TO_OUTPUT;
+        TFC_TRY(tfc_convolve_patches(
+            k, &(tfc_conv_tensors){conv, is_forward ? only_read : result, filter, is_forward ? result : only_read}));
+    }
+    return tfc_apply_epilogue(k, &conv->epilogue, result, result_count(conv));
+}
+
 static TF_Code run_channels_last(const tfc_call *k) {
     const tfc_conv *conv = k->state;
-    if (conv->method)
-        return run_method(k, conv);
     tfc_tensor *result = k->out[0];
-    const tfc_tensor *input = conv->direction == TFC_TO_INPUT ? result : k->in[0];
-    const tfc_tensor *filter = conv->direction == TFC_TO_FILTER ? result : k->in[1];
-    const tfc_tensor *output = conv->direction == TFC_TO_OUTPUT ? result : k->in[2];
+    if (conv->direction != TFC_TO_FILTER)
+        return tfc_convolve(k, conv, k->in[conv->direction == TFC_TO_INPUT ? 2 : 0]->data, result->data);
     tfc_clear_elements(result->dtype, result->data, result->count);
-    if (input->count > 0 && filter->count > 0 && output->count > 0)
-        TFC_TRY(tfc_convolve_patches(k, conv, input, filter, output));
-    tfc_apply_epilogue(k, &conv->epilogue);
-    return TF_OK;
+    if (has_empty_tensor(conv))
+        return TF_OK;
+    return tfc_convolve_patches(k, &(tfc_conv_tensors){conv, k->in[0]->data, result->data, k->in[2]->data});
 }
 
 TF_Code tfc_run_conv(const tfc_call *k) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compute/product/epilogue.h"
+#include "compute/product/packed_weights.h"
 #include "compute/window/window.h"
 
 /* Which of the three tensors is computed from the other two. */
@@ -14,35 +15,35 @@ typedef struct tfc_conv {
     tfc_window_spec spec;
     tfc_window window;
     size_t groups, group_inputs, group_outputs;
-    tfc_epilogue epilogue;
-    /* Some methods round differently, and spread a NaN to nearby pixels. They count as rewrites, for constant filters.
-     */
-    bool may_transform;
+    tfc_epilogue_spec epilogue;
+    int filter_input;
+    bool may_transform; /* Whether it may use the methods that count as rewrites. They are for filters that are weights.
+                         */
     const struct tfc_conv_method *method; /* NULL for tfc_convolve_patches. */
-    const void *weights;                  /* The packed filter, if it is a constant. */
+    const void *weights;                  /* The packed filter, if it is a weight. */
 } tfc_conv;
 
 static inline size_t tfc_conv_outputs(const tfc_conv *conv) {
     return conv->groups * conv->group_outputs;
 }
 
-typedef struct tfc_conv_packing {
-    const tfc_conv *conv;
-    const float *filter;
-} tfc_conv_packing;
-
 /* What a method reads and writes. */
 typedef struct tfc_conv_data {
-    const float *x, *weights, *addend;
+    const float *x, *weights;
     float *y;
+    const tfc_epilogue *epilogue;
+    size_t position; /* Of y[0] in the result that the epilogue is bound to. */
 } tfc_conv_data;
 
 /* A fast way for some float convolutions with no empty tensor. It applies the epilogue. */
 typedef struct tfc_conv_method {
     bool (*suits)(const tfc_conv *conv);
-    /* The packed filter depends on the filter, its shape, the strides and the scale, but not on the image. */
+    /* These two see only the instruction set, the groups, and the filter's sizes and strides. The packed filter holds
+     * every bit of the plain one. */
     size_t (*packed_floats)(const tfc_conv *conv);
-    void (*pack)(const void *packing, void *packed);
+    void (*transfer)(const tfc_conv *conv, tfc_transfer t);
+    /* NULL if its kernels take the addend, and steps for the channels of one pixel. */
+    tfc_early_room (*early_room)(const tfc_conv *conv);
     TF_Code (*run)(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data);
 } tfc_conv_method;
 
@@ -52,9 +53,19 @@ extern const tfc_conv_method tfc_conv_depthwise, tfc_conv_winograd_groups, tfc_c
 /* A kernel, for a state that is a tfc_conv. */
 TF_Code tfc_run_conv(const tfc_call *k);
 
-/* Any type and direction, with no epilogue. The tensor that is computed must hold zeros. */
-TFC_NODISCARD TF_Code tfc_convolve_patches(const tfc_call *k, const tfc_conv *conv, const tfc_tensor *input,
-                                           const tfc_tensor *filter, const tfc_tensor *output);
+/* One whose result has channels last, and is not a filter. The filter and the epilogue's operands are the call's. */
+TFC_NODISCARD TF_Code tfc_convolve(const tfc_call *k, const tfc_conv *conv, const void *source, void *result);
+/* For a convolution that has a method. */
+TFC_NODISCARD TF_Code tfc_bind_conv_epilogue(const tfc_call *k, const tfc_conv *conv, tfc_epilogue *out);
+
+/* The three tensors of a convolution, in the type of the call's output. */
+typedef struct tfc_conv_tensors {
+    const tfc_conv *conv;
+    void *input, *filter, *output;
+} tfc_conv_tensors;
+
+/* Any type and direction, with no epilogue and no empty tensor. The tensor that is computed must hold zeros. */
+TFC_NODISCARD TF_Code tfc_convolve_patches(const tfc_call *k, const tfc_conv_tensors *tensors);
 
 /* The most stages in a _ConvChain. */
 enum { TFC_MOST_CHAINED = 12 };
@@ -79,6 +90,9 @@ TFC_NODISCARD TF_Code tfc_read_conv_spec(tfc_infer *c, tfc_window_spec *spec);
 /* Checks an input and a filter of rank spec->rank + 2, gives `spec` its sizes, and finds the output's shape. */
 TFC_NODISCARD TF_Code tfc_conv_output_shape(tfc_infer *c, tfc_window_spec *spec, tfc_shape input, tfc_shape filter,
                                             tfc_shape *out);
-/* Makes the state a tfc_conv, for known shapes that the above has accepted. Packs input 1 if it is a constant filter.
- */
-TFC_NODISCARD TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, tfc_shape filter);
+/* Fills in *conv, for known shapes that the above has accepted, and adds to c->flops. The filter is one input, which is
+ * packed if it is a weight. The epilogue's operands follow it, or the source of a transposed convolution. */
+TFC_NODISCARD TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, int filter_input,
+                                       tfc_shape filter, tfc_conv *conv);
+/* The same for an op that is one convolution, which becomes its state. */
+TFC_NODISCARD TF_Code tfc_keep_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, tfc_shape filter);

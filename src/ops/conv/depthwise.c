@@ -19,7 +19,7 @@ typedef struct job {
 
 static bool suits(const tfc_conv *conv) {
     const bool is_thin = conv->groups > 1 && conv->group_outputs < conv->isa->gemm->lanes;
-    return conv->direction == TFC_TO_OUTPUT && conv->group_inputs == 1 && is_thin && !conv->epilogue.has_addend;
+    return conv->direction == TFC_TO_OUTPUT && conv->group_inputs == 1 && is_thin;
 }
 
 /* Of the filter, so that channels too few for a vector fill whole ones. */
@@ -32,23 +32,27 @@ static size_t packed_floats(const tfc_conv *conv) {
     return tfc_window_taps(&conv->window) * copies_of(conv) * tfc_conv_outputs(conv);
 }
 
-static void pack(const void *context, void *packed) {
-    const tfc_conv_packing *packing = context;
-    const size_t channels = tfc_conv_outputs(packing->conv), copies = copies_of(packing->conv);
-    const float *scale = packing->conv->epilogue.scale;
-    float *weights = packed;
-    for (size_t row = 0; row < tfc_window_taps(&packing->conv->window) * copies; row++, weights += channels) {
-        memcpy(weights, packing->filter + row / copies * channels, channels * sizeof *weights);
-        for (size_t i = 0; scale && i < channels; i++)
-            weights[i] *= scale[i];
+static void transfer(const tfc_conv *conv, tfc_transfer t) {
+    const size_t channels = tfc_conv_outputs(conv), copies = copies_of(conv);
+    for (size_t row = 0; row < tfc_window_taps(&conv->window) * copies; row++) {
+        const tfc_transfer part = tfc_transfer_at(t, row / copies * channels, row * channels);
+        memcpy(part.to, part.from, channels * sizeof *part.to);
     }
+}
+
+static tfc_early_room early_room(const tfc_conv *conv) {
+    return (tfc_early_room){tfc_conv_outputs(conv), copies_of(conv), .takes_addend = false};
+}
+
+static void finish(const job *j, size_t first, size_t count) {
+    tfc_take_late_steps(j->conv->isa, j->data.epilogue, j->data.y + first, j->data.position + first, count);
 }
 
 static void convolve_run(const void *context, const tfc_window_run *run, size_t pixel) {
     const job *j = context;
     float *y = j->data.y + pixel * run->channels;
     j->conv->isa->window->depthwise(run, &j->filter, j->data.x, y);
-    tfc_finish_block(j->conv->isa, &j->conv->epilogue, y, run->pixels * run->channels);
+    finish(j, pixel * run->channels, run->pixels * run->channels);
 }
 
 /* With a dilation of d, every d-th pixel of a row belongs to an undilated convolution of every d-th input. */
@@ -110,7 +114,7 @@ static void convolve_rows(void *context, size_t begin, size_t end, int worker) {
             row.end = TFC_MIN(row.begin + slice, channels);
             convolve_channels(j, row, item / height->output, first, first + count);
         }
-        tfc_finish_block(j->conv->isa, &j->conv->epilogue, j->data.y + item * output_row, count * output_row);
+        finish(j, item * output_row, count * output_row);
     }
 }
 
@@ -128,23 +132,13 @@ static TF_Code repeat_channels(const tfc_call *k, job *j) {
     return TF_OK;
 }
 
-static TF_Code repeat_bias(const tfc_call *k, job *j) {
-    const size_t channels = tfc_conv_outputs(j->conv);
-    float *bias = tfc_scratch(k, j->filter.copies, channels * sizeof *bias);
-    if (!bias)
-        return TF_RESOURCE_EXHAUSTED;
-    j->filter.bias = bias;
-    return tfc_copy_rows(k, TF_FLOAT, bias, channels, j->conv->epilogue.bias, 0, j->filter.copies, channels);
-}
-
 static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
-    job j = {conv, *data, conv->window, {data->weights, conv->epilogue.bias, conv->epilogue.clamp, copies_of(conv)}};
-    if (j.filter.copies > 1 && j.filter.bias)
-        TFC_TRY(repeat_bias(k, &j));
+    job j = {conv, *data, conv->window, {data->weights, data->epilogue->early, copies_of(conv)}};
     if (conv->group_outputs > 1)
         TFC_TRY(repeat_channels(k, &j));
     const tfc_window_axis *width = &j.window.axes[TFC_WIDTH];
-    if (conv->spec.rank == 2 && (width->dilation == 1 || width->stride == 1))
+    if (conv->spec.rank == 2 && (width->dilation == 1 || width->stride == 1) &&
+        tfc_window_taps(&j.window) <= TFC_WINDOW_SLICE)
         j.row_kernel = k->isa->window->find_depthwise_row(width->size, width->stride, j.window.channels);
     if (!j.row_kernel)
         return tfc_visit_windows(k, &j.window, TFC_SHARE_PIXELS, convolve_run, &j);
@@ -153,4 +147,5 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
     return TF_OK;
 }
 
-const tfc_conv_method tfc_conv_depthwise = {suits, packed_floats, pack, run};
+const tfc_conv_method tfc_conv_depthwise = {
+    .suits = suits, .packed_floats = packed_floats, .transfer = transfer, .early_room = early_room, .run = run};

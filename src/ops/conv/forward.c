@@ -27,13 +27,14 @@ static TF_Code conv_shape(tfc_infer *c) {
     tfc_shape output;
     TFC_TRY(find_shapes(c, &s));
     TFC_TRY(tfc_concat_shapes(c, s.batch, tfc_shape_slice(s.output, 1, s.output.rank), &output));
+    TFC_TRY(tfc_check_epilogue(c, 2, output));
     return tfc_set_output_shape(c, 0, output);
 }
 
 static TF_Code conv_prepare(tfc_infer *c) {
     conv_shapes s;
     TFC_TRY(find_shapes(c, &s));
-    return tfc_prepare_conv(c, &s.spec, s.input, s.filter);
+    return tfc_keep_conv(c, &s.spec, s.input, s.filter);
 }
 
 #define CONV_OP(...)                                                                                                   \

@@ -28,7 +28,7 @@ static void TYPED(convolve_tap)(const tfc_conv *conv, T *x, T *w, T *y) {
 }
 
 static void TYPED(convolve_channels)(const void *context, const tfc_window_run *run, size_t pixel) {
-    const tfc_channelwise *job = context;
+    const tfc_conv_tensors *job = context;
     for (size_t i = 0; i < run->pixels; i++) {
         T *y = (T *)job->output + (pixel + i) * tfc_conv_outputs(job->conv);
         for (size_t tap = 0; tap < run->taps; tap++) {

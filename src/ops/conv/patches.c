@@ -58,29 +58,51 @@ static TF_Code convolve_block(const tfc_call *k, const patches *p, size_t pixels
     return TF_OK;
 }
 
-TF_Code tfc_convolve_patches(const tfc_call *k, const tfc_conv *conv, const tfc_tensor *input, const tfc_tensor *filter,
-                             const tfc_tensor *output) {
-    static const tfc_window_sharing sharing[] = {
-        [TFC_TO_OUTPUT] = TFC_SHARE_PIXELS, [TFC_TO_INPUT] = TFC_SHARE_IMAGES, [TFC_TO_FILTER] = TFC_SHARE_NOTHING};
-    const tfc_window *w = &conv->window;
-    if (conv->group_inputs == 1 && conv->groups > 1) {
-        const tfc_channelwise job = {conv, input->data, filter->data, output->data};
-        return tfc_visit_windows(k, w, sharing[conv->direction], tfc_convolve_channels[input->dtype], &job);
+/* Each weight's gradient is a sum over all pixels, and so is made of partial ones. */
+static TF_Code sum_channelwise_gradient(const tfc_call *k, const tfc_conv_tensors *tensors) {
+    const tfc_window *w = &tensors->conv->window;
+    const tfc_tensor *result = k->out[0];
+    tfc_conv_tensors slice = *tensors;
+    slice.filter = tfc_scratch(k, result->count, tfc_dtype_size(result->dtype));
+    size_t *table = tfc_scratch(k, tfc_window_table_size(w), sizeof *table);
+    if (!slice.filter || !table)
+        return TF_RESOURCE_EXHAUSTED;
+    const tfc_loop add = tfc_arithmetic_loop(k->isa, TFC_ADD, result->dtype);
+    for (size_t first = 0, pixels = tfc_output_pixels(w); first < pixels; first += TFC_WINDOW_SLICE) {
+        tfc_clear_elements(result->dtype, slice.filter, result->count);
+        tfc_walk_window(w, first, TFC_MIN(first + TFC_WINDOW_SLICE, pixels), table,
+                        tfc_convolve_channels[result->dtype], &slice);
+        tfc_combine(add, result->count, slice.filter, tensors->filter, tensors->filter);
     }
-    patches p = {conv, input->dtype, tfc_arithmetic_loop(k->isa, TFC_ADD, input->dtype),
+    return TF_OK;
+}
+
+TF_Code tfc_convolve_patches(const tfc_call *k, const tfc_conv_tensors *tensors) {
+    const tfc_conv *conv = tensors->conv;
+    const tfc_window *w = &conv->window;
+    const TF_DataType dtype = k->out[0]->dtype;
+    if (conv->group_inputs == 1 && conv->groups > 1) {
+        if (conv->direction == TFC_TO_FILTER)
+            return sum_channelwise_gradient(k, tensors);
+        const tfc_window_sharing sharing = conv->direction == TFC_TO_OUTPUT ? TFC_SHARE_PIXELS : TFC_SHARE_IMAGES;
+        return tfc_visit_windows(k, w, sharing, tfc_convolve_channels[dtype], tensors);
+    }
+    patches p = {conv, dtype, tfc_arithmetic_loop(k->isa, TFC_ADD, dtype),
                  .depth = tfc_window_taps(w) * conv->group_inputs};
+    const size_t size = tfc_dtype_size(dtype);
     const size_t pixels = tfc_output_pixels(w);
     const size_t block = TFC_MIN(pixels, TFC_MAX(LEAST_BLOCK_PIXELS, BLOCK_ELEMENTS / p.depth));
     size_t *table = tfc_scratch(k, tfc_window_table_size(w), sizeof *table);
-    p.data = tfc_scratch(k, block, p.depth * tfc_dtype_size(p.dtype));
+    p.data = tfc_scratch(k, block, p.depth * size);
     if (!table || !p.data)
         return TF_RESOURCE_EXHAUSTED;
     for (p.first = 0; p.first < pixels; p.first += block) {
         for (size_t group = 0; group < conv->groups; group++) {
             const size_t column = group * conv->group_outputs;
-            p.image = tfc_tensor_at(input, group * conv->group_inputs);
-            TFC_TRY(convolve_block(k, &p, TFC_MIN(block, pixels - p.first), tfc_tensor_at(filter, column),
-                                   tfc_tensor_at(output, p.first * tfc_conv_outputs(conv) + column), table));
+            p.image = (char *)tensors->input + group * conv->group_inputs * size;
+            TFC_TRY(convolve_block(k, &p, TFC_MIN(block, pixels - p.first), (char *)tensors->filter + column * size,
+                                   (char *)tensors->output + (p.first * tfc_conv_outputs(conv) + column) * size,
+                                   table));
         }
     }
     return TF_OK;

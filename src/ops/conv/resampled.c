@@ -13,7 +13,7 @@ typedef struct sample {
 typedef struct resampling {
     int64_t resized[AXES], before[AXES];
     int64_t dims[4]; /* Of the padded image. */
-    const tfc_conv *conv;
+    tfc_conv conv;
 } resampling;
 
 static bool is_reflected(tfc_attrs attrs) {
@@ -80,15 +80,8 @@ static TF_Code resampled_prepare(tfc_infer *c) {
     if (!r)
         return tfc_out_of_memory(c->status);
     TFC_TRY(find_shapes(c, r, &spec, &output));
-    tfc_fact inputs[] = {tfc_fact_of_type(c->in[0].dtype), c->in[c->input_count - 1]};
-    inputs[0].shape = (tfc_shape){4, r->dims};
-    tfc_infer plain = *c;
-    plain.in = inputs;
-    plain.input_count = TFC_COUNT_OF(inputs);
-    TFC_TRY(tfc_prepare_conv(&plain, &spec, inputs[0].shape, inputs[1].shape));
-    r->conv = plain.state;
-    c->flops = plain.flops;
-    return TF_OK;
+    const int filter = c->input_count - 1;
+    return tfc_prepare_conv(c, &spec, (tfc_shape){4, r->dims}, filter, tfc_input_shape(c, filter), &r->conv);
 }
 
 static sample *list_samples(const tfc_call *k, int axis) {
@@ -146,11 +139,7 @@ static TF_Code resampled_run(const tfc_call *k) {
         resample_row(x, i / height * (size_t)x->shape.dims[1], rows[i % height], columns, width, row);
         tfc_convert(length, TF_DOUBLE, row, x->dtype, tfc_tensor_at(padded, i * length));
     }
-    tfc_call plain = *k;
-    plain.in = (const tfc_tensor *[]){padded, k->in[k->input_count - 1]};
-    plain.input_count = 2;
-    plain.state = r->conv;
-    return tfc_run_conv(&plain);
+    return tfc_convolve(k, &r->conv, padded->data, k->out[0]->data);
 }
 
 #define RESAMPLED_OP                                                                                                   \

@@ -30,6 +30,7 @@ typedef struct block {
     size_t count;
     size_t column, columns, width; /* The last is in whole vectors. */
     float *inputs, *filters, *sums;
+    tfc_tile_set inaccurate;
 } block;
 
 /* An odd number of cache lines, so that arrays this far apart do not compete for the same sets. */
@@ -41,37 +42,36 @@ static bool suits(const tfc_conv *conv) {
     return tfc_winograd_pays(conv, tfc_tile_count(&conv->window), POINTS * 5 / 4, POINTS * 4);
 }
 
-/* Each tap is a packed matrix. */
-static size_t tap_stride(const tfc_conv *conv) {
-    return staggered(tfc_packed_size(conv->isa->gemm, conv->group_inputs, conv->group_outputs));
-}
-
+/* After the findings, the filter lies as the direct method has it. */
 static size_t packed_floats(const tfc_conv *conv) {
-    return TAPS * tap_stride(conv);
+    return tfc_findings_floats(conv) + tfc_conv_direct.packed_floats(conv);
 }
 
-static void pack(const void *context, void *packed) {
-    const tfc_conv_packing *packing = context;
-    const tfc_conv *conv = packing->conv;
-    const size_t depth = conv->group_inputs, n = conv->group_outputs;
-    for (size_t tap = 0; tap < TAPS; tap++) {
-        const tfc_matrix b = {packing->filter + tap * depth * n, depth, n, n, 1};
-        conv->isa->gemm->pack(&b, conv->epilogue.scale, (float *)packed + tap * tap_stride(conv), 0, depth);
-    }
+static void transfer(const tfc_conv *conv, tfc_transfer t) {
+    tfc_conv_direct.transfer(conv, tfc_transfer_findings(conv, t));
 }
 
-static void transform_inputs(const job *j, const block *b) {
+static tfc_tile_channels panel_of(const job *j, const block *b) {
+    const size_t inputs = j->tiled.conv->group_inputs;
+    return (tfc_tile_channels){b->column, b->columns, j->tiled.data.weights + b->column * TAPS * inputs,
+                               .tap_stride = inputs * b->width};
+}
+
+static void transform_inputs(const job *j, block *b) {
     const tfc_conv *conv = j->tiled.conv;
     tfc_corner at = b->corner;
+    b->inaccurate = 0;
     for (size_t i = 0; i < b->count; i++, at = tfc_next_corner(&conv->window, at))
-        tfc_transform_patch(&j->tiled, at, b->inputs + i * j->depth, j->input_stride, conv->isa->gemm->lanes);
+        if (!tfc_transform_patch(&j->tiled, at, b->inputs + i * j->depth, j->input_stride, conv->isa->gemm->lanes))
+            b->inaccurate |= (tfc_tile_set)1 << i;
 }
 
 /* Adds the products of input channels [first, first + count) to the sums. */
 static void multiply_slice(const job *j, const block *b, size_t first, size_t count) {
     const tfc_conv *conv = j->tiled.conv;
-    const size_t stride = tap_stride(conv), floats = count * b->width;
-    const float *taps = j->tiled.data.weights + b->column * conv->group_inputs + first * b->width;
+    const tfc_tile_channels panel = panel_of(j, b);
+    const size_t stride = panel.tap_stride, floats = count * b->width;
+    const float *taps = panel.weights + first * b->width;
     tfc_gemm g = {
         .m = b->count,
         .n = b->width,
@@ -79,7 +79,8 @@ static void multiply_slice(const job *j, const block *b, size_t first, size_t co
         .taps = 1,
         .a_stride = j->depth,
         .c_stride = b->width,
-        .clamp = TFC_NO_CLAMP,
+        .accumulates = first > 0,
+        .steps = TFC_NO_STEPS,
         .upcoming_floats = floats / (POINTS / TAPS),
     };
     for (size_t point = 0; point < POINTS; point++) {
@@ -88,7 +89,6 @@ static void multiply_slice(const job *j, const block *b, size_t first, size_t co
         g.a = b->inputs + point * j->input_stride + first;
         g.b = b->filters + point % PATCH * j->filter_stride;
         g.c = b->sums + point * j->sum_stride;
-        g.addend = first > 0 ? g.c : NULL;
         const size_t ahead = point / (POINTS / TAPS) * stride + floats + point % (POINTS / TAPS) * g.upcoming_floats;
         g.upcoming = (uintptr_t)taps + ahead * sizeof(float);
         conv->isa->gemm->multiply(&g);
@@ -97,8 +97,13 @@ static void multiply_slice(const job *j, const block *b, size_t first, size_t co
 
 static void transform_outputs(const job *j, const block *b) {
     tfc_corner at = b->corner;
-    for (size_t i = 0; i < b->count; i++, at = tfc_next_corner(&j->tiled.conv->window, at))
-        tfc_store_tile(&j->tiled, at, b->column, b->columns, b->sums + i * b->width, j->sum_stride);
+    const tfc_tile_channels panel = panel_of(j, b);
+    for (size_t i = 0; i < b->count; i++, at = tfc_next_corner(&j->tiled.conv->window, at)) {
+        if (b->inaccurate >> i & 1)
+            tfc_convolve_tile(&j->tiled, at, &panel);
+        else
+            tfc_store_tile(&j->tiled, at, &panel, b->sums + i * b->width, j->sum_stride);
+    }
     tfc_finish_tiles(&j->tiled, b->corner, b->count, b->column, b->columns);
 }
 
@@ -151,6 +156,8 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
     const size_t threads = (size_t)tfc_pool_width(k->pool);
     job j = {.tiles = tfc_tile_count(w), .depth = tfc_packed_size(k->isa->gemm, 1, w->channels)};
     TFC_TRY(tfc_start_tiles(k, conv, data, &j.tiled));
+    if (!j.tiled.findings->is_suitable)
+        return tfc_conv_direct.run(k, conv, &j.tiled.data);
     divide_work(&j, threads);
     j.workspace = tfc_scratch(k, threads, worker_floats(&j) * sizeof(float));
     if (!j.workspace)
@@ -161,4 +168,5 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
     return TF_OK;
 }
 
-const tfc_conv_method tfc_conv_winograd = {suits, packed_floats, pack, run};
+const tfc_conv_method tfc_conv_winograd = {
+    .suits = suits, .packed_floats = packed_floats, .transfer = transfer, .run = run};

@@ -6,8 +6,9 @@ enum {
     TAPS = TFC_WINOGRAD_FILTER * TFC_WINOGRAD_FILTER,
     POINTS = TFC_WINOGRAD_POINTS,
     GROUP = TFC_WINOGRAD_GROUP,
-    CACHED_FLOATS =
-        80000, /* A filter up to this size stays in L2. A larger one is used for this many inputs at a time. */
+    /* A filter up to this size stays in L2. A larger one is used for this many inputs at a time. */
+    CACHED_FLOATS = 80000,
+    MOST_INPUTS = 2 * TFC_GEMM_SLICE, /* The kernel sums over them all in one go. */
 };
 
 typedef struct job {
@@ -23,33 +24,48 @@ typedef struct block {
     tfc_corner corner;
     size_t tiles;
     float *inputs, *sums;
+    tfc_tile_set inaccurate;
 } block;
 
 /* With more tiles, matrix products are faster, unless they would be only one vector wide. */
 static bool suits(const tfc_conv *conv) {
     enum { MOST_TILES = 32 };
     const size_t tiles = tfc_round_up(tfc_tile_count(&conv->window), GROUP);
-    return conv->isa->winograd->multiply && (tiles <= MOST_TILES || conv->group_outputs <= conv->isa->gemm->lanes) &&
+    return conv->isa->winograd->multiply && conv->group_inputs <= MOST_INPUTS &&
+           (tiles <= MOST_TILES || conv->group_outputs <= conv->isa->gemm->lanes) &&
            tfc_winograd_pays(conv, tiles, POINTS * 3 / 2, 0);
 }
 
-static size_t packed_floats(const tfc_conv *conv) {
+static size_t filter_floats(const tfc_conv *conv) {
     return tfc_packed_size(conv->isa->gemm, TAPS * conv->group_inputs, conv->group_outputs);
 }
 
-static void pack(const void *context, void *packed) {
-    const tfc_conv_packing *packing = context;
-    const tfc_conv *conv = packing->conv;
-    conv->isa->winograd->pack(packing->filter, conv->group_inputs, conv->group_outputs, conv->epilogue.scale, packed);
+static size_t packed_floats(const tfc_conv *conv) {
+    return tfc_findings_floats(conv) + filter_floats(conv);
 }
 
-static void transform_inputs(const job *j, const block *b) {
+/* Each vector of output channels is a packed matrix, with a row for each tap of each input channel. */
+static void transfer(const tfc_conv *conv, tfc_transfer whole) {
+    const tfc_transfer t = tfc_transfer_findings(conv, whole);
+    const size_t inputs = conv->group_inputs, outputs = conv->group_outputs, lanes = conv->isa->gemm->lanes;
+    for (size_t input = 0; input < inputs; input++) {
+        for (size_t first = 0; first < outputs; first += lanes) {
+            const tfc_matrix taps = {NULL, TAPS, TFC_MIN(lanes, outputs - first), inputs * outputs, 1};
+            tfc_transfer_matrix(conv->isa->gemm, tfc_transfer_at(t, input * outputs + first, first * TAPS * inputs),
+                                taps, input * TAPS, inputs * TAPS);
+        }
+    }
+}
+
+static void transform_inputs(const job *j, block *b) {
     if (b->tiles % GROUP != 0)
         memset(b->inputs + b->tiles / GROUP * j->group_floats, 0, j->group_floats * sizeof(float));
     tfc_corner at = b->corner;
+    b->inaccurate = 0;
     for (size_t i = 0; i < b->tiles; i++, at = tfc_next_corner(&j->tiled.conv->window, at))
-        tfc_transform_patch(&j->tiled, at, b->inputs + i / GROUP * j->group_floats + i % GROUP * j->lanes,
-                            GROUP * j->lanes, POINTS * GROUP * j->lanes);
+        if (!tfc_transform_patch(&j->tiled, at, b->inputs + i / GROUP * j->group_floats + i % GROUP * j->lanes,
+                                 GROUP * j->lanes, POINTS * GROUP * j->lanes))
+            b->inaccurate |= (tfc_tile_set)1 << i;
 }
 
 /* Computes the vector of output channels that starts at `first`, and meanwhile fetches the filter of the next. */
@@ -57,19 +73,23 @@ static void compute_vector(const job *j, const block *b, size_t first) {
     const tfc_conv *conv = j->tiled.conv;
     const size_t inputs = conv->group_inputs, channel_bytes = TAPS * j->lanes * sizeof(float);
     tfc_winograd_group group = {j->tiled.data.weights + first * TAPS * inputs, .channels = inputs, .sums = b->sums};
-    if (packed_floats(conv) > CACHED_FLOATS) {
+    if (filter_floats(conv) > CACHED_FLOATS) {
         group.upcoming = (uintptr_t)group.taps + inputs * channel_bytes;
         // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a block has tiles
         group.upcoming_step = channel_bytes / (TFC_WINOGRAD_PATCH * tfc_divide_up(b->tiles, GROUP));
     }
-    const size_t count = TFC_MIN(j->lanes, conv->group_outputs - first);
+    const tfc_tile_channels channels = {first, TFC_MIN(j->lanes, conv->group_outputs - first), group.taps,
+                                        .tap_stride = j->lanes, .b_stride = TAPS * j->lanes};
     tfc_corner at = b->corner;
     for (size_t i = 0; i < b->tiles; i++, at = tfc_next_corner(&conv->window, at)) {
-        if (i % GROUP == 0) {
+        if (i % GROUP == 0 && j->tiled.findings->is_suitable) {
             group.inputs = b->inputs + i / GROUP * j->group_floats;
             conv->isa->winograd->multiply(&group);
         }
-        tfc_store_tile(&j->tiled, at, first, count, b->sums + i % GROUP * j->lanes, GROUP * j->lanes);
+        if (b->inaccurate >> i & 1)
+            tfc_convolve_tile(&j->tiled, at, &channels);
+        else
+            tfc_store_tile(&j->tiled, at, &channels, b->sums + i % GROUP * j->lanes, GROUP * j->lanes);
     }
 }
 
@@ -98,7 +118,8 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
     job j = {.tiles = tfc_tile_count(&conv->window), .lanes = k->isa->gemm->lanes};
     j.groups = tfc_divide_up(j.tiles, GROUP);
     j.group_floats = tfc_packed_size(k->isa->gemm, POINTS * GROUP, conv->group_inputs);
-    const size_t block_groups = packed_floats(conv) > CACHED_FLOATS ? TFC_MAX(1, CACHED_FLOATS / j.group_floats) : 1;
+    const size_t fitting = TFC_MIN(CACHED_FLOATS / j.group_floats, TFC_MOST_BLOCK_TILES / GROUP);
+    const size_t block_groups = filter_floats(conv) > CACHED_FLOATS ? TFC_MAX(1, fitting) : 1;
     j.split = tfc_split_tiles(tfc_divide_up(j.groups, block_groups), j.groups,
                               tfc_divide_up(conv->group_outputs, j.lanes), threads);
     j.worker_floats = POINTS * GROUP * j.lanes + block_groups * j.group_floats;
@@ -107,8 +128,9 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
     if (!j.workspace)
         return TF_RESOURCE_EXHAUSTED;
     const size_t items = j.split.blocks * j.split.shares;
-    tfc_parallel_for(k->pool, items, j.tiles * packed_floats(conv) * 3 / (j.lanes * items), convolve_items, &j);
+    tfc_parallel_for(k->pool, items, j.tiles * filter_floats(conv) * 3 / (j.lanes * items), convolve_items, &j);
     return TF_OK;
 }
 
-const tfc_conv_method tfc_conv_winograd_groups = {suits, packed_floats, pack, run};
+const tfc_conv_method tfc_conv_winograd_groups = {
+    .suits = suits, .packed_floats = packed_floats, .transfer = transfer, .run = run};

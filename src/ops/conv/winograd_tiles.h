@@ -17,20 +17,39 @@ typedef struct tfc_corner {
 tfc_corner tfc_corner_of(const tfc_window *w, size_t tile);
 tfc_corner tfc_next_corner(const tfc_window *w, tfc_corner corner);
 
+/* A packed filter starts with its tfc_winograd_findings, which take this many floats. */
+size_t tfc_findings_floats(const tfc_conv *conv);
+/* Fills them in when packing, and returns the transfer of the rest. */
+tfc_transfer tfc_transfer_findings(const tfc_conv *conv, tfc_transfer t);
+
 typedef struct tfc_tiled_conv {
     const tfc_conv *conv;
-    tfc_conv_data data;
+    tfc_conv_data data; /* Its weights are those after the findings. */
+    const tfc_winograd_findings *findings;
     const float *zeros; /* A pixel of the padding. */
 } tfc_tiled_conv;
 
+/* A block has at most as many tiles as this has bits: one for each tile that must be computed directly. */
+typedef uint64_t tfc_tile_set;
+enum { TFC_MOST_BLOCK_TILES = 64 };
+
+/* Some output channels, and their weights as tfc_gemm takes them: a matrix for each tap. */
+typedef struct tfc_tile_channels {
+    size_t first, count;
+    const float *weights;
+    size_t tap_stride, b_stride;
+} tfc_tile_channels;
+
 TFC_NODISCARD TF_Code tfc_start_tiles(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data,
                                       tfc_tiled_conv *out);
-/* The strides are as tfc_winograd_kernels describes them. */
-void tfc_transform_patch(const tfc_tiled_conv *t, tfc_corner at, float *points, size_t stride, size_t vector_stride);
-/* Turns the sums for output channels [first, first + count) into output, but for the activation. */
-void tfc_store_tile(const tfc_tiled_conv *t, tfc_corner at, size_t first, size_t count, const float *sums,
+/* The strides and the result are as for the `input` of tfc_winograd_kernels. */
+bool tfc_transform_patch(const tfc_tiled_conv *t, tfc_corner at, float *points, size_t stride, size_t vector_stride);
+/* Turns the sums for those channels into output, but for the epilogue's late steps. */
+void tfc_store_tile(const tfc_tiled_conv *t, tfc_corner at, const tfc_tile_channels *channels, const float *sums,
                     size_t stride);
-/* Applies that to the same channels of `tiles` tiles. */
+/* The same output by the direct method. */
+void tfc_convolve_tile(const tfc_tiled_conv *t, tfc_corner at, const tfc_tile_channels *channels);
+/* Takes the late steps on output channels [first, first + count) of `tiles` tiles. */
 void tfc_finish_tiles(const tfc_tiled_conv *t, tfc_corner at, size_t tiles, size_t first, size_t count);
 
 /* An item of work is a share of the output channels, for one block of tiles. */

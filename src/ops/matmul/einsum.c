@@ -25,6 +25,7 @@ static int operand_count(const tfc_infer *c) {
 static TF_Code einsum_shape(tfc_infer *c) {
     tfc_equation equation;
     TFC_TRY(tfc_read_equation(c, operand_count(c), &equation));
+    TFC_TRY(tfc_check_epilogue(c, 2, equation.output_shape));
     return tfc_set_output_shape(c, 0, equation.output_shape);
 }
 
@@ -83,7 +84,7 @@ static TF_Code plan_presum(tfc_infer *c, tfc_contraction_spec *spec, int operand
     }
     out->kept = stride / out->summed;
     out->gather = tfc_plan_strided(c->runtime->isa, c->out[0].dtype, spec->index_count - first, axes + first);
-    spec->constants[operand] = NULL;
+    spec->is_weight[operand] = false;
     return TF_OK;
 }
 
@@ -110,7 +111,7 @@ static TF_Code list_indices(tfc_infer *c, einsum *state, tfc_contraction_spec *s
         return tfc_out_of_memory(c->status);
     for (int i = 0; i < operand_count(c); i++) {
         enter_strides(spec->indices, i, &e.inputs[i], tfc_input_shape(c, i));
-        spec->constants[i] = tfc_input_constant(c, i);
+        spec->is_weight[i] = tfc_input_is_weight(c, i);
     }
     state->needs_zeros = enter_strides(spec->indices, TFC_RESULT, &e.output, e.output_shape);
     for (int label = 0; label < e.label_count; label++) {

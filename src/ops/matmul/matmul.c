@@ -60,7 +60,7 @@ static TF_Code plan_product(tfc_infer *c, const tfc_contraction **plan) {
     const tfc_contraction_spec spec = {
         .index_count = result.rank + 1,
         .indices = tfc_region_new(c->region, tfc_index, (size_t)result.rank + 1),
-        .constants = {tfc_input_constant(c, 0), tfc_input_constant(c, 1)},
+        .is_weight = {tfc_input_is_weight(c, 0), tfc_input_is_weight(c, 1)},
         .conjugates = {op->is_batched && a_transposed, op->is_batched && b_transposed},
     };
     if (!spec.indices)

@@ -2,6 +2,7 @@
 #include "ops/rnn/cell.h"
 
 #include "compute/product/float_product.h"
+#include "compute/product/packed_weights.h"
 
 static TF_Code merge_states(tfc_infer *c, int input, bool timed, int64_t *width, tfc_cell_dims *dims) {
     tfc_shape shape;
@@ -45,11 +46,14 @@ TF_Code tfc_prepare_gate_layer(tfc_infer *c, int x, int weights, int bias, bool 
     size_t depth = (size_t)matrix[0], inputs = (size_t)tfc_shape_dim(tfc_input_shape(c, x), -1);
     size_t batch = (size_t)tfc_shape_dim(tfc_input_shape(c, x), -2);
     *layer = (tfc_gate_layer){batch, inputs, depth - inputs, (size_t)matrix[1], weights, bias};
-    const tfc_tensor *constant = tfc_input_constant(c, weights);
-    if (!packs || !constant || constant->count == 0)
+    if (!packs || !tfc_input_is_weight(c, weights) || depth == 0 || layer->width == 0)
         return TF_OK;
-    return tfc_pack_constant(c, constant, &(tfc_matrix){constant->data, depth, layer->width, layer->width, 1}, NULL,
-                             &layer->packed);
+    const tfc_weight_matrices layout = {
+        .kernels = c->runtime->isa->gemm,
+        .rows = {1, .sizes = {depth}, .strides = {layer->width}},
+        .columns = {1, .sizes = {layer->width}, .strides = {1}},
+    };
+    return tfc_pack_matrices(c, weights, &layout, &layer->packed);
 }
 
 TF_Code tfc_compute_gates(const tfc_call *k, const tfc_gate_layer *layer, const float *x, const float *h, float *joined,
@@ -68,7 +72,8 @@ TF_Code tfc_compute_gates(const tfc_call *k, const tfc_gate_layer *layer, const 
                            tfc_dense_factor(weights, layer->width, false),
                            gates,
                            layer->width};
-    tfc_epilogue epilogue = {.channels = layer->width, .bias = k->in[layer->bias]->data, .clamp = TFC_NO_CLAMP};
+    tfc_epilogue epilogue = {.channels = layer->width,
+                             .early = {.bias = k->in[layer->bias]->data, .clamp = TFC_NO_CLAMP}};
     return tfc_multiply_floats(k, &product, &(tfc_float_extras){&epilogue, .is_packed = layer->packed != NULL});
 }
 

@@ -1,16 +1,11 @@
-/* Joins fused convolutions whose filters all fit in the cache, if the images between them would not stay there: because
- * they are too large, or because threads would pass them from core to core. */
+/* Joins fused convolutions whose filters all fit in the cache. The op finds out which images are worth keeping there.
+ *
+ *     _Conv(_DepthwiseConv(_Conv(x)))  ->  _ConvChain(x)
+ */
 #include "ops/conv/convolution.h"
 #include "plan/fuse/fusions.h"
 
-enum {
-    LEAST_IMAGE_FLOATS = 96 * 1024,
-    LEAST_SHARED_FLOATS = 4096,
-    MOST_FILTER_FLOATS = 64 * 1024,
-    MOST_FILTER_SIDE = 11,
-    LEAST_ROWS_PER_THREAD = 12,
-    ROWS_PER_OVERLAP = 3, /* A thread's strip has this many for each that its neighbour computes too. */
-};
+enum { MOST_FILTER_FLOATS = 64 * 1024, MOST_FILTER_SIDE = 11 };
 
 static bool has_plain_window(const tfc_node *node, tfc_shape filter) {
     const tfc_attr_value dilations = tfc_attr_list(node->attrs, "dilations", TF_ATTR_INT);
@@ -30,44 +25,33 @@ static bool may_suit_winograd(const tfc_node *node, tfc_shape filter) {
            tfc_attr_list(node->attrs, "strides", TF_ATTR_INT).ints[1] == 1;
 }
 
-static int64_t rows_per_thread(const tfc_rewrite *r, const tfc_node *node) {
-    return node->outputs[0].shape.dims[0] * node->outputs[0].shape.dims[1] / tfc_pool_width(r->runtime->pool);
-}
-
-/* The filter of a node that can be a stage, or NULL. */
-static const tfc_tensor *stage_filter(const tfc_rewrite *r, const tfc_node *node) {
+/* The size of the filter of a node that can be a stage, or 0. */
+static int64_t stage_floats(const tfc_node *node) {
     if (!tfc_node_is(node, "_Conv") && !tfc_node_is(node, "_DepthwiseConv"))
-        return NULL;
-    const tfc_tensor *filter = tfc_constant_of(tfc_node_input(node, 1));
-    const tfc_shape input = tfc_output_fact(tfc_node_input(node, 0))->shape, output = node->outputs[0].shape;
-    if (!filter || output.rank != 4 || tfc_shape_count(input) <= 0 || tfc_shape_count(output) <= 0 ||
-        rows_per_thread(r, node) < LEAST_ROWS_PER_THREAD)
-        return NULL;
-    return has_plain_window(node, filter->shape) && !may_suit_winograd(node, filter->shape) ? filter : NULL;
+        return 0;
+    const tfc_shape filter = tfc_output_fact(tfc_node_input(node, 1))->shape;
+    if (!tfc_is_weight(tfc_node_input(node, 1)) || filter.rank != 4 || node->outputs[0].shape.rank != 4 ||
+        !tfc_shape_is_known(filter))
+        return 0;
+    return has_plain_window(node, filter) && !may_suit_winograd(node, filter) ? tfc_shape_count(filter) : 0;
 }
 
-/* The node that it pays to feed from the cache, or NULL. */
-static tfc_node *next_stage(const tfc_rewrite *r, tfc_node *node) {
+/* The node whose image is all that this one's result is used for, or NULL. */
+static tfc_node *next_stage(tfc_node *node) {
     const tfc_edge *use = tfc_sole_use((tfc_output){node, 0});
-    const int64_t least = tfc_pool_width(r->runtime->pool) > 1 ? LEAST_SHARED_FLOATS : LEAST_IMAGE_FLOATS;
-    return use && use->input == 0 && tfc_shape_count(node->outputs[0].shape) >= least ? use->to : NULL;
+    return use && use->input == 0 ? use->to : NULL;
 }
 
 static TF_Code join(tfc_rewrite *r, tfc_node *first) {
     tfc_func_ref stages[TFC_MOST_CHAINED];
-    tfc_output inputs[1 + 2 * TFC_MOST_CHAINED], last = {0};
+    tfc_output inputs[1 + TFC_MOST_CHAINED * (1 + TFC_MOST_EPILOGUE_STEPS)], last = {0};
     int count = 0, input_count = 0;
-    size_t filter_floats = 0;
-    int64_t overlap = 0; /* In rows of the latest stage, roughly. */
-    for (tfc_node *node = first; node && count < TFC_MOST_CHAINED; node = next_stage(r, node)) {
-        const tfc_tensor *filter = stage_filter(r, node);
-        if (!filter || (filter_floats += filter->count) > MOST_FILTER_FLOATS)
+    int64_t room = MOST_FILTER_FLOATS;
+    for (tfc_node *node = first; node && count < TFC_MOST_CHAINED; node = next_stage(node)) {
+        const int64_t floats = stage_floats(node);
+        if (floats <= 0 || floats > room)
             break;
-        if (count > 0 && tfc_pool_width(r->runtime->pool) > 1)
-            overlap =
-                (overlap + filter->shape.dims[0] / 2) / tfc_attr_list(node->attrs, "strides", TF_ATTR_INT).ints[1];
-        if (overlap * ROWS_PER_OVERLAP > rows_per_thread(r, node))
-            break;
+        room -= floats;
         for (int i = count > 0; i < node->input_count; i++)
             inputs[input_count++] = tfc_node_input(node, i);
         stages[count++] = (tfc_func_ref){node->def->name, node->attrs};
@@ -82,5 +66,5 @@ static TF_Code join(tfc_rewrite *r, tfc_node *first) {
 }
 
 TF_Code tfc_chain_convolutions(tfc_rewrite *r) {
-    return r->runtime->float_blas ? TF_OK : tfc_rewrite_each(r, join);
+    return tfc_rewrite_each(r, join);
 }

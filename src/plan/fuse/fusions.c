@@ -18,6 +18,13 @@ const tfc_fusion tfc_fusions[] = {
         .numbers = TFC_AS_GRAPPLER,
         .apply = tfc_apply_grappler_forms,
     },
+    {
+        .name = "batch norms",
+        .makes = "AddV2 Mul Reshape Rsqrt Sub from FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 "
+                 "BatchNormWithGlobalNormalization",
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_unfold_batch_norms,
+    },
     /* This is early, so that the others meet one spelling. */
     {
         .name = "identities",
@@ -52,7 +59,7 @@ const tfc_fusion tfc_fusions[] = {
     },
     {
         .name = "producers",
-        .makes = "_Conv Mul Reshape from Conv Conv2D Conv3D DepthwiseConv2dNative, "
+        .makes = "_Conv Reshape from Conv Conv2D Conv3D DepthwiseConv2dNative, "
                  "_DepthwiseConv from DepthwiseConv2dNative, "
                  "_TransposedConv from Conv2DBackpropInput Conv3DBackpropInputV2, "
                  "_Product Reshape from MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum",

@@ -9,6 +9,8 @@ TF_Code tfc_narrow_lists(tfc_rewrite *r);
 TF_Code tfc_apply_grappler_forms(tfc_rewrite *r);
 /* Drops neutral operands. */
 TF_Code tfc_apply_identities(tfc_rewrite *r);
+/* Spells a batch normalisation whose statistics are weights in plain arithmetic. */
+TF_Code tfc_unfold_batch_norms(tfc_rewrite *r);
 /* Makes one op of a swish, a GELU or their kin. */
 TF_Code tfc_fuse_activations(tfc_rewrite *r);
 /* Makes one op of a layer normalisation. */

@@ -4,7 +4,7 @@
 #include "compute/window/window.h"
 #include "plan/rewrite.h"
 
-enum { TFC_PRODUCER_INPUTS = 4, TFC_PRODUCER_ATTRS = 4 };
+enum { TFC_PRODUCER_INPUTS = 3, TFC_PRODUCER_ATTRS = 4 };
 
 /* What is to become one fused node. */
 typedef struct tfc_producer {
@@ -13,8 +13,6 @@ typedef struct tfc_producer {
     tfc_output inputs[TFC_PRODUCER_INPUTS];
     tfc_attr attrs[TFC_PRODUCER_ATTRS]; /* But for the epilogue's. */
     tfc_output tail;                    /* The tensor that it stands for, which may have another shape. */
-    size_t channels;                    /* How many consecutive results can each have their own scale and bias. */
-    bool takes_addend, has_grown;
 } tfc_producer;
 
 /* Each fills in a zeroed producer if the node is of its kind, having taken in whatever only rearranges its operands or
@@ -22,7 +20,7 @@ typedef struct tfc_producer {
 TFC_NODISCARD TF_Code tfc_match_product(tfc_rewrite *r, tfc_region *region, tfc_node *node, tfc_producer *out);
 TFC_NODISCARD TF_Code tfc_match_convolution(tfc_rewrite *r, tfc_region *region, tfc_node *node, tfc_producer *out);
 
-/* Whether the node changes nothing but the shape, and both shapes are known. */
-bool tfc_is_known_reshape(const tfc_node *node);
-/* `value` under a known shape; itself if it has that one. */
+/* Whether the node changes nothing but the shape, and is proved unable to fail. */
+bool tfc_is_sure_reshape(const tfc_rewrite *r, const tfc_node *node);
+/* `value` under a determined shape; itself if it has that one. */
 TFC_NODISCARD TF_Code tfc_add_reshape(tfc_rewrite *r, tfc_output value, tfc_shape shape, tfc_output *out);

@@ -91,12 +91,12 @@ static void take_pad(tfc_producer *p, geometry *g) {
 }
 
 /* A 1-D convolution is spelled as a 2-D one of height 1. Whether the node adds or removes that axis. */
-static bool changes_height(const tfc_node *node, bool adds) {
-    if (!tfc_is_known_reshape(node))
+static bool changes_height(const tfc_rewrite *r, const tfc_node *node, bool adds) {
+    if (!tfc_is_sure_reshape(r, node))
         return false;
     const tfc_shape in = shape_of(tfc_node_input(node, 0)), out = node->outputs[0].shape;
     const tfc_shape flat = adds ? in : out;
-    return flat.rank == 3 && tfc_shape_equal(adds ? out : in, TFC_SHAPE(flat.dims[0], 1, flat.dims[1], flat.dims[2]));
+    return flat.rank == 3 && tfc_same_shape(adds ? out : in, TFC_SHAPE(flat.dims[0], 1, flat.dims[1], flat.dims[2]));
 }
 
 /* Gives `g` the dilation and padding that the pair amounts to, for its last `count` spatial axes. */
@@ -124,7 +124,7 @@ static bool read_dilation(const tfc_node *spread, const tfc_node *gather, int co
 static TF_Code take_dilation(tfc_rewrite *r, tfc_producer *p, geometry *g) {
     const tfc_node *spread = p->inputs[0].node;
     const tfc_edge *use = tfc_sole_use(p->tail);
-    const bool is_flat = use && changes_height(spread, true) && changes_height(use->to, false);
+    const bool is_flat = use && changes_height(r, spread, true) && changes_height(r, use->to, false);
     if (is_flat) {
         spread = tfc_node_input(spread, 0).node;
         use = tfc_sole_use((tfc_output){use->to, 0});
@@ -133,7 +133,7 @@ static TF_Code take_dilation(tfc_rewrite *r, tfc_producer *p, geometry *g) {
     if (!use || !has_padding(g, "VALID") || !read_dilation(spread, use->to, g->rank - 2 - is_flat, &dilated))
         return TF_OK;
     const tfc_shape image = shape_of(tfc_node_input(spread, 0));
-    if (is_flat && (!tfc_shape_is_known(image) || !tfc_shape_is_known(use->to->outputs[0].shape)))
+    if (is_flat && (!tfc_shape_is_determined(image) || !tfc_shape_is_determined(use->to->outputs[0].shape)))
         return TF_OK;
     *g = dilated;
     p->inputs[0] = tfc_node_input(spread, 0);
@@ -141,29 +141,6 @@ static TF_Code take_dilation(tfc_rewrite *r, tfc_producer *p, geometry *g) {
     if (!is_flat)
         return TF_OK;
     return tfc_add_reshape(r, p->inputs[0], TFC_SHAPE(image.dims[0], 1, image.dims[1], image.dims[2]), &p->inputs[0]);
-}
-
-/* Squeeze-and-excitation multiplies each channel of an image by a gate. A small filter is cheaper to multiply. */
-static TF_Code take_gate(tfc_rewrite *r, const tfc_node *node, tfc_producer *p) {
-    enum { LEAST_SAVING = 4 };
-    const tfc_node *product = p->inputs[0].node;
-    const tfc_shape image = shape_of(p->inputs[0]), filter = shape_of(p->inputs[1]);
-    if (!tfc_node_is(node, "Conv2D") || !tfc_node_is(product, "Mul") || !tfc_sole_use(p->inputs[0]) ||
-        !tfc_shape_is_known(filter) || tfc_shape_count(image) / LEAST_SAVING < tfc_shape_count(filter) ||
-        !tfc_shape_equal(tfc_shape_slice(filter, 0, 3), TFC_SHAPE(1, 1, tfc_shape_dim(image, -1))))
-        return TF_OK;
-    for (int i = 0; i < 2; i++) {
-        const tfc_output gate = tfc_node_input(product, i), other = tfc_node_input(product, 1 - i);
-        if (!tfc_shape_equal(shape_of(other), image) || tfc_shape_count(shape_of(gate)) != filter.dims[2] ||
-            shape_of(gate).rank < 1 || tfc_shape_dim(shape_of(gate), -1) != filter.dims[2])
-            continue;
-        tfc_output factors[2] = {p->inputs[1]};
-        TFC_TRY(tfc_add_reshape(r, gate, TFC_SHAPE(filter.dims[2], 1), &factors[1]));
-        p->inputs[0] = other;
-        p->inputs[1].index = 0;
-        return tfc_add_op(r, "Mul", 2, factors, (tfc_attrs){0}, &p->inputs[1].node);
-    }
-    return TF_OK;
 }
 
 TF_Code tfc_match_convolution(tfc_rewrite *r, tfc_region *region, tfc_node *node, tfc_producer *out) {
@@ -181,12 +158,7 @@ TF_Code tfc_match_convolution(tfc_rewrite *r, tfc_region *region, tfc_node *node
     *out = (tfc_producer){kind->fused_type, kind->input_count, TFC_PRODUCER_ATTRS, .tail = {node, 0}};
     for (int i = 0; i < kind->input_count; i++)
         out->inputs[i] = tfc_node_input(node, i);
-    out->channels = (size_t)TFC_MAX(tfc_shape_dim(node->outputs[0].shape, -1), 1);
-    /* The depthwise kernels have no addend. */
-    out->takes_addend = !tfc_node_is(node, "DepthwiseConv2dNative") && tfc_shape_dim(filter, -2) > 1;
     if (!is_transposed) {
-        out->has_grown = true; /* Even alone, it may join a chain. */
-        TFC_TRY(take_gate(r, node, out));
         TFC_TRY(take_dilation(r, out, g));
         take_pad(out, g);
     }

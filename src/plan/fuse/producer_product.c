@@ -24,7 +24,7 @@ static bool split_equation(const tfc_node *node, term terms[TERMS]) {
 /* Whether no batch axis is broadcast, unless an operand lacks it altogether. Labels can say no more than that. */
 static bool batches_match(tfc_shape a, tfc_shape b) {
     for (int back = 3; back <= TFC_MIN(a.rank, b.rank); back++)
-        if (tfc_shape_dim(a, -back) < 0 || tfc_shape_dim(a, -back) != tfc_shape_dim(b, -back))
+        if (!tfc_same_dim(tfc_shape_dim(a, -back), tfc_shape_dim(b, -back)))
             return false;
     return a.rank >= 2 && b.rank >= 2 && TFC_MAX(a.rank, b.rank) <= MOST_LABELS;
 }
@@ -60,20 +60,6 @@ static bool permute(const tfc_node *node, term labels, bool is_reversed) {
     return true;
 }
 
-/* The product of the result's last axes, as far as they all come from one operand alone. */
-static size_t count_channels(term terms[TERMS], tfc_shape shape) {
-    const size_t length = strlen(terms[RESULT]);
-    size_t channels = 1;
-    for (int back = 1; (size_t)back <= length; back++) {
-        const char label = terms[RESULT][length - (size_t)back];
-        const int other = strchr(terms[RIGHT], terms[RESULT][length - 1]) ? LEFT : RIGHT;
-        if (label == '.' || strchr(terms[other], label) || tfc_shape_dim(shape, -back) < 0)
-            break;
-        channels *= (size_t)tfc_shape_dim(shape, -back);
-    }
-    return channels;
-}
-
 static bool spell(const tfc_node *node, term terms[TERMS]) {
     if (node->input_count != 2 || tfc_output_fact(tfc_node_input(node, 0))->dtype != TF_FLOAT ||
         tfc_output_fact(tfc_node_input(node, 1))->dtype != TF_FLOAT)
@@ -91,18 +77,15 @@ TF_Code tfc_match_product(tfc_rewrite *r, tfc_region *region, tfc_node *node, tf
     term terms[TERMS] = {{0}};
     if (!spell(node, terms))
         return TF_OK;
-    *out = (tfc_producer){"_Product", .input_count = 2, .attr_count = 1, .tail = {node, 0}, .takes_addend = true};
+    *out = (tfc_producer){"_Product", .input_count = 2, .attr_count = 1, .tail = {node, 0}};
     for (int i = LEFT; i <= RIGHT; i++) {
-        for (out->inputs[i] = tfc_node_input(node, i); permute(out->inputs[i].node, terms[i], true);
-             out->has_grown = true)
+        out->inputs[i] = tfc_node_input(node, i);
+        while (permute(out->inputs[i].node, terms[i], true))
             out->inputs[i] = tfc_node_input(out->inputs[i].node, 0);
     }
     const tfc_edge *use = tfc_sole_use(out->tail);
-    if (use && permute(use->to, terms[RESULT], false)) {
+    if (use && permute(use->to, terms[RESULT], false))
         out->tail.node = use->to;
-        out->has_grown = true;
-    }
-    out->channels = count_channels(terms, tfc_output_fact(out->tail)->shape);
 
     tfc_bytes *equation = tfc_region_new(region, tfc_bytes, 1);
     const char *text = tfc_region_printf(region, "%s,%s->%s", terms[LEFT], terms[RIGHT], terms[RESULT]);
