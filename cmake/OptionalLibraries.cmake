@@ -19,7 +19,7 @@ endfunction()
 
 set(optional_definitions "")
 set(optional_links "")
-tfc_optional_library(JPEG PACKAGE libjpeg-dev LOSES "JPEG images" SOURCES image/jpeg.c
+tfc_optional_library(JPEG PACKAGE libjpeg-dev LOSES "JPEG images" SOURCES image/jpeg.c image/jpeg62.c image/jpeg8.c
     PROBE "#include <jpeglib.h>\nint probe = sizeof &jpeg_crop_scanline")
 tfc_optional_library(PNG PACKAGE libpng-dev LOSES "PNG images" SOURCES image/png.c
     PROBE "#include <png.h>\nint probe = sizeof &png_read_row")

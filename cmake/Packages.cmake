@@ -11,8 +11,10 @@ set(CPACK_DEBIAN_PACKAGE_SECTION libs)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "libopenblas0, libjpeg62-turbo | libjpeg-turbo8, libpng16-16, libgif7, libwebpdemux2, zlib1g")
+# The library loads either libjpeg and any ICU, whichever it was built with.
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    libopenblas0 "libjpeg62-turbo | libjpeg-turbo8" libpng16-16 libgif7 libwebpdemux2 zlib1g
+    "libicu78 | libicu76 | libicu74 | libicu72 | libicu70 | libicu67")
 if(CMAKE_CROSSCOMPILING)
     set(CPACK_GENERATOR TGZ)
 endif()

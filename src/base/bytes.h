@@ -21,6 +21,14 @@ static inline bool tfc_bytes_equal(tfc_bytes a, tfc_bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* Whether `text` is `lower` but for the case of ASCII letters, in any locale. */
+static inline bool tfc_equal_in_any_case(const char *text, const char *lower) {
+    for (; *lower; text++, lower++)
+        if (*text != *lower && !(*text >= 'A' && *text <= 'Z' && *text - 'A' + 'a' == *lower))
+            return false;
+    return *text == '\0';
+}
+
 /* memcpy that takes null pointers when there is nothing to copy. */
 static inline void tfc_copy(void *to, const void *from, size_t size) {
     if (size)

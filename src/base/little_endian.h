@@ -11,6 +11,10 @@ static inline uint32_t tfc_load_le32(const char *bytes) {
     return tfc_load_le16(bytes) | (uint32_t)tfc_load_le16(bytes + 2) << 16;
 }
 
+static inline uint64_t tfc_load_le64(const char *bytes) {
+    return tfc_load_le32(bytes) | (uint64_t)tfc_load_le32(bytes + 4) << 32;
+}
+
 static inline void tfc_store_le16(char *bytes, uint16_t value) {
     bytes[0] = (char)(value & 0xff);
     bytes[1] = (char)(value >> 8);
@@ -19,4 +23,9 @@ static inline void tfc_store_le16(char *bytes, uint16_t value) {
 static inline void tfc_store_le32(char *bytes, uint32_t value) {
     tfc_store_le16(bytes, (uint16_t)value);
     tfc_store_le16(bytes + 2, (uint16_t)(value >> 16));
+}
+
+static inline void tfc_store_le64(char *bytes, uint64_t value) {
+    tfc_store_le32(bytes, (uint32_t)value);
+    tfc_store_le32(bytes + 4, (uint32_t)(value >> 32));
 }

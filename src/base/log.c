@@ -3,10 +3,10 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/limits.h"
+#include "base/os/environment.h"
 
 static _Atomic(tfc_log_listener) listeners[TFC_MAX_LOG_LISTENERS];
 
@@ -19,8 +19,7 @@ void tfc_log_listen(tfc_log_listener listener) {
 }
 
 static bool goes_to_stderr(void) {
-    const char *setting = getenv("TFC_LOG");
-    return setting && strcmp(setting, "1") == 0;
+    return strcmp(tfc_environment("TFC_LOG"), "1") == 0;
 }
 
 bool tfc_log_is_heard(void) {

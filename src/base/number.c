@@ -53,7 +53,7 @@ static bool parse_real(tfc_bytes text, float *narrow, double *wide) {
     char terminated[MAX_REAL_LENGTH + 1], *end;
     memcpy(terminated, text.data, text.size);
     terminated[text.size] = '\0';
-    locale_t host = tfc_c_locale_enter();
+    tfc_locale host = tfc_c_locale_enter();
     tfc_float_mode mode = tfc_float_mode_enter();
     if (narrow)
         *narrow = strtof(terminated, &end);

@@ -1,62 +1,81 @@
-/* A job is cut into ranges. Each thread claims those of its own lane one by one, so that it meets the same part of the
- * data job after job, and then helps with the others. The caller waits only for ranges that were claimed, so a worker
- * that is late, asleep or lost to a fork delays nothing. A caller that finds the pool busy runs its own ranges alone.
- */
+/* A caller cuts its job into ranges, leases the workers that are free, and deals the ranges into a lane for each. A
+ * thread claims those of its own lane one by one, so that it meets the same part of the data job after job, and then
+ * helps with the others. The caller waits only for ranges that were claimed, so a worker that is late delays nothing.
+ * Workers take no lock, so a caller may hold one. */
 #include "base/pool.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <semaphore.h>
-#include <signal.h>
+#include <stdalign.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 #include "base/checked.h"
 #include "base/limits.h"
 #include "base/memory/alloc.h"
 #include "base/os/clock.h"
 #include "base/os/float_mode.h"
+#include "base/os/lock.h"
+#include "base/os/thread.h"
 
 enum {
-    CYCLES_PER_RANGE = 6000, /* Less than this does not pay for the hand-over. */
+    CYCLES_PER_RANGE = 6000,     /* Less than this does not pay for the hand-over. */
+    CYCLES_PER_WAKE_UP = 100000, /* Nor does less than this pay for waking a worker. */
     RANGES_PER_THREAD = 4,
     SPIN_NANOSECONDS = 200000, /* Spans the gap between two steps of a run. */
     SPINS_PER_YIELD = 512,
     WORKER_STACK = 512 * 1024,
 };
 
+struct tfc_pool {
+    int width;
+};
+
+/* One thread's share of a job. Only a thread that holds an unfinished range of that job may read more than
+ * `unclaimed`. */
+typedef struct lane {
+    alignas(TFC_ALIGNMENT) atomic_size_t unclaimed; /* The last so many ranges before `end`. */
+    size_t end;
+    struct job *job;
+    struct lane *next; /* The lanes of a job form a ring. */
+    int index;         /* 0 is the caller's. */
+} lane;
+
 typedef struct job {
     tfc_task task;
     void *context;
     size_t count, range_count;
+    alignas(TFC_ALIGNMENT) atomic_size_t unfinished;
 } job;
 
-/* Worker 0 is the caller, and has no thread. */
 typedef struct worker {
-    tfc_pool *pool;
-    pthread_t thread;
-    int index;
-    atomic_size_t unclaimed; /* Of its lane. */
-    char separation[TFC_ALIGNMENT];
+    lane lane;
+    _Atomic(tfc_thread_id) awaited_caller; /* Whose next job it spins for, or 0. */
+    atomic_uint is_asleep;
+    alignas(TFC_ALIGNMENT) atomic_bool is_leased; /* Apart from what the worker polls. */
+    tfc_thread thread;
 } worker;
 
-struct tfc_pool {
-    int width, started;
-    pid_t process; /* Whose threads those are. */
-    atomic_bool stopping;
-    sem_t wake;
-    char read_mostly_end[TFC_ALIGNMENT]; /* Waiting workers poll what is above, so nothing there may change often. */
-    atomic_bool busy;
-    atomic_int sleepers;
-    job job;
-    atomic_size_t unfinished;
-    char separation[TFC_ALIGNMENT];
-    worker workers[];
-};
+/* The lock guards changes to all but the workers. */
+static tfc_mutex lock = TFC_MUTEX_INIT;
+static struct {
+    int pool_count;     /* Of those wider than one thread. */
+    tfc_cpu_set cpus;   /* All that their makers could use. */
+    atomic_int limit;   /* Enough workers for the widest pool, and for several callers to fill the CPUs. */
+    atomic_int started; /* In the process that `fork_count` names. */
+    atomic_uint fork_count;
+    atomic_bool is_stopping;
+    worker workers[TFC_MAX_THREADS - 1];
+} team;
+
+/* A burst is a caller's jobs since its last pause. Calls that come at a pace are a burst each. */
+static _Thread_local struct {
+    size_t burst_cycles;
+    int64_t last_run_end;
+    bool is_in_run;
+    bool has_paused; /* Before the run that is under way. */
+} this_caller;
 
 static void relax(unsigned spins) {
     if (spins % SPINS_PER_YIELD == 0)
-        sched_yield();
+        tfc_yield();
 #if defined(__x86_64__) || defined(__i386__)
     __builtin_ia32_pause();
 #endif
@@ -68,101 +87,174 @@ static void run_range(const job *j, size_t range, int index) {
     j->task(j->context, begin, begin + length + (range < longer), index);
 }
 
-/* The first range of a lane. The caller's always has one. */
-static size_t lane_start(const tfc_pool *pool, int lane) {
-    return tfc_divide_up(pool->job.range_count * (size_t)lane, (size_t)pool->width);
-}
-
-/* Returns how many ranges it ran. They keep the job in place until they are counted as finished. */
-static size_t run_unclaimed(tfc_pool *pool, int index) {
+static size_t run_lane(lane *from, const lane *own) {
     size_t ran = 0;
-    for (int i = 0; i < pool->width; i++) {
-        const int lane = (index + i) % pool->width;
-        atomic_size_t *unclaimed = &pool->workers[lane].unclaimed;
-        for (size_t left = atomic_load(unclaimed); left > 0;) {
-            if (!atomic_compare_exchange_weak(unclaimed, &left, left - 1))
-                continue;
-            run_range(&pool->job, lane_start(pool, lane + 1) - left, index);
-            left = atomic_load(unclaimed);
-            ran++;
-        }
+    for (size_t left = atomic_load(&from->unclaimed); left > 0;) {
+        if (!atomic_compare_exchange_weak(&from->unclaimed, &left, left - 1))
+            continue;
+        run_range(from->job, from->end - left, own->index);
+        left = atomic_load(&from->unclaimed);
+        ran++;
     }
-    if (ran > 0)
-        atomic_fetch_sub(&pool->unfinished, ran);
     return ran;
 }
 
-static bool is_wanted(const worker *self) {
-    return atomic_load(&self->unclaimed) > 0 || atomic_load(&self->pool->stopping);
+/* The ranges that a thread has run keep the job in place until it counts them as finished. */
+static void help_and_finish(lane *own, size_t ran) {
+    for (lane *other = own->next; other != own; other = other->next)
+        ran += run_lane(other, own);
+    atomic_fetch_sub(&own->job->unfinished, ran);
 }
 
-static void wait_until_wanted(const worker *self) {
-    int64_t bedtime = tfc_nanoseconds() + SPIN_NANOSECONDS;
+static bool is_wanted(const worker *self) {
+    return atomic_load(&self->lane.unclaimed) > 0 || atomic_load(&team.is_stopping);
+}
+
+static void sleep_until_woken(worker *self) {
+    atomic_store(&self->is_asleep, true);
+    if (!is_wanted(self))
+        while (atomic_load(&self->is_asleep))
+            tfc_sleep_on(&self->is_asleep, true, TFC_FOREVER);
+    atomic_store(&self->is_asleep, false);
+}
+
+static void wake(worker *w) {
+    if (atomic_load(&w->is_asleep) && atomic_exchange(&w->is_asleep, false))
+        tfc_wake_all(&w->is_asleep);
+}
+
+static void wait_until_wanted(worker *self) {
+    const int64_t bedtime = tfc_nanoseconds() + SPIN_NANOSECONDS;
     for (unsigned spins = 1; !is_wanted(self); spins++) {
         relax(spins);
-        if (spins % SPINS_PER_YIELD == 0 && tfc_nanoseconds() > bedtime) {
-            atomic_fetch_add(&self->pool->sleepers, 1);
-            if (!is_wanted(self)) /* Otherwise the count stays, and costs one needless wake-up later. */
-                sem_wait(&self->pool->wake);
+        if (!atomic_load(&self->awaited_caller) || (spins % SPINS_PER_YIELD == 0 && tfc_nanoseconds() > bedtime)) {
+            sleep_until_woken(self);
             return;
         }
     }
 }
 
-static void wake_sleepers(tfc_pool *pool) {
-    if (atomic_load(&pool->sleepers) > 0)
-        for (int n = atomic_exchange(&pool->sleepers, 0); n > 0; n--)
-            sem_post(&pool->wake);
-}
-
 static void *work(void *argument) {
-    const worker *self = argument;
+    worker *self = argument;
     (void)tfc_float_mode_enter();
-    while (!atomic_load(&self->pool->stopping)) {
-        run_unclaimed(self->pool, self->index);
+    while (!atomic_load(&team.is_stopping)) {
+        const size_t ran = run_lane(&self->lane, &self->lane);
+        if (ran > 0)
+            help_and_finish(&self->lane, ran);
         wait_until_wanted(self);
     }
     return NULL;
 }
 
-/* Workers block every signal, so that the host's handlers run on its own threads. Any that cannot start is done
- * without. */
-static void start_workers(tfc_pool *pool) {
-    pool->process = getpid();
-    pool->started = 0;
-    atomic_store(&pool->sleepers, 0);
-    sem_init(&pool->wake, 0, 0);
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return;
-    pthread_attr_setstacksize(&attributes, WORKER_STACK);
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    for (; pool->started < pool->width - 1; pool->started++) {
-        worker *next = &pool->workers[pool->started + 1];
-        next->pool = pool;
-        next->index = pool->started + 1;
-        if (pthread_create(&next->thread, &attributes, work, next) != 0)
-            break;
-    }
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    pthread_attr_destroy(&attributes);
+/* The child of a fork has none of its parent's. */
+static int worker_count(void) {
+    return atomic_load(&team.fork_count) == tfc_fork_count() ? atomic_load(&team.started) : 0;
 }
 
-static void share(tfc_pool *pool, const job *j) {
-    if (!pool->process)
-        start_workers(pool);
-    pool->job = *j;
-    atomic_store(&pool->unfinished, j->range_count);
-    for (int lane = 0; lane < pool->width; lane++)
-        atomic_store(&pool->workers[lane].unclaimed, lane_start(pool, lane + 1) - lane_start(pool, lane));
-    wake_sleepers(pool);
-    bool unaided = run_unclaimed(pool, 0) == j->range_count;
-    for (unsigned spins = 1; atomic_load(&pool->unfinished) > 0; spins++)
+/* Any that cannot start is done without, until the next pool is made. */
+static void start_workers(void *wanted) {
+    int count = worker_count();
+    atomic_store(&team.started, count);
+    atomic_store(&team.fork_count, tfc_fork_count());
+    const int total = TFC_MIN(count + *(const int *)wanted, atomic_load(&team.limit));
+    for (; count < total; count++) {
+        worker *next = &team.workers[count];
+        *next = (worker){.awaited_caller = tfc_this_thread()};
+        if (!tfc_thread_start(&next->thread, WORKER_STACK, work, next)) {
+            atomic_store(&team.limit, count);
+            break;
+        }
+    }
+    atomic_store(&team.started, count);
+}
+
+static void stop_workers(void) {
+    const int count = worker_count();
+    atomic_store(&team.is_stopping, true);
+    for (int i = 0; i < count; i++)
+        wake(&team.workers[i]);
+    for (int i = 0; i < count; i++)
+        tfc_thread_join(team.workers[i].thread);
+    atomic_store(&team.is_stopping, false);
+    atomic_store(&team.started, 0);
+}
+
+/* Links the lanes of free workers in [first, end) after `last`, until there are `width`, and returns the new last.
+ * Sleepers are taken only as far as the caller's burst has paid for them. *spared counts the others. */
+static lane *lease_workers(lane *last, int width, int first, int end, int *spared) {
+    const size_t paid_for = this_caller.burst_cycles / CYCLES_PER_WAKE_UP;
+    for (int i = first; i < end && last->index + 1 < width; i++) {
+        worker *w = &team.workers[i];
+        if (atomic_load(&w->is_leased))
+            continue;
+        if ((size_t)last->index >= paid_for && atomic_load(&w->is_asleep)) {
+            ++*spared;
+        } else if (!atomic_exchange(&w->is_leased, true)) {
+            w->lane.index = last->index + 1;
+            last = last->next = &w->lane;
+        }
+    }
+    return last;
+}
+
+/* Makes the ring of lanes, and returns how many it has. */
+static int gather_lanes(lane *own, int width) {
+    const int count = worker_count();
+    int spared = 0;
+    lane *last = lease_workers(own, width, 0, count, &spared);
+    int lacking = width - 1 - last->index - spared;
+    if (lacking > 0 && count < atomic_load(&team.limit)) {
+        tfc_lock(&lock);
+        tfc_start_threads_on(&team.cpus, start_workers, &lacking);
+        tfc_unlock(&lock);
+        last = lease_workers(last, width, count, worker_count(), &spared);
+    }
+    last->next = own;
+    return last->index + 1;
+}
+
+static worker *worker_of(lane *leased) {
+    return (worker *)leased;
+}
+
+/* The first range of a lane. None is empty. */
+static size_t lane_start(const job *j, int index, int lane_count) {
+    return tfc_divide_up(j->range_count * (size_t)index, (size_t)lane_count);
+}
+
+static void share(job *j, int width) {
+    lane own = {0};
+    const int lane_count = gather_lanes(&own, (int)TFC_MIN((size_t)width, j->range_count));
+    lane *each = &own;
+    for (int i = 0; i < lane_count; i++, each = each->next) {
+        each->job = j;
+        each->end = lane_start(j, i + 1, lane_count);
+    }
+    for (int i = 0; i < lane_count; i++, each = each->next) {
+        if (i > 0 && atomic_load(&worker_of(each)->awaited_caller) != tfc_this_thread())
+            atomic_store(&worker_of(each)->awaited_caller, tfc_this_thread());
+        atomic_store(&each->unclaimed, each->end - lane_start(j, i, lane_count));
+        if (i > 0)
+            wake(worker_of(each));
+    }
+    help_and_finish(&own, run_lane(&own, &own));
+    for (unsigned spins = 1; atomic_load(&j->unfinished) > 0; spins++)
         relax(spins);
-    if (unaided && pool->process != getpid())
-        start_workers(pool);
+    for (lane *leased = own.next; leased != &own; leased = each) {
+        each = leased->next;
+        atomic_store_explicit(&worker_of(leased)->is_leased, false, memory_order_release);
+    }
+}
+
+static void add_to_burst(size_t cycles) {
+    if (!this_caller.is_in_run) {
+        this_caller.is_in_run = true;
+        this_caller.has_paused = tfc_nanoseconds() - this_caller.last_run_end > SPIN_NANOSECONDS;
+        if (this_caller.has_paused)
+            this_caller.burst_cycles = 0;
+    }
+    if (!tfc_checked_add(this_caller.burst_cycles, cycles, &this_caller.burst_cycles))
+        this_caller.burst_cycles = SIZE_MAX;
 }
 
 void tfc_parallel_for(tfc_pool *pool, size_t count, size_t cycles, tfc_task task, void *context) {
@@ -176,37 +268,49 @@ void tfc_parallel_for(tfc_pool *pool, size_t count, size_t cycles, tfc_task task
             task(context, 0, count, 0);
         return;
     }
-    const job j = {task, context, count, ranges > width ? ranges - ranges % width : ranges};
-    if (atomic_exchange(&pool->busy, true)) {
-        for (size_t range = 0; range < j.range_count; range++)
-            run_range(&j, range, 0);
-        return;
-    }
-    share(pool, &j);
-    atomic_store(&pool->busy, false);
+    if (ranges > width)
+        ranges -= ranges % width;
+    add_to_burst(total);
+    share(&(job){task, context, count, ranges, .unfinished = ranges}, (int)width);
 }
 
-int tfc_available_cpus(void) {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+/* A caller that paused before this run will most likely pause after it. One that did not keeps its workers awake. */
+void tfc_pool_end_run(void) {
+    if (!this_caller.is_in_run)
+        return;
+    this_caller.is_in_run = false;
+    this_caller.last_run_end = tfc_nanoseconds();
+    for (int i = 0; this_caller.has_paused && i < worker_count(); i++)
+        atomic_compare_exchange_strong(&team.workers[i].awaited_caller, &(tfc_thread_id){tfc_this_thread()}, 0);
 }
 
 tfc_pool *tfc_pool_new(int threads) {
-    int width = threads > 0 ? threads : tfc_available_cpus();
-    width = TFC_MIN(width, TFC_MAX_THREADS);
-    tfc_pool *pool = tfc_calloc(1, sizeof *pool + (size_t)width * sizeof(worker));
-    if (pool)
-        pool->width = width;
+    tfc_pool *pool = tfc_malloc(sizeof *pool);
+    if (!pool)
+        return NULL;
+    const int available = threads == 1 ? 1 : tfc_available_cpus();
+    pool->width = TFC_MIN(threads > 0 ? threads : available, TFC_MAX_THREADS);
+    if (pool->width == 1)
+        return pool;
+    const int limit = TFC_MIN(TFC_MAX(pool->width, available), TFC_MAX_THREADS) - 1;
+    tfc_lock(&lock);
+    team.pool_count++;
+    tfc_add_process_cpus(&team.cpus);
+    if (limit > atomic_load(&team.limit))
+        atomic_store(&team.limit, limit);
+    tfc_unlock(&lock);
     return pool;
 }
 
 void tfc_pool_free(tfc_pool *pool) {
-    if (pool && pool->process && pool->process == getpid()) {
-        atomic_store(&pool->stopping, true);
-        wake_sleepers(pool);
-        for (int i = 1; i <= pool->started; i++)
-            pthread_join(pool->workers[i].thread, NULL);
-        sem_destroy(&pool->wake);
+    if (tfc_pool_width(pool) > 1) {
+        tfc_lock(&lock);
+        if (--team.pool_count == 0) {
+            stop_workers();
+            team.cpus = (tfc_cpu_set){0};
+            atomic_store(&team.limit, 0);
+        }
+        tfc_unlock(&lock);
     }
     tfc_free(pool);
 }

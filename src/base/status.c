@@ -85,6 +85,5 @@ static TF_Code code_of_errno(int error) {
 }
 
 TF_Code tfc_fail_with_errno(const char *subject, int error, TF_Status *status) {
-    /* strerror_r has one type in glibc and another elsewhere. */
-    return tfc_fail(status, code_of_errno(error), "%s: %s", subject, strerror_l(error, tfc_c_locale()));
+    return tfc_fail(status, code_of_errno(error), "%s: %s", subject, tfc_describe_errno(error));
 }

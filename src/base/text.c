@@ -27,7 +27,7 @@ void tfc_text_append(tfc_text *text, const void *data, size_t size) {
 }
 
 void tfc_text_vprintf(tfc_text *text, const char *format, va_list arguments) {
-    locale_t host = tfc_c_locale_enter();
+    tfc_locale host = tfc_c_locale_enter();
     va_list measured;
     va_copy(measured, arguments);
     int length = vsnprintf(NULL, 0, format, measured);

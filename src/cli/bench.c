@@ -1,8 +1,7 @@
 /* tfc bench: how long a model takes to load and to run, and how much memory it needs. */
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <time.h>
 
+#include "os.h"
 #include "print.h"
 #include "profile.h"
 #include "tensors.h"
@@ -17,17 +16,11 @@ typedef struct timings {
     double peak_bytes;
 } timings;
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static double time_run(tfc_model *model, run_values *values) {
-    double start = now();
+    double start = seconds_now();
     run_model(model, values);
     delete_outputs(values);
-    return now() - start;
+    return seconds_now() - start;
 }
 
 static int compare_seconds(const void *a, const void *b) {
@@ -39,18 +32,18 @@ static int compare_seconds(const void *a, const void *b) {
 static void measure(tfc_model *model, run_values *values, double seconds, timings *t) {
     t->first_run = time_run(model, values);
     time_run(model, values);
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    t->peak_bytes = 1024.0 * (double)usage.ru_maxrss;
+    t->peak_bytes = peak_resident_bytes();
     t->runs = allocate(MOST_RUNS, sizeof *t->runs);
-    for (double end = now() + seconds; t->run_count < FEWEST_RUNS || (t->run_count < MOST_RUNS && now() < end);)
+    for (double end = seconds_now() + seconds;
+         t->run_count < FEWEST_RUNS || (t->run_count < MOST_RUNS && seconds_now() < end);)
         t->runs[t->run_count++] = time_run(model, values);
     qsort(t->runs, t->run_count, sizeof *t->runs, compare_seconds);
 }
 
-/* In microseconds. */
+/* The least time, in microseconds, within which that share of the runs ended. */
 static double percentile(const timings *t, size_t percent) {
-    return 1e6 * t->runs[(t->run_count - 1) * percent / 100];
+    const size_t rank = (t->run_count * percent + 99) / 100;
+    return 1e6 * t->runs[rank > 0 ? rank - 1 : 0];
 }
 
 static void print_summary(const run_values *values, const timings *t) {
@@ -78,9 +71,9 @@ static void print_summary_as_json(const timings *t) {
 }
 
 int bench_command(const arguments *args) {
-    double start = now();
+    double start = seconds_now();
     tfc_model *model = open_model(args, false);
-    timings t = {.load = now() - start};
+    timings t = {.load = seconds_now() - start};
     run_values values = gather_values(model, args, true);
     measure(model, &values, args->seconds, &t);
     if (args->trace)

@@ -2,12 +2,12 @@
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "command.h"
+#include "os.h"
 
 static const char help[] =
     "Usage: tfc COMMAND [OPTION...]\n"
@@ -178,7 +178,7 @@ static int parse_and_run(int argc, char **argv, arguments *args) {
 }
 
 int main(int argc, char **argv) {
-    (void)setlocale(LC_CTYPE, "C.UTF-8"); /* The encoding of all that a model holds, whatever the user's locale. */
+    use_utf8(); /* The encoding of all that a model holds, whatever the user's locale. */
     status = TF_NewStatus();
     if (!status)
         fail(EXIT_FAILURE, "out of memory");

@@ -8,6 +8,7 @@
 #include <wctype.h>
 
 #include "command.h"
+#include "os.h"
 #include "tensors.h"
 
 enum { LAST_CHARACTER = 0x10ffff };
@@ -35,7 +36,7 @@ static int print_visibly(FILE *out, const char *text, const char *backslash, con
             fputs(*text == '&' ? "&amp;" : *text == '"' ? "\\\"" : "\\\\", out);
         else
             fwrite(text, 1, used, out);
-        columns += wcwidth((wchar_t)character);
+        columns += character_width(character);
     }
     return columns;
 }

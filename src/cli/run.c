@@ -4,9 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "npy.h"
+#include "os.h"
 #include "print.h"
 #include "tensors.h"
 #include "values.h"
@@ -149,7 +149,7 @@ int run_command(const arguments *args) {
     run_values values = gather_values(model, args, false);
     run_model(model, &values);
 
-    if (args->output_folder && mkdir(args->output_folder, 0777) != 0 && errno != EEXIST)
+    if (args->output_folder && !make_folder(args->output_folder))
         fail(EXIT_FAILURE, "%s: %s", args->output_folder, strerror(errno));
     char **paths = allocate((size_t)values.output_count, sizeof *paths);
     for (int i = 0; args->output_folder && i < values.output_count; i++) {

@@ -1,13 +1,7 @@
 /* FarmHash, MurmurHash and SipHash. Their constants and the order of their steps are fixed by their definitions. */
 #include "compute/fingerprint.h"
 
-#include <endian.h>
-
-static uint64_t load64(const char *bytes) {
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return le64toh(word);
-}
+#include "base/little_endian.h"
 
 /* Fewer than eight bytes. */
 static uint64_t load_part(const char *bytes, size_t size) {
@@ -40,7 +34,7 @@ static uint64_t mix_pair(uint64_t u, uint64_t v, uint64_t factor) {
 static uint64_t farm_up_to_16(const char *bytes, size_t size) {
     uint64_t factor = prime2 + 2 * size;
     if (size >= 8) {
-        uint64_t head = load64(bytes) + prime2, tail = load64(bytes + size - 8);
+        uint64_t head = tfc_load_le64(bytes) + prime2, tail = tfc_load_le64(bytes + size - 8);
         return mix_pair(rotate_right(tail, 37) * factor + head, (rotate_right(head, 25) + tail) * factor, factor);
     }
     if (size >= 4)
@@ -55,13 +49,15 @@ static uint64_t farm_up_to_16(const char *bytes, size_t size) {
 static uint64_t farm_up_to_64(const char *bytes, size_t size) {
     const char *end = bytes + size;
     uint64_t factor = prime2 + 2 * size;
-    uint64_t a = load64(bytes) * (size <= 32 ? prime1 : prime2), b = load64(bytes + 8), c = load64(end - 8) * factor;
-    uint64_t outer = rotate_right(a + b, 43) + rotate_right(c, 30) + load64(end - 16) * prime2;
+    uint64_t a = tfc_load_le64(bytes) * (size <= 32 ? prime1 : prime2), b = tfc_load_le64(bytes + 8),
+             c = tfc_load_le64(end - 8) * factor;
+    uint64_t outer = rotate_right(a + b, 43) + rotate_right(c, 30) + tfc_load_le64(end - 16) * prime2;
     uint64_t hash = mix_pair(outer, a + rotate_right(b + prime2, 18) + c, factor);
     if (size <= 32)
         return hash;
-    uint64_t d = load64(bytes + 16) * factor, e = load64(bytes + 24), f = (outer + load64(end - 32)) * factor;
-    uint64_t inner = rotate_right(d + e, 43) + rotate_right(f, 30) + (hash + load64(end - 24)) * factor;
+    uint64_t d = tfc_load_le64(bytes + 16) * factor, e = tfc_load_le64(bytes + 24),
+             f = (outer + tfc_load_le64(end - 32)) * factor;
+    uint64_t inner = rotate_right(d + e, 43) + rotate_right(f, 30) + (hash + tfc_load_le64(end - 24)) * factor;
     return mix_pair(inner, d + rotate_right(e + a, 18) + f, factor);
 }
 
@@ -70,23 +66,25 @@ typedef struct farm_state {
 } farm_state;
 
 static void absorb_32(const char *bytes, uint64_t a, uint64_t b, uint64_t out[2]) {
-    uint64_t last = load64(bytes + 24), head = a + load64(bytes), sum = head + load64(bytes + 8) + load64(bytes + 16);
+    uint64_t last = tfc_load_le64(bytes + 24), head = a + tfc_load_le64(bytes),
+             sum = head + tfc_load_le64(bytes + 8) + tfc_load_le64(bytes + 16);
     out[0] = sum + last;
     out[1] = rotate_right(b + head + last, 21) + rotate_right(sum, 44) + head;
 }
 
 static void absorb_64(farm_state *s, const char *block, uint64_t factor, uint64_t weight) {
-    uint64_t x = (rotate_right(s->x + s->y + s->v[0] + load64(block + 8), 37) * factor) ^ (s->w[1] * weight);
-    s->y = rotate_right(s->y + s->v[1] + load64(block + 48), 42) * factor + s->v[0] * weight + load64(block + 40);
+    uint64_t x = (rotate_right(s->x + s->y + s->v[0] + tfc_load_le64(block + 8), 37) * factor) ^ (s->w[1] * weight);
+    s->y = rotate_right(s->y + s->v[1] + tfc_load_le64(block + 48), 42) * factor + s->v[0] * weight +
+           tfc_load_le64(block + 40);
     s->x = rotate_right(s->z + s->w[0], 33) * factor;
     s->z = x;
     absorb_32(block, s->v[1] * factor, s->z + s->w[0], s->v);
-    absorb_32(block + 32, s->x + s->w[1], s->y + load64(block + 16), s->w);
+    absorb_32(block + 32, s->x + s->w[1], s->y + tfc_load_le64(block + 16), s->w);
 }
 
 static uint64_t farm_long(const char *bytes, size_t size) {
     const uint64_t seed = 81;
-    farm_state s = {.x = seed * prime2 + load64(bytes), .y = seed * prime1 + 113};
+    farm_state s = {.x = seed * prime2 + tfc_load_le64(bytes), .y = seed * prime1 + 113};
     s.z = fold(s.y * prime2 + 113) * prime2;
     for (size_t offset = 0; offset + 64 < size; offset += 64)
         absorb_64(&s, bytes + offset, prime1, 1);
@@ -125,7 +123,7 @@ uint64_t tfc_murmur_hash(tfc_bytes bytes) {
     uint64_t hash = 0xdecafcaffe ^ bytes.size * murmur_factor;
     size_t offset = 0;
     for (; bytes.size - offset >= 8; offset += 8)
-        hash = murmur_absorb(hash, load64(bytes.data + offset));
+        hash = murmur_absorb(hash, tfc_load_le64(bytes.data + offset));
     if (offset < bytes.size)
         hash = (hash ^ load_part(bytes.data + offset, bytes.size - offset)) * murmur_factor;
     return murmur_finish(hash);
@@ -158,7 +156,7 @@ uint64_t tfc_sip_hash(const uint64_t key[2], tfc_bytes bytes) {
                      key[1] ^ 0x7465646279746573};
     size_t offset = 0;
     for (; bytes.size - offset >= 8; offset += 8)
-        sip_absorb(v, load64(bytes.data + offset));
+        sip_absorb(v, tfc_load_le64(bytes.data + offset));
     sip_absorb(v, load_part(bytes.data + offset, bytes.size - offset) | (uint64_t)bytes.size << 56);
     v[2] ^= 0xff;
     sip_rounds(v, 4);

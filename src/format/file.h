@@ -15,6 +15,15 @@ typedef struct tfc_files {
     const char *folder; /* If set, only files below it can be read. From tfc_resolve_path. */
 } tfc_files;
 
+static inline bool tfc_is_restricted(const tfc_files *files) {
+    return files && (files->in_memory || files->folder);
+}
+
+/* For what a function of base/os/file_system.h returns. */
+TFC_NODISCARD static inline TF_Code tfc_check_errno(const char *path, int error, TF_Status *status) {
+    return error ? tfc_fail_with_errno(path, error, status) : TF_OK;
+}
+
 typedef enum tfc_path_kind { TFC_PATH_MISSING, TFC_PATH_FILE, TFC_PATH_FOLDER } tfc_path_kind;
 
 tfc_path_kind tfc_path_kind_of(const tfc_files *files, const char *path);
@@ -34,7 +43,7 @@ typedef struct tfc_paths {
     size_t count;
 } tfc_paths;
 
-/* The paths that match some shell patterns, sorted by their bytes. */
+/* The paths that match some shell patterns, sorted by their bytes. Wildcards match a leading dot too. */
 TFC_NODISCARD TF_Code tfc_match_paths(const tfc_files *files, tfc_paths patterns, tfc_region *region, tfc_paths *paths,
                                       TF_Status *status);
 
@@ -58,21 +67,31 @@ TFC_NODISCARD TF_Code tfc_file_view(const tfc_file *file, uint64_t offset, uint6
 TFC_NODISCARD TF_Code tfc_read_file(const tfc_files *files, const char *path, tfc_region *region, tfc_bytes *contents,
                                     TF_Status *status);
 
+/* Everything that writes creates the missing folders of its path. */
+
+/* Each writes into the file itself, which keeps its mode, owner and other names. */
+TFC_NODISCARD TF_Code tfc_write_file(const tfc_files *files, const char *path, tfc_bytes contents, TF_Status *status);
+TFC_NODISCARD TF_Code tfc_append_file(const tfc_files *files, const char *path, tfc_bytes contents, TF_Status *status);
+
 /* A file being written under a temporary name. If its region ends before it is published, it is removed. */
 typedef struct tfc_draft tfc_draft;
 
-/* Creates the missing folders of `path`. */
 TFC_NODISCARD TF_Code tfc_draft_begin(const tfc_files *files, const char *path, tfc_region *region, tfc_draft **draft,
                                       TF_Status *status);
 TFC_NODISCARD TF_Code tfc_draft_append(tfc_draft *draft, const void *data, size_t size, TF_Status *status);
 /* Returns when the contents are on the disk. */
 TFC_NODISCARD TF_Code tfc_draft_finish(tfc_draft *draft, TF_Status *status);
-/* Replaces whatever is at the path with a finished draft, in one step. */
+/* A finished draft with the contents of another file. Where the file system allows, no byte is copied. */
+TFC_NODISCARD TF_Code tfc_draft_copy(const tfc_files *files, const char *source, const char *path, tfc_region *region,
+                                     tfc_draft **draft, TF_Status *status);
+/* Where it is until it is published. */
+const char *tfc_draft_location(const tfc_draft *draft);
+/* Replaces whatever is at the path with a finished draft, in one step, and returns when that is on the disk. It
+ * allocates nothing. */
 TFC_NODISCARD TF_Code tfc_draft_publish(tfc_draft *draft, TF_Status *status);
-/* All four steps. */
-TFC_NODISCARD TF_Code tfc_write_file(const tfc_files *files, const char *path, tfc_bytes contents, TF_Status *status);
+/* Begins, appends, finishes and publishes. */
+TFC_NODISCARD TF_Code tfc_replace_file(const tfc_files *files, const char *path, tfc_bytes contents, TF_Status *status);
 
-TFC_NODISCARD TF_Code tfc_rename_file(const tfc_files *files, const char *from, const char *to, TF_Status *status);
 /* Each does nothing if it cannot. */
 void tfc_remove_file(const tfc_files *files, const char *path);
 void tfc_remove_empty_folder(const tfc_files *files, const char *path);

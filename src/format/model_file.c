@@ -1,9 +1,8 @@
 /* Model files, and the usual mistakes in naming one. */
 #include "format/model_file.h"
 
-#include <dirent.h>
-
 #include "base/memory/alloc.h"
+#include "base/os/file_system.h"
 #include "format/mistaken_file.h"
 #include "format/proto/text_format.h"
 #include "saved_model.pb-c.h"
@@ -52,20 +51,31 @@ static TF_Code find_in(const tfc_files *files, const char *folder, tfc_region *r
     return TF_OK;
 }
 
+typedef struct model_search {
+    const char *folder, *found;
+    tfc_region *region;
+    TF_Status *status;
+} model_search;
+
+/* Of two numbers, the longer is the greater. */
+static bool is_later_version(const char *a, const char *b) {
+    return strlen(a) != strlen(b) ? strlen(a) > strlen(b) : strcmp(a, b) > 0;
+}
+
+static bool consider_inner_folder(void *context, const char *name) {
+    model_search *s = context;
+    const char *inner = tfc_join_path(s->region, s->folder, name), *path;
+    if (inner && find_in(NULL, inner, s->region, &path, s->status) == TF_OK && path &&
+        (!s->found || is_later_version(inner, s->found)))
+        s->found = inner;
+    return true;
+}
+
 /* A folder just inside that holds a SavedModel, or NULL. Of numbered versions, it is the latest. */
 static const char *find_inner_model(const char *folder, tfc_region *region, TF_Status *status) {
-    const char *found = NULL;
-    DIR *listing = opendir(folder);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        const char *inner = entry->d_name[0] == '.' ? NULL : tfc_join_path(region, folder, entry->d_name);
-        const char *path;
-        if (inner && find_in(NULL, inner, region, &path, status) == TF_OK && path &&
-            (!found || strverscmp(inner, found) > 0))
-            found = inner;
-    }
-    if (listing)
-        (void)closedir(listing);
-    return found;
+    model_search search = {folder, .region = region, .status = status};
+    tfc_fs_list(folder, "[!.]*", consider_inner_folder, &search);
+    return search.found;
 }
 
 static const char *explain_file(const char *path, tfc_region *region, TF_Status *status) {

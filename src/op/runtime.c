@@ -1,13 +1,21 @@
 /* A runtime's lifetime, and the environment variables that steer it. */
 #include "op/runtime.h"
 
-#include <stdlib.h>
-
 #include "base/memory/alloc.h"
+#include "base/number.h"
+#include "base/os/environment.h"
 
 static bool environment_says(const char *variable, const char *value) {
-    const char *actual = getenv(variable);
-    return actual && strcmp(actual, value) == 0;
+    return tfc_equal_in_any_case(tfc_environment(variable), value);
+}
+
+/* As in TensorFlow, a session's own setting comes first. */
+static int thread_count(const tfc_config *config) {
+    int64_t count;
+    if (config->threads > 0)
+        return config->threads;
+    const bool is_set = tfc_parse_int64(tfc_bytes_of(tfc_environment("TF_NUM_INTRAOP_THREADS")), &count);
+    return is_set && count > 0 && count <= INT32_MAX ? (int)count : 0;
 }
 
 tfc_runtime tfc_bare_runtime(void) {
@@ -21,7 +29,7 @@ tfc_runtime tfc_bare_runtime(void) {
 
 tfc_runtime *tfc_runtime_new(const tfc_config *config) {
     tfc_runtime *runtime = tfc_malloc(sizeof *runtime);
-    tfc_pool *pool = runtime ? tfc_pool_new(config->threads) : NULL;
+    tfc_pool *pool = runtime ? tfc_pool_new(thread_count(config)) : NULL;
     if (!pool) {
         tfc_free(runtime);
         return NULL;
@@ -30,6 +38,9 @@ tfc_runtime *tfc_runtime_new(const tfc_config *config) {
     runtime->pool = pool;
     runtime->optimize = !environment_says("TFC_OPTIMIZE", "0");
     runtime->float_blas = environment_says("TFC_GEMM", "blas");
+    runtime->is_deterministic =
+        environment_says("TF_DETERMINISTIC_OPS", "1") || environment_says("TF_DETERMINISTIC_OPS", "true");
+    runtime->without_grappler = config->without_grappler;
     runtime->timeout_ms = config->timeout_ms;
     return runtime;
 }

@@ -8,15 +8,18 @@
 
 /* All zeros is the default. */
 typedef struct tfc_config {
-    int threads;        /* For one op, the caller included; 0 is one for each CPU. */
-    int64_t timeout_ms; /* Of a run; 0 is none. */
+    int threads;           /* For one op, the caller included; 0 is TF_NUM_INTRAOP_THREADS, or one for each CPU. */
+    int64_t timeout_ms;    /* Of a run; 0 is none. */
+    bool without_grappler; /* Leaves out the rewrites that copy those of TensorFlow's optimiser. */
 } tfc_config;
 
 typedef struct tfc_runtime {
     const tfc_isa *isa;
     tfc_pool *pool;
-    bool optimize;   /* False under TFC_OPTIMIZE=0. */
-    bool float_blas; /* True under TFC_GEMM=blas. */
+    bool optimize;         /* False under TFC_OPTIMIZE=0. */
+    bool float_blas;       /* True under TFC_GEMM=blas. */
+    bool is_deterministic; /* True under TF_DETERMINISTIC_OPS: ops whose results no seed fixes are refused. */
+    bool without_grappler;
     int64_t timeout_ms;
     const struct tfc_files *files; /* What ops may open; NULL is everything. Whoever sets it keeps it alive. */
     tfc_resource_store resources;

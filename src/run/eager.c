@@ -114,6 +114,7 @@ static TF_Code run_directly(const tfc_node *node, const tfc_eager_call *call, tf
                             tfc_tensor **outputs, TF_Status *status) {
     tfc_float_mode host = tfc_float_mode_enter();
     TF_Code code = tfc_evaluate(node, call->inputs, scope, outputs, status);
+    tfc_pool_end_run();
     tfc_float_mode_leave(host);
     if (scope->resources.by_name.count > 0)
         tfc_store_clear(&scope->resources);

@@ -103,6 +103,7 @@ TF_Code tfc_session_run(tfc_session *session, const tfc_request *request, const 
         return tfc_fail(status, TF_INVALID_ARGUMENT, "a run needs an output or a target");
     tfc_float_mode host = tfc_float_mode_enter();
     TF_Code code = run(session, request, inputs, outputs, options ? options : &defaults, status);
+    tfc_pool_end_run();
     tfc_float_mode_leave(host);
     return code;
 }

@@ -3,6 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "support/expect.h"
 #include "support/files.h"
 #include "tensorflow/c/c_api_experimental.h"
@@ -166,6 +171,34 @@ static void files_are_written_found_and_read(void **state) {
     test_graph_free(g);
 }
 
+static void wildcards_match_dot_files(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("a = WriteFile \"m/.a\" \"\"; b = WriteFile \"m/b\" \"\" ^a;"
+                                   "c = WriteFile \"m/.h/c\" \"\" ^b;"
+                                   "p = Placeholder dtype=str; found = MatchingFiles p");
+    expect_run(g, "", "^c", "");
+    expect_run(g, "p=\"m/*\"", "found", "str{\"m/.a\",\"m/.h\",\"m/b\"}");
+    expect_run(g, "p=\"m/.*\"", "found", "str{\"m/.a\",\"m/.h\"}");
+    expect_run(g, "p=\"*/?h/[a-c]\"", "found", "str{\"./m/.h/c\"}");
+    expect_run(g, "p=str{\"m/b\",\"m/absent\",\"m/b/*\"}", "found", "str{\"m/b\"}");
+    test_graph_free(g);
+}
+
+static void a_written_file_keeps_its_mode_and_its_other_names(void **state) {
+    (void)state;
+    char name[256] = {0};
+    write_test_file(memset(name, 'n', sizeof name - 1), "a longer text", 13);
+    assert_true(chmod(name, 0600) == 0 && link(name, "twin") == 0);
+    test_graph *g = test_graph_new("p = Placeholder dtype=str; w = WriteFile p \"new\"; r = ReadFile \"twin\" ^w");
+    char feed[sizeof name + 8];
+    snprintf(feed, sizeof feed, "p=\"%s\"", name);
+    expect_run(g, feed, "r", "\"new\"");
+    struct stat info;
+    assert_int_equal(stat(name, &info), 0);
+    assert_int_equal(info.st_mode & 0777, 0600);
+    test_graph_free(g);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_reader_lists_and_reads_both_formats),
@@ -176,6 +209,8 @@ int main(void) {
         scratch_test(variables_restored_from_equal_tensors_are_independent),
         scratch_test(only_the_file_scheme_is_known),
         scratch_test(files_are_written_found_and_read),
+        scratch_test(wildcards_match_dot_files),
+        scratch_test(a_written_file_keeps_its_mode_and_its_other_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 # What the targets need beyond this folder. tests/CMakeLists.txt has made fuzz_support and the replay test.
 set(cli ${PROJECT_SOURCE_DIR}/src/cli)
 target_sources(fuzz_support PRIVATE ../ops/runner/cases.c)
-add_library(fuzz_npy STATIC ${cli}/npy.c ${cli}/command.c ${cli}/print.c ${cli}/tensors.c)
+add_library(fuzz_npy STATIC ${cli}/npy.c ${cli}/command.c ${cli}/os.c ${cli}/print.c ${cli}/tensors.c)
 target_link_libraries(fuzz_npy PRIVATE tfc_core)
 target_link_libraries(fuzz_support PRIVATE fuzz_npy)
 target_link_options(fuzz_support INTERFACE LINKER:--wrap=malloc,--wrap=mmap64)

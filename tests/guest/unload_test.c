@@ -43,12 +43,40 @@ static void run_a_model(void) {
     LOADED(TF_DeleteStatus)(status);
 }
 
+#define INVERSE                                                                                                        \
+    "node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_DOUBLE } } }"                             \
+    "node { name: 'y' op: 'MatrixInverse' input: 'x' attr { key: 'T' value { type: DT_DOUBLE } } }"
+
+/* With one thread this loads a private OpenBLAS, of which a process can hold only a few. */
+static void invert_a_matrix(void) {
+    TF_Status *status = LOADED(TF_NewStatus)();
+    tfc_model *model = LOADED(tfc_model_open_memory)(&(tfc_model_file){"g", INVERSE, strlen(INVERSE)}, 1,
+                                                     &(tfc_model_options){.threads = 1}, status);
+    tfc_value x = {NULL, LOADED(TF_AllocateTensor)(TF_DOUBLE, (int64_t[]){1, 1}, 2, sizeof(double))}, y = {0};
+    *(double *)LOADED(TF_TensorData)(x.tensor) = 4;
+    LOADED(tfc_model_run)(model, NULL, &x, 1, &y, 1, status);
+    assert_true(y.tensor && *(double *)LOADED(TF_TensorData)(y.tensor) == 0.25);
+    assert_null(dlopen("libopenblas.so.0", RTLD_NOW | RTLD_NOLOAD));
+    LOADED(TF_DeleteTensor)(x.tensor);
+    LOADED(TF_DeleteTensor)(y.tensor);
+    LOADED(tfc_model_close)(model);
+    LOADED(TF_DeleteStatus)(status);
+}
+
+#if defined(TFC_WITHOUT_OPENBLAS) || defined(TFC_LINK_OPENBLAS)
+enum { LOADS_OPENBLAS = false };
+#else
+enum { LOADS_OPENBLAS = true };
+#endif
+
 static void load_run_and_unload(void) {
     const int threads = thread_count(), handlers = signal_handler_count();
     library = dlopen(LIBRARY, RTLD_NOW);
     assert_non_null(library);
     assert_int_equal(thread_count(), threads);
     run_a_model();
+    if (LOADS_OPENBLAS)
+        invert_a_matrix();
     assert_int_equal(signal_handler_count(), handlers);
     assert_int_equal(dlclose(library), 0);
     assert_null(dlopen(LIBRARY, RTLD_NOW | RTLD_NOLOAD));

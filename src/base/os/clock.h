@@ -1,11 +1,10 @@
-/* Time for deadlines and profiles. */
+/* Time. */
 #pragma once
 
 #include <stdint.h>
-#include <time.h>
 
-static inline int64_t tfc_nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
+/* Never goes back. For deadlines and profiles. */
+int64_t tfc_nanoseconds(void);
+
+/* The time of day. */
+double tfc_seconds_since_1970(void);

@@ -1,42 +1,72 @@
-/* dlopen, once for each optional library. */
+/* Finds each optional library under one of its names, once. */
 #include "base/os/dynamic_library.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/os/lock.h"
 
-static TF_Code resolve(tfc_dynamic_library *library, void *handle, TF_Status *status) {
+/* Never under a lock: a library's constructors may wait for a fork to end. */
+TF_Code tfc_dynamic_library_open(const tfc_dynamic_library *library, tfc_load_mode mode, tfc_opened_library *opened,
+                                 TF_Status *status) {
+    const char *reason;
+    char first_reason[256] = "";
+    for (const char *name = library->sonames; *name; name += strspn(name, " ")) {
+        const int length = (int)strcspn(name, " ");
+        (void)snprintf(opened->soname, sizeof opened->soname, "%.*s", length, name);
+        if ((opened->handle = tfc_loader_open(opened->soname, mode, &reason)))
+            return TF_OK;
+        if (!*first_reason)
+            (void)snprintf(first_reason, sizeof first_reason, "%s", reason);
+        name += length;
+    }
+    for (int version = library->newest_version; version > 0 && version >= library->oldest_version; version--) {
+        char *number = strrchr(opened->soname, '.') + 1;
+        (void)snprintf(number, sizeof opened->soname - (size_t)(number - opened->soname), "%d", version);
+        if ((opened->handle = tfc_loader_open(opened->soname, mode, &reason)))
+            return TF_OK;
+    }
+    return tfc_fail(status, TF_UNIMPLEMENTED, "this needs %.*s, from the package %s: %s",
+                    (int)strcspn(library->sonames, " "), library->sonames, library->package, first_reason);
+}
+
+static void *find_function(const tfc_dynamic_library *library, const tfc_opened_library *opened, const char *name) {
+    char numbered[128];
+    (void)snprintf(numbered, sizeof numbered, "%s_%s", name, strrchr(opened->soname, '.') + 1);
+    void *function = library->newest_version ? tfc_loader_find(opened->handle, numbered) : NULL;
+    return function ? function : tfc_loader_find(opened->handle, name);
+}
+
+static TF_Code resolve(tfc_dynamic_library *library, const tfc_opened_library *opened, TF_Status *status) {
     for (size_t i = 0; library->names[i]; i++) {
-        void *function = dlsym(handle, library->names[i]);
+        void *function = find_function(library, opened, library->names[i]);
         if (!function)
-            return tfc_fail(status, TF_UNIMPLEMENTED, "%s lacks %s; install a newer %s", library->soname,
+            return tfc_fail(status, TF_UNIMPLEMENTED, "%s lacks %s; install a newer %s", opened->soname,
                             library->names[i], library->package);
         memcpy((char *)library->functions + i * sizeof function, &function, sizeof function);
     }
-    atomic_store(&library->handle, handle);
+    atomic_store(&library->handle, opened->handle);
     return TF_OK;
 }
 
-TF_Code tfc_dynamic_library_load(tfc_dynamic_library *library, TF_Status *status) {
-    static tfc_mutex loading = TFC_MUTEX_INIT;
+TF_Code tfc_dynamic_library_bind(tfc_dynamic_library *library, const tfc_opened_library *opened, TF_Status *status) {
+    static tfc_mutex binding = TFC_MUTEX_INIT;
     if (atomic_load(&library->handle))
         return TF_OK;
-    /* A fully static program must not find it: glibc would load a second libc there, in which most libraries crash. */
-    __typeof__(dlopen) *open_library = (__typeof__(dlopen) *)dlsym(RTLD_DEFAULT, "dlopen");
-    if (!open_library)
-        return tfc_fail(status, TF_UNIMPLEMENTED, "this needs %s, which a fully static program cannot load",
-                        library->soname);
-    /* Not under the lock: a library's constructors may wait for a fork to end. */
-    void *handle = open_library(library->soname, RTLD_NOW | RTLD_LOCAL);
-    if (!handle)
-        return tfc_fail(status, TF_UNIMPLEMENTED, "this needs %s, from the package %s: %s", library->soname,
-                        library->package, dlerror());
-    tfc_lock(&loading);
-    TF_Code code = atomic_load(&library->handle) ? TF_OK : resolve(library, handle, status);
-    tfc_unlock(&loading);
+    tfc_lock(&binding);
+    const TF_Code code = atomic_load(&library->handle) ? TF_OK : resolve(library, opened, status);
+    tfc_unlock(&binding);
+    return code;
+}
+
+TF_Code tfc_dynamic_library_load(tfc_dynamic_library *library, TF_Status *status) {
+    if (atomic_load(&library->handle))
+        return TF_OK;
+    tfc_opened_library opened;
+    TFC_TRY(tfc_dynamic_library_open(library, TFC_LOAD_SHARED, &opened, status));
+    const TF_Code code = tfc_dynamic_library_bind(library, &opened, status);
     if (code != TF_OK)
-        dlclose(handle);
+        tfc_loader_close(opened.handle);
     return code;
 }

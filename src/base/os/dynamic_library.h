@@ -3,19 +3,33 @@
 
 #include <stddef.h>
 
+#include "base/os/loader.h"
 #include "base/status.h"
 
 /* One static instance for each library. Once loaded it stays for the life of the process. */
 typedef struct tfc_dynamic_library {
-    const char *soname;
+    const char *sonames;      /* Those that it goes by, with spaces between. The first that loads is taken. */
     const char *package;      /* What to install, for the error message. */
     const char *const *names; /* The functions to resolve; ends with NULL. */
     void *functions;          /* A struct of function pointers, in the order of `names`. */
+    /* If set, the sonames that end in these numbers are tried too, and functions may end in _NUMBER, as ICU's do. */
+    int oldest_version, newest_version;
     _Atomic(void *) handle;
 } tfc_dynamic_library;
 
 /* Fills in `functions`, or fails with TF_UNIMPLEMENTED. Cheap after the first success. */
 TFC_NODISCARD TF_Code tfc_dynamic_library_load(tfc_dynamic_library *library, TF_Status *status);
+
+/* Its two halves, for a caller that decides how the library is loaded, or shares one among several tables. */
+typedef struct tfc_opened_library {
+    void *handle;
+    char soname[64];
+} tfc_opened_library;
+
+TFC_NODISCARD TF_Code tfc_dynamic_library_open(const tfc_dynamic_library *library, tfc_load_mode mode,
+                                               tfc_opened_library *opened, TF_Status *status);
+TFC_NODISCARD TF_Code tfc_dynamic_library_bind(tfc_dynamic_library *library, const tfc_opened_library *opened,
+                                               TF_Status *status);
 
 /* For a list of the functions that a file calls: a member of its table, and the name to resolve, macros expanded. */
 #define TFC_FUNCTION_MEMBER(name) __typeof__(name) *(name);

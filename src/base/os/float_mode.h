@@ -1,6 +1,8 @@
-/* The floating-point mode that kernels run in, whatever the host's: no traps and rounding to nearest. On x86-64
- * subnormals are also flushed to zero, as TensorFlow's threads do, because they are very slow there. */
+/* The floating-point mode that kernels run in, whatever the host's: no traps and rounding to nearest. On x86-64 and
+ * Arm subnormals are also flushed to zero, as TensorFlow's threads do. */
 #pragma once
+
+#include <stdbool.h>
 
 #if defined(__x86_64__)
 
@@ -9,12 +11,11 @@ typedef struct tfc_float_mode {
     unsigned short x87;
 } tfc_float_mode;
 
-enum { TFC_SSE_MODE = 0x9fc0, TFC_X87_MODE = 0x37f };
+enum { TFC_SSE_MODE = 0x1f80, TFC_SSE_FLUSH = 0x8040, TFC_X87_MODE = 0x37f };
 
-/* Returns the host's mode, for tfc_float_mode_leave. */
-static inline tfc_float_mode tfc_float_mode_enter(void) {
+static inline tfc_float_mode tfc_float_mode_set(bool flushes) {
     tfc_float_mode host;
-    const tfc_float_mode ours = {TFC_SSE_MODE, TFC_X87_MODE};
+    const tfc_float_mode ours = {TFC_SSE_MODE | (flushes ? TFC_SSE_FLUSH : 0), TFC_X87_MODE};
     __asm__ volatile("stmxcsr %0; fnstcw %1; ldmxcsr %2" : "=m"(host.sse), "=m"(host.x87) : "m"(ours.sse) : "memory");
     if (host.x87 != ours.x87)
         __asm__ volatile("fldcw %0" : : "m"(ours.x87) : "memory");
@@ -30,13 +31,30 @@ static inline void tfc_float_mode_leave(tfc_float_mode host) {
 #else
 
 #include <fenv.h>
+#include <stdint.h>
 
 typedef fenv_t tfc_float_mode;
 
-static inline tfc_float_mode tfc_float_mode_enter(void) {
+enum { TFC_ARM_FLUSH = 1 << 24 };
+
+static inline void tfc_flush_subnormals(void) {
+#if defined(__aarch64__)
+    uint64_t control;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+    __asm__ volatile("msr fpcr, %0" : : "r"(control | TFC_ARM_FLUSH) : "memory");
+#elif defined(__ARM_FP)
+    uint32_t control;
+    __asm__ volatile("vmrs %0, fpscr" : "=r"(control));
+    __asm__ volatile("vmsr fpscr, %0" : : "r"(control | TFC_ARM_FLUSH) : "memory");
+#endif
+}
+
+static inline tfc_float_mode tfc_float_mode_set(bool flushes) {
     fenv_t host;
     (void)fegetenv(&host);
     (void)fesetenv(FE_DFL_ENV);
+    if (flushes)
+        tfc_flush_subnormals();
     return host;
 }
 
@@ -45,3 +63,8 @@ static inline void tfc_float_mode_leave(tfc_float_mode host) {
 }
 
 #endif
+
+/* Returns the host's mode, for tfc_float_mode_leave. */
+static inline tfc_float_mode tfc_float_mode_enter(void) {
+    return tfc_float_mode_set(true);
+}

@@ -2,7 +2,6 @@
  * count is zero. The count is spread over several cache lines, so that unrelated threads do not slow one another. */
 #include "base/os/lock.h"
 
-#include <sched.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -14,9 +13,9 @@
 enum { COUNTERS = 16, CANCELLATION_POLL_NANOSECONDS = 10000000 };
 
 static struct { alignas(TFC_ALIGNMENT) atomic_int inside; } counters[COUNTERS];
-static atomic_uint threads_seen;
-static atomic_bool is_forking;
-static pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER; /* Held during a fork. */
+static atomic_uint threads_seen, forks;
+static atomic_bool is_watching, is_forking;
+static tfc_native_mutex door = TFC_NATIVE_MUTEX_INIT; /* Held during a fork. */
 
 static _Thread_local struct {
     atomic_int *inside;
@@ -27,44 +26,49 @@ static _Thread_local struct {
 static void before_fork(void) {
     if (this_thread.handlers_entered++ > 0)
         return;
-    pthread_mutex_lock(&door);
+    tfc_native_lock(&door);
     atomic_store(&is_forking, true);
     /* If a deallocator forks, others may be waiting for a lock that this thread holds. */
     for (int i = 0; i < COUNTERS && this_thread.locks_held == 0; i++)
         while (atomic_load(&counters[i].inside) > 0)
-            sched_yield();
+            tfc_yield();
 }
 
 static void after_fork(void) {
     if (--this_thread.handlers_entered > 0)
         return;
     atomic_store(&is_forking, false);
-    pthread_mutex_unlock(&door);
+    tfc_native_unlock(&door);
 }
 
 /* A thread that was just finding the door shut is still counted. */
 static void after_fork_in_child(void) {
     for (int i = 0; i < COUNTERS; i++)
         atomic_store(&counters[i].inside, &counters[i].inside == this_thread.inside && this_thread.locks_held > 0);
+    atomic_fetch_add(&forks, 1);
     after_fork();
 }
 
-/* The C library forgets the handlers when this library is unloaded. */
 void tfc_watch_for_forks(void) {
-    (void)pthread_atfork(before_fork, after_fork, after_fork_in_child);
+    tfc_native_on_fork(before_fork, after_fork, after_fork_in_child);
+    atomic_store(&is_watching, true);
+}
+
+unsigned tfc_fork_count(void) {
+    return atomic_load(&forks);
 }
 
 static void count_in(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!this_thread.inside) {
-        pthread_once(&once, tfc_watch_for_forks);
+        if (!atomic_load(&is_watching))
+            tfc_watch_for_forks();
         this_thread.inside = &counters[atomic_fetch_add(&threads_seen, 1) % COUNTERS].inside;
     }
     atomic_fetch_add(this_thread.inside, 1);
     while (atomic_load(&is_forking) && this_thread.handlers_entered == 0) {
         atomic_fetch_sub(this_thread.inside, 1);
-        pthread_mutex_lock(&door);
-        pthread_mutex_unlock(&door);
+        tfc_native_lock(&door);
+        tfc_native_unlock(&door);
         atomic_fetch_add(this_thread.inside, 1);
     }
 }
@@ -72,11 +76,11 @@ static void count_in(void) {
 void tfc_lock(tfc_mutex *mutex) {
     if (this_thread.locks_held++ == 0)
         count_in();
-    pthread_mutex_lock(&mutex->native);
+    tfc_native_lock(&mutex->native);
 }
 
 void tfc_unlock(tfc_mutex *mutex) {
-    pthread_mutex_unlock(&mutex->native);
+    tfc_native_unlock(&mutex->native);
     if (--this_thread.locks_held == 0)
         atomic_fetch_sub(this_thread.inside, 1);
 }

@@ -2,17 +2,18 @@
  * what they guard whole. Never wait for anything but another mutex while holding one. Neither kind is destroyed. */
 #pragma once
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/os/native.h"
+
 typedef struct tfc_mutex {
-    pthread_mutex_t native;
+    tfc_native_mutex native;
 } tfc_mutex;
 
 #define TFC_MUTEX_INIT                                                                                                 \
-    { PTHREAD_MUTEX_INITIALIZER }
+    { TFC_NATIVE_MUTEX_INIT }
 
 void tfc_lock(tfc_mutex *mutex);
 void tfc_unlock(tfc_mutex *mutex);
@@ -37,3 +38,6 @@ tfc_thread_id tfc_this_thread(void);
 
 /* Makes a fork's wait come before the fork handlers of any library that has been loaded so far. */
 void tfc_watch_for_forks(void);
+
+/* Changes in the child of each fork that follows the first tfc_lock. */
+unsigned tfc_fork_count(void);

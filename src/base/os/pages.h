@@ -1,6 +1,7 @@
-/* Advice to the system about the pages of a block. Each call touches only those that lie wholly inside it. */
+/* Memory by the page. Advice about a block concerns only the pages that lie wholly inside it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Faulting weights in, a small page at a time, is half the cost of a large model's first run. */
@@ -8,3 +9,10 @@ void tfc_prefer_huge_pages(void *memory, size_t size);
 
 /* Gives the pages back at once, which free() may never do. The block stays valid, but its contents are lost. */
 void tfc_release_pages(void *memory, size_t size);
+
+/* Read-only zeros, which take address space but no memory. NULL if there is no room. */
+void *tfc_map_zeros(size_t size);
+void tfc_unmap(void *memory, size_t size);
+
+/* Whether the process's limits would let a library reserve that many more bytes. */
+bool tfc_has_address_space(size_t size);

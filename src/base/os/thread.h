@@ -2,7 +2,22 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+
+#include "base/os/cpus.h"
+#include "base/os/native.h"
+
+bool tfc_thread_start(tfc_thread *thread, size_t stack_size, void *(*run)(void *), void *argument);
+void tfc_thread_join(tfc_thread thread);
+
+/* Calls start(context). The threads that it starts, even through another library, run on `cpus` and block every
+ * signal, so that the host's handlers run on its own threads. The caller is left as it was. */
+void tfc_start_threads_on(const tfc_cpu_set *cpus, void (*start)(void *context), void *context);
+
+/* Lets another thread have this CPU. */
+void tfc_yield(void);
 
 #define TFC_FOREVER INT64_MAX
 

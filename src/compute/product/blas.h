@@ -21,12 +21,12 @@ typedef struct tfc_blas_routines {
 #else
 typedef tfc_dynamic_library tfc_blas_routines;
 #define TFC_BLAS_ROUTINES(name, LIST, functions)                                                                       \
-    static tfc_blas_routines name = {"libopenblas.so.0", "libopenblas0",                                               \
+    static tfc_blas_routines name = {"libopenblas.so.0 libopenblas.so.3", "libopenblas0",                              \
                                      (const char *const[]){LIST(TFC_FUNCTION_NAME) NULL}, &(functions)}
 #endif
 
 /* Loads `routines` and takes the lock under which they may be called. Never do so from a task of the pool. If
- * the first caller's `pool` is one thread wide, so is OpenBLAS from then on.
+ * the first caller's `pool` is one thread wide and the host has not loaded OpenBLAS, it has one thread from then on.
  *
  * The routines print on a bad argument, and LAPACK's may never return from input that is not finite: check both first.
  * Dimensions and strides are int. */

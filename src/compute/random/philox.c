@@ -2,16 +2,16 @@
 #include "compute/random/philox.h"
 
 #include <math.h>
-#include <sys/random.h>
 
 #include "base/os/clock.h"
+#include "base/os/environment.h"
 
 enum { ROUNDS = 10 };
 
 tfc_philox tfc_philox_seeded(int64_t seed, int64_t seed2) {
     tfc_philox philox = {{0, (uint64_t)seed2}, (uint64_t)seed};
     /* A device that has only just booted may have no entropy yet, and a model must not wait for it. */
-    if (seed == 0 && seed2 == 0 && getrandom(&philox, sizeof philox, GRND_NONBLOCK) != (ssize_t)sizeof philox)
+    if (seed == 0 && seed2 == 0 && !tfc_get_entropy(&philox, sizeof philox))
         philox.key = (uint64_t)tfc_nanoseconds();
     return philox;
 }

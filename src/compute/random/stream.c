@@ -37,11 +37,13 @@ TF_Code tfc_sampled_shape(tfc_infer *c) {
 }
 
 static TF_Code start_stream(tfc_infer *c) {
+    const int64_t seed = tfc_attr_int(c->attrs, "seed"), seed2 = tfc_attr_int(c->attrs, "seed2");
+    if (seed == 0 && seed2 == 0 && c->runtime->is_deterministic)
+        return tfc_invalid(c, "TF_DETERMINISTIC_OPS is set, so a random op needs a seed");
     node_stream *stream = tfc_new_state(c, sizeof *stream);
     if (!stream)
         return tfc_out_of_memory(c->status);
-    *stream = (node_stream){TFC_MUTEX_INIT,
-                            tfc_philox_seeded(tfc_attr_int(c->attrs, "seed"), tfc_attr_int(c->attrs, "seed2"))};
+    *stream = (node_stream){TFC_MUTEX_INIT, tfc_philox_seeded(seed, seed2)};
     return TF_OK;
 }
 

@@ -1,9 +1,15 @@
-/* Writing a bundle, and merging several. */
-#include "base/checked.h"
+/* Writing a bundle, and merging several.
+ *
+ * A bundle is several files, and no system call replaces them together. But the names of the shards hold their count,
+ * which the index gives. So over an old bundle the new one goes in twice: first as an interim bundle, padded with empty
+ * shards to a count whose names are not in use, and then under its proper names. At every moment the index and the
+ * shards that it names are one whole bundle. */
 #include "format/checkpoint/crc32c.h"
 #include "format/checkpoint/index.h"
 #include "format/proto/wire.h"
 #include "tensor/string.h"
+
+enum { MOST_SHARDS = 99999 }; /* Their names have five digits, but a damaged index may claim any number. */
 
 typedef struct keyed_entry {
     tfc_bytes key;
@@ -15,6 +21,8 @@ typedef struct writer {
     const tfc_files *files;
     const char *prefix;
     int shard_count;
+    tfc_draft **shards;
+    TFC_VECTOR(const char *) obsolete; /* Files to remove once the new bundle is in place. */
     TFC_VECTOR(keyed_entry) entries;
     tfc_map by_key;
     tfc_table table;
@@ -22,6 +30,7 @@ typedef struct writer {
 } writer;
 
 static TF_Code free_writer(writer *w, TF_Code code) {
+    tfc_vector_free(&w->obsolete);
     tfc_vector_free(&w->entries);
     tfc_map_free(&w->by_key);
     tfc_vector_free(&w->table);
@@ -73,23 +82,102 @@ static TF_Code add_entry(writer *w, tfc_bytes key, Tfc__BundleEntryProto *entry)
 }
 
 /* Puts the index on the disk, under a temporary name. */
-static TF_Code draft_index(writer *w, tfc_draft **index) {
+static TF_Code draft_index(writer *w, const char *path, int shard_count, tfc_draft **index) {
     Tfc__VersionDef version = TFC__VERSION_DEF__INIT;
     version.producer = 1;
     Tfc__BundleHeaderProto header = TFC__BUNDLE_HEADER_PROTO__INIT;
-    header.num_shards = w->shard_count;
+    header.num_shards = shard_count;
     header.version = &version;
+    w->table.count = 0;
     TFC_TRY(tfc_table_add_message(&w->table, &w->e, tfc_bytes_of(""), &header));
     for (size_t i = 0; i < w->entries.count; i++)
         TFC_TRY(tfc_table_add_message(&w->table, &w->e, w->entries.items[i].key, w->entries.items[i].proto));
     w->buffer.size = 0;
     TFC_TRY(tfc_table_encode(&w->table, &w->buffer, w->e.status));
-    const char *path = tfc_bundle_index_path(&w->e.region, w->prefix);
-    if (!path)
-        return tfc_out_of_memory(w->e.status);
     TFC_TRY(tfc_draft_begin(w->files, path, &w->e.region, index, w->e.status));
     TFC_TRY(tfc_draft_append(*index, w->buffer.data, w->buffer.size, w->e.status));
     return tfc_draft_finish(*index, w->e.status);
+}
+
+/* A bundle whose files are all on the disk, under temporary names. */
+typedef struct drafted_bundle {
+    int shard_count;
+    tfc_draft **shards, *index;
+} drafted_bundle;
+
+static TF_Code publish(const drafted_bundle *bundle, TF_Status *status) {
+    for (int i = 0; i < bundle->shard_count; i++)
+        TFC_TRY(tfc_draft_publish(bundle->shards[i], status));
+    return tfc_draft_publish(bundle->index, status);
+}
+
+static TF_Code mark_obsolete(writer *w, const char *path) {
+    return path && tfc_vector_push(&w->obsolete, path) ? TF_OK : tfc_out_of_memory(w->e.status);
+}
+
+static TF_Code mark_shards_obsolete(writer *w, const char *prefix, int count) {
+    for (int i = 0; i < TFC_MIN(count, MOST_SHARDS); i++)
+        TFC_TRY(mark_obsolete(w, tfc_bundle_shard_path(&w->e.region, prefix, i, count)));
+    return TF_OK;
+}
+
+/* The count is 0 if the old index cannot be read. */
+static TF_Code count_old_shards(writer *w, int *count) {
+    tfc_region scratch = {0};
+    const tfc_table *table;
+    const TF_Code code = tfc_read_bundle_index(w->files, w->prefix, &scratch, &table, count, w->e.status);
+    tfc_region_free(&scratch);
+    if (code == TF_OK || code == TF_RESOURCE_EXHAUSTED)
+        return code;
+    tfc_status_clear(w->e.status);
+    *count = 0;
+    return TF_OK;
+}
+
+static TF_Code draft_interim_shard(writer *w, int shard, drafted_bundle *interim) {
+    const char *path = tfc_bundle_shard_path(&w->e.region, w->prefix, shard, interim->shard_count);
+    if (!path)
+        return tfc_out_of_memory(w->e.status);
+    tfc_draft **draft = &interim->shards[shard];
+    if (shard < w->shard_count)
+        return tfc_draft_copy(w->files, tfc_draft_location(w->shards[shard]), path, &w->e.region, draft, w->e.status);
+    TFC_TRY(tfc_draft_begin(w->files, path, &w->e.region, draft, w->e.status));
+    return tfc_draft_finish(*draft, w->e.status);
+}
+
+/* The old bundle may itself be the interim one of a save that was killed, so there are two counts to choose from. */
+static TF_Code draft_interim(writer *w, const char *index_path, drafted_bundle *interim) {
+    int old_count;
+    TFC_TRY(count_old_shards(w, &old_count));
+    const int one_more = w->shard_count + 1, two_more = w->shard_count + 2;
+    TFC_TRY(mark_shards_obsolete(w, w->prefix, one_more));
+    TFC_TRY(mark_shards_obsolete(w, w->prefix, two_more));
+    if (old_count < w->shard_count || old_count > two_more)
+        TFC_TRY(mark_shards_obsolete(w, w->prefix, old_count));
+    interim->shard_count = old_count == one_more ? two_more : one_more;
+    interim->shards = tfc_encoder_alloc(&w->e, (size_t)interim->shard_count, sizeof(tfc_draft *));
+    if (!interim->shards)
+        return w->e.code;
+    for (int i = 0; i < interim->shard_count; i++)
+        TFC_TRY(draft_interim_shard(w, i, interim));
+    return draft_index(w, index_path, interim->shard_count, &interim->index);
+}
+
+/* Whatever needs memory or space on the disk comes before the first file is replaced. */
+static TF_Code install(writer *w) {
+    const char *index_path = tfc_bundle_index_path(&w->e.region, w->prefix);
+    if (!index_path)
+        return tfc_out_of_memory(w->e.status);
+    drafted_bundle proper = {w->shard_count, w->shards}, interim = {0};
+    TFC_TRY(draft_index(w, index_path, w->shard_count, &proper.index));
+    if (tfc_path_kind_of(w->files, index_path) == TFC_PATH_FILE) {
+        TFC_TRY(draft_interim(w, index_path, &interim));
+        TFC_TRY(publish(&interim, w->e.status));
+    }
+    TFC_TRY(publish(&proper, w->e.status));
+    for (size_t i = 0; i < w->obsolete.count; i++)
+        tfc_remove_file(w->files, w->obsolete.items[i]);
+    return TF_OK;
 }
 
 /* Returns the checksum. */
@@ -151,18 +239,16 @@ static TF_Code add_tensor(writer *w, const tfc_tensor_to_save *item, tfc_draft *
 
 static TF_Code save(writer *w, size_t count, const tfc_tensor_to_save *tensors) {
     const char *path = tfc_bundle_shard_path(&w->e.region, w->prefix, 0, 1);
-    if (!path)
+    w->shards = tfc_region_new(&w->e.region, tfc_draft *, 1);
+    if (!path || !w->shards)
         return tfc_out_of_memory(w->e.status);
-    tfc_draft *shard;
-    TFC_TRY(tfc_draft_begin(w->files, path, &w->e.region, &shard, w->e.status));
+    TFC_TRY(tfc_draft_begin(w->files, path, &w->e.region, &w->shards[0], w->e.status));
+    tfc_draft *shard = w->shards[0];
     int64_t offset = 0;
     for (size_t i = 0; i < count; i++)
         TFC_TRY(add_tensor(w, &tensors[i], shard, &offset));
     TFC_TRY(tfc_draft_finish(shard, w->e.status));
-    tfc_draft *index;
-    TFC_TRY(draft_index(w, &index));
-    TFC_TRY(tfc_draft_publish(shard, w->e.status));
-    return tfc_draft_publish(index, w->e.status);
+    return install(w);
 }
 
 TF_Code tfc_save_bundle(const tfc_files *files, const char *prefix, size_t count, const tfc_tensor_to_save *tensors,
@@ -176,8 +262,9 @@ static TF_Code take_entries(writer *w, const char *source, int *shard_count) {
     const tfc_table *table;
     TFC_TRY(tfc_read_bundle_index(w->files, source, &w->e.region, &table, shard_count, w->e.status));
     int first_shard = w->shard_count;
-    if (*shard_count < 0 || !tfc_checked_add(first_shard, *shard_count, &w->shard_count))
+    if (*shard_count < 0 || *shard_count > MOST_SHARDS - first_shard)
         return tfc_fail(w->e.status, TF_DATA_LOSS, "%s claims to have %d shards", source, *shard_count);
+    w->shard_count += *shard_count;
     for (size_t i = 1; i < table->count; i++) {
         Tfc__BundleEntryProto *entry;
         if (tfc_unpack(&tfc__bundle_entry_proto__descriptor, table->items[i].value, &w->e.region, &entry,
@@ -191,47 +278,53 @@ static TF_Code take_entries(writer *w, const char *source, int *shard_count) {
     return TF_OK;
 }
 
-typedef struct move {
-    struct move *next;
-    const char *from, *to;
-} move;
-
-/* Lists the renames, so that nothing can be found missing once they have begun. */
-static TF_Code plan_moves(writer *w, tfc_paths sources, const int *shard_counts, move **moves) {
-    int merged = 0;
-    for (size_t s = 0; s < sources.count; s++) {
-        for (int shard = 0; shard < shard_counts[s]; shard++) {
-            move next = {*moves, tfc_bundle_shard_path(&w->e.region, sources.items[s], shard, shard_counts[s]),
-                         tfc_bundle_shard_path(&w->e.region, w->prefix, merged++, w->shard_count)};
-            *moves = tfc_region_copy(&w->e.region, &next, sizeof next);
-            if (!*moves || !next.from || !next.to)
-                return tfc_out_of_memory(w->e.status);
-            if (tfc_path_kind_of(w->files, next.from) != TFC_PATH_FILE)
-                return tfc_fail(w->e.status, TF_NOT_FOUND, "the shard %s is missing", next.from);
-        }
-    }
+static TF_Code is_destination(writer *w, const char *source_index, bool *out) {
+    const char *own = tfc_bundle_index_path(&w->e.region, w->prefix);
+    if (!own)
+        return tfc_out_of_memory(w->e.status);
+    *out = false;
+    if (tfc_path_kind_of(w->files, own) == TFC_PATH_MISSING)
+        return TF_OK;
+    TFC_TRY(tfc_resolve_path(&w->e.region, own, &own, w->e.status));
+    TFC_TRY(tfc_resolve_path(&w->e.region, source_index, &source_index, w->e.status));
+    *out = strcmp(own, source_index) == 0;
     return TF_OK;
+}
+
+/* The source stays whole until the merged bundle is in place. */
+static TF_Code take_shards(writer *w, const char *source, int count, int first) {
+    for (int i = 0; i < count; i++) {
+        const char *from = tfc_bundle_shard_path(&w->e.region, source, i, count);
+        const char *to = tfc_bundle_shard_path(&w->e.region, w->prefix, first + i, w->shard_count);
+        if (!from || !to)
+            return tfc_out_of_memory(w->e.status);
+        if (tfc_path_kind_of(w->files, from) != TFC_PATH_FILE)
+            return tfc_fail(w->e.status, TF_NOT_FOUND, "the shard %s is missing", from);
+        TFC_TRY(tfc_draft_copy(w->files, from, to, &w->e.region, &w->shards[first + i], w->e.status));
+    }
+    const char *index = tfc_bundle_index_path(&w->e.region, source);
+    if (!index)
+        return tfc_out_of_memory(w->e.status);
+    bool is_replaced;
+    TFC_TRY(is_destination(w, index, &is_replaced));
+    if (is_replaced)
+        return TF_OK;
+    TFC_TRY(mark_obsolete(w, index));
+    return mark_shards_obsolete(w, source, count);
 }
 
 static TF_Code merge(writer *w, tfc_paths sources) {
     int *shard_counts = tfc_encoder_alloc(&w->e, sources.count, sizeof(int));
-    const char **old_indexes = tfc_encoder_alloc(&w->e, sources.count, sizeof(char *));
-    if (!shard_counts || !old_indexes)
+    if (!shard_counts)
         return w->e.code;
-    for (size_t s = 0; s < sources.count; s++) {
+    for (size_t s = 0; s < sources.count; s++)
         TFC_TRY(take_entries(w, sources.items[s], &shard_counts[s]));
-        if (!(old_indexes[s] = tfc_bundle_index_path(&w->e.region, sources.items[s])))
-            return tfc_out_of_memory(w->e.status);
-    }
-    move *moves = NULL;
-    TFC_TRY(plan_moves(w, sources, shard_counts, &moves));
-    tfc_draft *index;
-    TFC_TRY(draft_index(w, &index));
-    for (; moves; moves = moves->next)
-        TFC_TRY(tfc_rename_file(w->files, moves->from, moves->to, w->e.status));
-    for (size_t s = 0; s < sources.count; s++) /* Before publishing, in case a source is also the destination. */
-        tfc_remove_file(w->files, old_indexes[s]);
-    return tfc_draft_publish(index, w->e.status);
+    w->shards = tfc_encoder_alloc(&w->e, (size_t)w->shard_count, sizeof(tfc_draft *));
+    TFC_TRY(w->e.code);
+    int first = 0;
+    for (size_t s = 0; s < sources.count; first += shard_counts[s++])
+        TFC_TRY(take_shards(w, sources.items[s], shard_counts[s], first));
+    return install(w);
 }
 
 TF_Code tfc_merge_bundles(const tfc_files *files, tfc_paths sources, const char *prefix, TF_Status *status) {

@@ -61,7 +61,7 @@ typedef struct tfc_tensor_to_save {
     const tfc_tensor *tensor;
 } tfc_tensor_to_save;
 
-/* None of these touches an earlier checkpoint until the new one is wholly on the disk. */
+/* Each returns when the new checkpoint is on the disk. Wherever it is stopped, the old or the new one is whole. */
 TFC_NODISCARD TF_Code tfc_save_bundle(const tfc_files *files, const char *prefix, size_t count,
                                       const tfc_tensor_to_save *tensors, TF_Status *status);
 TFC_NODISCARD TF_Code tfc_save_legacy_checkpoint(const tfc_files *files, const char *path, size_t count,

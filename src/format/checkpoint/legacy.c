@@ -97,7 +97,7 @@ TF_Code tfc_save_legacy_checkpoint(const tfc_files *files, const char *path, siz
     tfc_text file = {0};
     TF_Code code = encode(&e, &table, count, tensors, &file);
     if (code == TF_OK)
-        code = tfc_write_file(files, path, tfc_text_bytes(&file), status);
+        code = tfc_replace_file(files, path, tfc_text_bytes(&file), status);
     tfc_text_free(&file);
     tfc_vector_free(&table);
     tfc_region_free(&e.region);

@@ -1,10 +1,9 @@
 /* TensorProto to tensors. The elements are either packed into tensor_content, or listed in the field of their type,
  * where the last one repeats to the end and none at all means zeros. */
-#include <sys/mman.h>
-
 #include "base/checked.h"
 #include "base/limits.h"
 #include "base/memory/alloc.h"
+#include "base/os/pages.h"
 #include "format/proto/codec.h"
 #include "format/proto/tensor_proto.h"
 #include "format/proto/wire.h"
@@ -187,15 +186,15 @@ typedef struct mapping {
 
 static void unmap(void *owner) {
     mapping *pages = owner;
-    (void)munmap(pages->start, pages->size);
+    tfc_unmap(pages->start, pages->size);
     tfc_free(pages);
 }
 
 /* Training graphs hold large initial values that inference never reads. As read-only pages they take no memory. */
 static TF_Code map_zeros(TF_DataType dtype, tfc_shape shape, size_t size, tfc_tensor **out, TF_Status *status) {
     mapping *pages = tfc_malloc(sizeof *pages);
-    void *start = pages ? mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : MAP_FAILED;
-    if (start == MAP_FAILED) {
+    void *start = pages ? tfc_map_zeros(size) : NULL;
+    if (!start) {
         tfc_free(pages);
         return tfc_out_of_memory(status);
     }

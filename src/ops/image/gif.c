@@ -1,4 +1,5 @@
-/* GIF through giflib. As in TensorFlow, each frame is drawn over the one before, whatever its disposal method. */
+/* GIF through giflib. As in TensorFlow, each frame is drawn over the one before, whatever its disposal method, and a
+ * file that breaks off gives its whole frames. */
 #include <gif_lib.h>
 
 #include "format/proto/wire.h"
@@ -15,9 +16,18 @@ static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
 static tfc_dynamic_library library = {"libgif.so.7", "libgif7",
                                       (const char *const[]){FUNCTIONS(TFC_FUNCTION_NAME) NULL}, &lib};
 
+typedef struct source {
+    tfc_bytes unread;
+    size_t whole_size; /* Up to the end of the last whole frame. */
+    bool lacks_trailer;
+} source;
+
 static int read_bytes(GifFileType *gif, GifByteType *to, int size) {
+    source *from = gif->UserData;
+    if (from->unread.size == 0 && from->lacks_trailer)
+        *from = (source){tfc_bytes_of(";")};
     tfc_bytes taken;
-    if (size < 0 || !tfc_wire_take(gif->UserData, (uint64_t)size, &taken))
+    if (size < 0 || !tfc_wire_take(&from->unread, (uint64_t)size, &taken))
         return 0;
     tfc_copy(to, taken.data, taken.size);
     return size;
@@ -80,20 +90,25 @@ static bool skip_record(GifFileType *gif, GifRecordType type) {
 
 /* The canvas is as large as the largest frame. It comes first, since DGifSlurp allocates whatever a frame declares. */
 static TF_Code make_canvas(tfc_decoding *d, GifFileType *gif) {
-    int height = 0, width = 0;
-    for (GifRecordType type = UNDEFINED_RECORD_TYPE; type != TERMINATE_RECORD_TYPE;) {
-        if (!lib.DGifGetRecordType(gif, &type) || (type != TERMINATE_RECORD_TYPE && !skip_record(gif, type)))
-            return fail(d, gif->Error);
+    source *from = gif->UserData;
+    int count = 0, height = 0, width = 0;
+    GifRecordType type;
+    while (lib.DGifGetRecordType(gif, &type) && type != TERMINATE_RECORD_TYPE && skip_record(gif, type)) {
+        if (type != IMAGE_DESC_RECORD_TYPE)
+            continue;
+        count++;
         height = TFC_MAX(height, gif->Image.Height);
         width = TFC_MAX(width, gif->Image.Width);
+        from->whole_size = d->file.size - from->unread.size;
     }
-    return tfc_new_pixels(d, TF_UINT8, d->wants_animation ? gif->ImageCount : 1, height, width, 3);
+    if (count == 0 || gif->Error == D_GIF_ERR_NOT_ENOUGH_MEM)
+        return fail(d, gif->Error ? gif->Error : D_GIF_ERR_NO_IMAG_DSCR);
+    return tfc_new_pixels(d, TF_UINT8, d->wants_animation ? count : 1, height, width, 3);
 }
 
-static TF_Code read_file(tfc_decoding *d, TF_Code (*pass)(tfc_decoding *d, GifFileType *gif)) {
-    tfc_bytes unread = d->file;
+static TF_Code read_file(tfc_decoding *d, source *from, TF_Code (*pass)(tfc_decoding *d, GifFileType *gif)) {
     int error = 0;
-    GifFileType *gif = lib.DGifOpen(&unread, read_bytes, &error);
+    GifFileType *gif = lib.DGifOpen(from, read_bytes, &error);
     if (!gif)
         return fail(d, error);
     TF_Code code = pass(d, gif);
@@ -105,6 +120,7 @@ TF_Code tfc_decode_gif(tfc_decoding *d) {
     if (d->channels != 0 && d->channels != 3)
         return tfc_invalid(d, "channels must be 0 or 3 for a GIF file");
     TFC_TRY(tfc_dynamic_library_load(&library, d->status));
-    TFC_TRY(read_file(d, make_canvas));
-    return read_file(d, draw_frames);
+    source file = {d->file};
+    TFC_TRY(read_file(d, &file, make_canvas));
+    return read_file(d, &(source){{d->file.data, file.whole_size}, .lacks_trailer = true}, draw_frames);
 }

@@ -1,12 +1,12 @@
 /* The time of day. */
-#include <time.h>
-
+#include "base/os/clock.h"
 #include "op/op.h"
 
 static TF_Code timestamp_run(const tfc_call *k) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    *(double *)k->out[0]->data = (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    if (k->runtime->is_deterministic)
+        return tfc_fail(k->status, TF_FAILED_PRECONDITION,
+                        "TF_DETERMINISTIC_OPS is set, and the time is not repeatable");
+    *(double *)k->out[0]->data = tfc_seconds_since_1970();
     return TF_OK;
 }
 

@@ -23,28 +23,37 @@ static void leave_to_region(void *region, void *memory) {
     (void)memory;
 }
 
+typedef struct inflater {
+    z_stream stream;
+    bool is_gzip;
+} inflater;
+
+/* As in TensorFlow, gzip streams may follow one another, whatever follows a zlib stream is ignored, and a stream that
+ * ends early gives what it has. */
 static TF_Code inflate_string(const tfc_call *k, void *context, tfc_bytes in, tfc_text *out) {
-    z_stream *stream = context;
+    inflater *self = context;
+    z_stream *stream = &self->stream;
     if (in.size > UINT_MAX)
         return tfc_invalid(k, "a compressed string of %zu bytes is too long", in.size);
     stream->next_in = (const Bytef *)in.data;
     stream->avail_in = (unsigned)in.size;
-    int result = Z_STREAM_END;
-    while (!out->failed && (result == Z_OK || (result == Z_STREAM_END && stream->avail_in > 0))) {
-        if (result == Z_STREAM_END) /* Streams may follow one another. */
-            lib.inflateReset(stream);
+    lib.inflateReset(stream);
+    int result = Z_OK;
+    while (!out->failed && result == Z_OK) {
         Bytef chunk[CHUNK_SIZE];
         stream->next_out = chunk;
         stream->avail_out = sizeof chunk;
         result = lib.inflate(stream, Z_NO_FLUSH);
         tfc_text_append(out, chunk, sizeof chunk - stream->avail_out);
         stream->next_out = NULL;
+        if (result == Z_STREAM_END && self->is_gzip)
+            result = lib.inflateReset(stream);
     }
     if (result == Z_MEM_ERROR || out->failed)
         return tfc_out_of_memory(k->status);
-    if (result != Z_STREAM_END)
+    if (result != Z_STREAM_END && result != Z_BUF_ERROR)
         return tfc_fail(k->status, TF_DATA_LOSS, "the compressed data is damaged: %s",
-                        stream->msg ? stream->msg : "it ends too soon");
+                        stream->msg ? stream->msg : "it needs a dictionary");
     return TF_OK;
 }
 
@@ -56,10 +65,11 @@ static TF_Code compressed_run(const tfc_call *k) {
     if (!is_gzip && !tfc_attr_is(k->attrs, "compression_type", "ZLIB"))
         return tfc_invalid(k, "compression_type must be '', 'ZLIB' or 'GZIP', not '%.*s'", TFC_BYTES_ARGS(type));
     TFC_TRY(tfc_dynamic_library_load(&library, k->status));
-    z_stream stream = {.zalloc = allocate, .zfree = leave_to_region, .opaque = k->scratch};
-    if (lib.inflateInit2_(&stream, MAX_WBITS + (is_gzip ? GZIP_WRAPPER : 0), ZLIB_VERSION, sizeof stream) != Z_OK)
+    inflater self = {{.zalloc = allocate, .zfree = leave_to_region, .opaque = k->scratch}, is_gzip};
+    if (lib.inflateInit2_(&self.stream, MAX_WBITS + (is_gzip ? GZIP_WRAPPER : 0), ZLIB_VERSION, sizeof(z_stream)) !=
+        Z_OK)
         return tfc_out_of_memory(k->status);
-    return tfc_map_strings(k, inflate_string, &stream);
+    return tfc_map_strings(k, inflate_string, &self);
 }
 
 const tfc_op tfc_op_DecodeCompressed = {.flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .run = compressed_run};

@@ -1,6 +1,4 @@
 /* Set operations. The last axis of a dense or sparse tensor lists the members of one set. */
-#include <strings.h>
-
 #include "base/sort.h"
 #include "compute/shapes.h"
 #include "compute/sparse.h"
@@ -137,7 +135,7 @@ static TF_Code read_operation(const tfc_call *k, unsigned *kept) {
     const char *name = tfc_attr_string(k->attrs, "set_operation").data;
     for (size_t i = 0; i < TFC_COUNT_OF(operations); i++) {
         *kept = operations[i].kept;
-        if (strcasecmp(name, operations[i].name) == 0)
+        if (tfc_equal_in_any_case(name, operations[i].name))
             return TF_OK;
     }
     return tfc_invalid(k, "set_operation must be a-b, b-a, intersection or union, not '%s'", name);

@@ -1,6 +1,5 @@
 /* Hash buckets and fingerprints. */
-#include <endian.h>
-
+#include "base/little_endian.h"
 #include "compute/fingerprint.h"
 #include "compute/strings.h"
 
@@ -60,7 +59,7 @@ static tfc_bytes row_bytes(const tfc_tensor *data, size_t first, size_t width, u
     if (width == 1)
         return tfc_string_at(data, first);
     for (size_t i = 0; i < width; i++)
-        digests[i] = htole64(tfc_fingerprint(tfc_string_at(data, first + i)));
+        tfc_store_le64((char *)&digests[i], tfc_fingerprint(tfc_string_at(data, first + i)));
     return (tfc_bytes){(const char *)digests, width * sizeof *digests};
 }
 
@@ -76,7 +75,8 @@ static TF_Code fingerprint_run(const tfc_call *k) {
     if (!digests)
         return TF_RESOURCE_EXHAUSTED;
     for (size_t row = 0; row < rows; row++) {
-        uint64_t digest = htole64(tfc_fingerprint(row_bytes(data, row * width, width, digests)));
+        uint64_t digest;
+        tfc_store_le64((char *)&digest, tfc_fingerprint(row_bytes(data, row * width, width, digests)));
         memcpy(tfc_tensor_at(k->out[0], row * sizeof digest), &digest, sizeof digest);
     }
     return TF_OK;

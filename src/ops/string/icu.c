@@ -1,6 +1,7 @@
-/* ICU's file and functions carry its version, which the headers' macros add to each name. */
+/* ICU's file and functions carry its version. These functions are the same in all, so any version serves. */
 #include "ops/string/icu.h"
 
+#define U_DISABLE_RENAMING 1
 #include <unicode/ucasemap.h>
 #include <unicode/ucnv.h>
 #include <unicode/uscript.h>
@@ -17,8 +18,12 @@
 
 static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
 
-static tfc_dynamic_library library = {"libicuuc.so." U_ICU_VERSION_SHORT, "libicu" U_ICU_VERSION_SHORT,
-                                      (const char *const[]){FUNCTIONS(TFC_FUNCTION_NAME) NULL}, &lib};
+static tfc_dynamic_library library = {"libicuuc.so." U_ICU_VERSION_SHORT,
+                                      "libicu" U_ICU_VERSION_SHORT,
+                                      (const char *const[]){FUNCTIONS(TFC_FUNCTION_NAME) NULL},
+                                      &lib,
+                                      .oldest_version = 50,
+                                      .newest_version = 99};
 
 /* No mapping, nor the replacement of a malformed byte, makes UTF-8 more than this many times as long. */
 enum { MAX_GROWTH = 3 };

@@ -1,6 +1,5 @@
 /* Between encoded text and code points. UTF-8 is decoded here, and every other encoding by ICU. */
 #include <inttypes.h>
-#include <strings.h>
 
 #include "base/utf8.h"
 #include "compute/splits.h"
@@ -39,7 +38,7 @@ static TF_Code open_decoder(const tfc_call *k, encoder emit, decoder **out) {
     d->emit = emit;
     TFC_TRY(read_policy(k, &d->policy));
     const char *name = tfc_attr_string(k->attrs, "input_encoding").data;
-    if (strcasecmp(name, "utf-8") == 0 || strcasecmp(name, "utf8") == 0)
+    if (tfc_equal_in_any_case(name, "utf-8") || tfc_equal_in_any_case(name, "utf8"))
         return TF_OK;
     return tfc_converter_open(k, name, &d->converter);
 }

@@ -1,12 +1,16 @@
-/* What POSIX has no call for, on Linux. */
+/* Sleeping, advice about pages, and entropy, which POSIX has no calls for. */
 #include <limits.h>
-#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/os/environment.h"
 #include "base/os/pages.h"
 #include "base/os/thread.h"
+
+/* musl comes without the kernel's headers. */
+enum { FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129 };
 
 void tfc_sleep_on(atomic_uint *word, unsigned expected, int64_t nanoseconds) {
     /* The system call takes two longs, also where the C library's time_t is wider. */
@@ -31,4 +35,8 @@ void tfc_prefer_huge_pages(void *memory, size_t size) {
 
 void tfc_release_pages(void *memory, size_t size) {
     advise_whole_pages(memory, size, (size_t)sysconf(_SC_PAGESIZE), MADV_DONTNEED);
+}
+
+bool tfc_get_entropy(void *bytes, size_t size) {
+    return getrandom(bytes, size, GRND_NONBLOCK) == (ssize_t)size;
 }

@@ -1,0 +1,14 @@
+/* The system's own types, where others must know their size. No other header includes one of the system's. */
+#pragma once
+
+#include <pthread.h>
+
+typedef pthread_t tfc_thread;
+typedef pthread_mutex_t tfc_native_mutex;
+#define TFC_NATIVE_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
+
+/* For lock.c alone. */
+void tfc_native_lock(tfc_native_mutex *mutex);
+void tfc_native_unlock(tfc_native_mutex *mutex);
+/* The handlers are forgotten when this library is unloaded. */
+void tfc_native_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));

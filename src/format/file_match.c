@@ -1,0 +1,74 @@
+/* The paths that match a pattern, as TensorFlow finds and spells them. */
+#include <stdlib.h>
+
+#include "base/os/file_system.h"
+#include "base/vector.h"
+#include "format/file.h"
+
+typedef struct search {
+    tfc_region *region;
+    TFC_VECTOR(const char *) paths; /* What earlier patterns matched, and then what this one has so far. */
+    const char *folder;             /* The one being listed. */
+} search;
+
+static bool add_path(search *s, const char *path) {
+    return path && tfc_vector_push(&s->paths, path);
+}
+
+static bool add_entry(void *context, const char *name) {
+    search *s = context;
+    return add_path(s, tfc_join_path(s->region, s->folder, name));
+}
+
+/* Replaces the paths from `first` on with those inside them that match one part of a pattern. */
+static bool descend(search *s, size_t first, const char *part) {
+    const size_t end = s->paths.count;
+    for (size_t i = first; i < end; i++) {
+        s->folder = s->paths.items[i];
+        if (!tfc_fs_list(s->folder, part, add_entry, s))
+            return false;
+    }
+    memmove(s->paths.items + first, s->paths.items + end, (s->paths.count - end) * sizeof *s->paths.items);
+    s->paths.count -= end - first;
+    return true;
+}
+
+/* The folders before the first wildcard are taken as they are spelled. False means no memory. */
+static bool match(search *s, const char *pattern) {
+    size_t fixed = strcspn(pattern, "*?[\\");
+    if (!pattern[fixed])
+        return tfc_fs_kind_of(pattern) == TFC_FS_MISSING || add_path(s, tfc_region_strdup(s->region, pattern));
+    while (fixed > 0 && pattern[fixed - 1] != '/')
+        fixed--;
+    const size_t first = s->paths.count;
+    if (!add_path(s, fixed > 0 ? tfc_region_copy(s->region, pattern, fixed) : "."))
+        return false;
+    for (const char *rest = pattern + fixed; *rest; rest += strspn(rest, "/")) {
+        const size_t length = strcspn(rest, "/");
+        const char *part = tfc_region_copy(s->region, rest, length);
+        if (!part || !descend(s, first, part))
+            return false;
+        rest += length;
+    }
+    return true;
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+TF_Code tfc_match_paths(const tfc_files *files, tfc_paths patterns, tfc_region *region, tfc_paths *paths,
+                        TF_Status *status) {
+    if (tfc_is_restricted(files))
+        return tfc_fail(status, TF_PERMISSION_DENIED, "this model may not search for files");
+    search s = {region};
+    bool has_memory = true;
+    for (size_t i = 0; has_memory && i < patterns.count; i++)
+        has_memory = match(&s, patterns.items[i]);
+    if (!tfc_region_defer(region, tfc_free, s.paths.items) || !has_memory)
+        return tfc_out_of_memory(status);
+    *paths = (tfc_paths){s.paths.items, s.paths.count};
+    if (paths->count > 1)
+        qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
+    return TF_OK;
+}
