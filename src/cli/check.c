@@ -7,6 +7,10 @@
 
 enum { TIMEOUT_MS = 60000 }; /* Made-up inputs may never end a loop. */
 
+static const char no_signatures[] =
+    "The model has no signature, so there is nothing to call. Export it with Keras's model.export(path), or with "
+    "tf.saved_model.save(model, path, signatures=f), where f is a tf.function with an input_signature.";
+
 typedef struct findings {
     bool json;
     size_t missing;
@@ -96,17 +100,17 @@ int check_command(const arguments *args) {
     const tfc_signature *signatures =
         args->signature ? chosen_signature(model, args) : tfc_model_signatures(model, &count);
 
-    bool ok = is_loaded;
-    fputs(args->json ? "{\"signatures\": [" : count == 0 ? "The model has no signatures.\n" : "", stdout);
+    bool ok = is_loaded && count > 0;
+    fputs(args->json ? "{\"signatures\": [" : "", stdout);
     for (int i = 0; i < count; i++) {
         fputs(args->json ? comma((size_t)i) : "", stdout);
         ok = check_signature(model, &signatures[i], is_loaded, args->json) && ok;
     }
     fputs(args->json ? "]" : is_loaded ? "" : "The model cannot be loaded: ", stdout);
-    print_error(load_error, args->json);
+    print_error(is_loaded && count == 0 ? no_signatures : load_error, args->json);
     if (args->json)
         printf(", \"ok\": %s}\n", ok ? "true" : "false");
-    else if (!is_loaded)
+    else if (!is_loaded || count == 0)
         putchar('\n');
     free(load_error);
     tfc_model_close(model);

@@ -58,6 +58,10 @@ END
 expect 0 'signature a"\\x1b[2J' show odd
 expect 1 '"key": "a\"\\\u001b[2J", "missing_ops": ["TPUCompilationResult"]}], "ok": false' check --json odd
 expect 1 "lacks TPUCompilationResult" check odd
+mkdir unsigned
+echo "meta_graphs { graph_def { node { name: 'x' op: 'NoOp' } } }" >unsigned/saved_model.pbtxt
+expect 1 "signatures=f" check unsigned
+expect 1 'input_signature.", "ok": false' check --json unsigned
 expect 0 "look_up: ok" check "$data/vocabulary"
 cp -r "$data/vocabulary" incomplete
 rm incomplete/assets/words.txt
@@ -111,3 +115,5 @@ cmp results/out_y.npy "$data/arrays/plain.npy"
 expect 0 "image  float32[3,16,16,1]" bench "$digits/saved_model" --seconds 0 --shape 3,16,16,1 --steps --trace trace.json
 grep -q '"ph": "X".*"name": "Softmax"' trace.json
 expect 0 '"steps": [{"op": ' bench "$data/vocabulary" --seconds 0 --json
+# Of three runs, only all of them make 90%.
+grep -qE '"runs": 3, .*"p90": ([0-9.]+), "p99": \1, "max": \1\}' out
