@@ -13,10 +13,11 @@ enum {
 
 /* What a pass adds up. */
 typedef enum term {
-    VALUE,             /* x */
-    DEVIATION,         /* x - origin */
-    SQUARED_DEVIATION, /* (x - origin)^2 */
-    EXPONENTIAL,       /* e^(x * scale - origin) */
+    VALUE,              /* x */
+    DEVIATION,          /* x - origin */
+    SQUARED_DEVIATION,  /* (x - origin)^2 */
+    EXPONENTIAL,        /* e^(x - origin) */
+    SCALED_EXPONENTIAL, /* e^(x * scale - origin) */
 } term;
 
 static size_t group_size(size_t rows_left, size_t n) {
@@ -44,9 +45,9 @@ typedef struct kept_terms {
 VEC_INLINE vf32 evaluate(term kind, vf32 x, float origin, float scale) {
     if (kind == VALUE)
         return x;
-    if (kind == EXPONENTIAL)
-        return vf32_exp2((x * scale - origin) * VF32_LOG2_E);
-    const vf32 deviation = x - origin;
+    const vf32 deviation = (kind == SCALED_EXPONENTIAL ? x * scale : x) - origin;
+    if (kind == EXPONENTIAL || kind == SCALED_EXPONENTIAL)
+        return vf32_exp2(deviation * VF32_LOG2_E);
     return kind == DEVIATION ? deviation : deviation * deviation;
 }
 
@@ -85,8 +86,11 @@ static void softmax(size_t rows, size_t n, float scale, const float *x, float *y
         count = group_size(rows, n);
         for (size_t r = 0; r < count; r++)
             peaks[r] = row_max(n, x + r * n) * scale;
-        for (size_t r = 0; r < count; r++)
-            factors[r] = 1 / row_sum(EXPONENTIAL, n, x + r * n, peaks[r], scale, &(kept_terms){y + r * n, &rests[r]});
+        for (size_t r = 0; r < count; r++) {
+            const kept_terms kept = {y + r * n, &rests[r]};
+            factors[r] = 1 / (scale == 1 ? row_sum(EXPONENTIAL, n, x + r * n, peaks[r], 1, &kept)
+                                         : row_sum(SCALED_EXPONENTIAL, n, x + r * n, peaks[r], scale, &kept));
+        }
         for (size_t r = 0; r < count; r++) {
             for (size_t i = 0; i < whole; i += VF32_LANES)
                 vf32_store(y + r * n + i, vf32_load(y + r * n + i) * factors[r]);

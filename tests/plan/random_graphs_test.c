@@ -1,177 +1,177 @@
-/* Seeded random graphs give the same results with and without the rewrites, and after export and import. The first
- * argument, if any, is how many to try. */
+/* Seeded random graphs, each run in one session on several shapes and kinds of data. Every element must lie within its
+ * own error bound of a float64 evaluation. A copy of the graph that has been exported and imported runs beside it with
+ * no rewrites, and is held to the same. The arguments, if any, are how many graphs to try and the first seed. */
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/text.h"
 #include "plans.h"
+#include "random_data.h"
+#include "random_graph.h"
+#include "random_recipes.h"
+#include "reference.h"
 #include "support/must.h"
-#include "support/row_loop.h"
 
-/* Each makes a rank 4 tensor `v#` of moderate size from earlier ones. # is the step, $a and $b are earlier values, and
- * $C is the last dimension of $a. One that the shapes do not suit is refused, and passed over. */
-static const char *const recipes[] = {
-    "v# = AddV2 $a $b",
-    "v# = Sub $a $b",
-    "t# = Tanh $b; v# = Mul $a t#",
-    "v# = Maximum $a $b",
-    "v# = AddN ($a $b $a)",
-    "v# = Mul f32[$C]{-1~1} $a",
-    "v# = AddV2 $a f32[1,1,1,$C]",
-    "v# = Sub 0.5 $a",
-    "v# = RealDiv $a 3.0",
-    "t# = Mul $a 1.0; v# = AddV2 t# 0.0",
-    "v# = BiasAdd $a f32[$C]",
-    "v# = Relu $a",
-    "v# = Relu6 $a",
-    "v# = LeakyRelu $a",
-    "v# = Sigmoid $a",
-    "t# = Sigmoid $a; v# = Mul $a t#",
-    "t# = AddV2 $a 3.0; x# = Relu6 t#; w# = Mul x# 0.16666667; v# = Mul $a w#",
-    "t# = Mul $a 0.70710678; x# = Erf t#; w# = AddV2 x# 1.0; y# = Mul $a 0.5; v# = Mul y# w#",
-    "t# = Mul $a 0.25; v# = Softmax t#",
-    ("m# = Mean keep_dims=true $a [3]; s# = StopGradient m#; d# = SquaredDifference $a s#;"
-     "t# = Mean keep_dims=true d# [3]; x# = AddV2 t# 0.5; r# = Rsqrt x#; c# = Sub $a m#; v# = Mul c# r#"),
-    "v# = FusedBatchNormV3 is_training=false $a f32[$C]{-1~1} f32[$C] f32[$C] f32[$C]{1~2}",
-    "v# = Conv2D strides=[1,1,1,1] padding=SAME $a f32[3,3,$C,$C]{-0.1~0.1}",
-    "v# = Conv2D strides=[1,1,1,1] padding=VALID $a f32[1,1,$C,20]{-0.3~0.3}",
-    "t# = Pad $a [[0,0],[0,1],[1,1],[0,0]]; v# = Conv2D strides=[1,1,1,1] padding=VALID t# f32[2,3,$C,6]{-0.1~0.1}",
-    "v# = DepthwiseConv2dNative strides=[1,1,1,1] padding=SAME $a f32[3,3,$C,1]{-0.3~0.3}",
-    "v# = MaxPool ksize=[1,2,2,1] strides=[1,1,1,1] padding=SAME $a",
-    "v# = Mean keep_dims=true $a [1,2]",
-    "v# = BatchMatMulV2 $a f32[$C,6]{-0.3~0.3}",
-    "t# = Tanh $b; x# = Transpose t# [0,1,3,2]; w# = BatchMatMulV2 $a x#; v# = Mul w# 0.1",
-    "s# = Shape $a; t# = Reshape $a [-1,$C]; x# = MatMul t# f32[$C,$C]{-0.3~0.3}; v# = Reshape x# s#",
-    "v# = Transpose $a [0,2,1,3]",
-    "v# = Transpose $a [0,1,3,2]",
-    "t# = ConcatV2 ($a $b) 3; x# = Split num_split=2 3 t#; v# = Sub x# x#:1",
-    "t# = ConcatV2 ($a $b) 0; x# = Split num_split=2 0 t#; v# = Identity x#:1",
-    "v# = Slice $a [1,0,0,0] [1,-1,-1,-1]",
-    "t# = Slice $a begin [1,-1,-1,-1]; v# = AddV2 t# $a",
-    "v# = Identity $a ^$b",
-    "v# = CheckNumerics message=m $a",
-    "s# = Switch $a p; t# = Relu s#; x# = Neg s#:1; w# = AddV2 x# $b; v# = Merge (t# w#)",
-    "s# = Switch $a true; t# = Relu s#; v# = Merge (t# s#:1)",
-    "t# = If then_branch=@mix else_branch=@first Tout=[f32] p ($a $a); s# = Shape $a; v# = Reshape t# s#",
-    "t# = While cond=@more body=@swap (3 $a $a); v# = AddV2 t#:1 t#:2",
-    ("s# = Shape $a; x# = Reshape $a [2,-1,$C]; l# = TensorListFromTensor x# [-1,$C];"
-     "o# = TensorListReserve element_dtype=f32 [-1,$C] 2;"
-     "w# = While cond=@rows_left body=@project_row (2 l# o# f32[$C,$C]{-0.3~0.3});"
-     "t# = TensorListStack element_dtype=f32 w#:2 [-1,$C]; v# = Reshape t# s#"),
-    ("h# = VarHandleOp dtype=f32 shape=<*> shared_name=h#; s# = AssignVariableOp h# $a;"
-     "t# = AssignAddVariableOp h# $a ^s#; r# = ReadVariableOp dtype=f32 h# ^t#; x# = Sub r# $a; d# = Shape $a;"
-     "v# = Reshape x# d#"),
-};
+enum { RUNS = 4, USUAL_GRAPH_COUNT = 1000 };
 
-typedef struct generator {
-    test_graph *g;
-    uint32_t seed;
-    int values[TEST_MAX_TENSORS], value_count;
-    tfc_text log;
-    bool *used; /* For each recipe, whether any graph has taken it. */
-} generator;
+typedef struct {
+    uint32_t first_seed, graph_count;
+    bool *taken; /* For each recipe. */
+    size_t runs, completed_runs, failed_graphs;
+    size_t elements, tightly_bounded_elements;
+} campaign;
 
-static int pick(generator *r, int count) {
-    r->seed = r->seed * 1664525U + 1013904223U;
-    return (int)((r->seed >> 8) % (uint32_t)count);
-}
-
-/* Mostly the newest, so that chains form. */
-static int pick_value(generator *r, int odds) {
-    return r->values[pick(r, odds) ? r->value_count - 1 : pick(r, r->value_count)];
-}
-
-static test_shape shape_of(const generator *r, int value) {
-    char name[16];
-    snprintf(name, sizeof name, "v%d", value);
-    return test_graph_shape(r->g, test_graph_output(r->g, name));
-}
-
-static bool is_usable(test_shape shape) {
-    for (int i = 0; i < shape.rank; i++)
-        if (shape.dims[i] < 1)
-            return false;
-    return shape.rank == 4;
-}
-
-static void add_step(generator *r, int step) {
-    const int a = pick_value(r, 4), b = pick_value(r, 1), recipe = pick(r, TFC_COUNT_OF(recipes));
-    tfc_text text = {0};
-    for (const char *c = recipes[recipe]; *c; c++) {
-        if (*c == '#')
-            tfc_text_printf(&text, "%d", step);
-        else if (*c != '$')
-            tfc_text_append(&text, c, 1);
-        else if (*++c == 'C')
-            tfc_text_printf(&text, "%d", (int)shape_of(r, a).dims[3]);
-        else
-            tfc_text_printf(&text, "v%d", *c == 'a' ? a : b);
-    }
-    if (test_graph_add(r->g, text.data) && is_usable(shape_of(r, step))) {
-        r->values[r->value_count++] = step;
-        r->used[recipe] = true;
-        tfc_text_printf(&r->log, "%s;\n", text.data);
-    }
-    tfc_text_free(&text);
-}
-
-static test_graph *start_graph(void) {
-#define PAIR "a = Placeholder dtype=f32; b = Placeholder dtype=f32; "
-    test_graph *g = test_graph_new("v0 = Placeholder dtype=f32 shape=<2,5,6,6>; p = Placeholder dtype=bool shape=<>;"
-                                   "begin = Placeholder dtype=i32 shape=<4>");
-    test_graph_define(g, "mix", "a b", PAIR "s = Sigmoid a; r = Mul s b", "r");
-    test_graph_define(g, "first", "a b", PAIR "r = Identity a", "r");
-    test_graph_define(g, "more", "n a b", PAIR "n = Placeholder dtype=i32; r = Greater n 0", "r");
-    test_graph_define(g, "swap", "n a b", PAIR "n = Placeholder dtype=i32; m = Sub n 1; s = Sub a b; t = Tanh s",
-                      "m t a");
-    define_row_loop(g);
-    return g;
-}
-
-static bool survives_export(test_graph *g, const char *feeds, const char *fetches) {
+static test_graph *exported_copy(test_graph *g) {
     test_graph *copy = test_graph_new("");
     TF_Buffer *bytes = TF_NewBuffer();
     TF_ImportGraphDefOptions *options = TF_NewImportGraphDefOptions();
     TF_GraphToGraphDef(g->graph, bytes, g->status);
     TF_GraphImportGraphDef(copy->graph, bytes, options, copy->status);
     expect_ok(copy->status);
-    tensor_set before = test_graph_run(g, feeds, fetches), after = test_graph_run(copy, feeds, fetches);
-    bool same = status_is(copy->status, TF_OK, "");
-    for (int i = 0; same && i < before.count; i++)
-        same = tensors_match(after.tensors[i], before.tensors[i], COMPARE_EXACT, stderr);
-    tensor_set_clear(&before);
-    tensor_set_clear(&after);
     TF_DeleteImportGraphDefOptions(options);
     TF_DeleteBuffer(bytes);
-    test_graph_free(copy);
-    return same;
+    return copy;
 }
 
-static void check_graph(uint32_t seed, bool used[]) {
-    generator r = {start_graph(), seed * 2654435761U, .value_count = 1, .used = used};
-    for (int step = 1, last = 4 + pick(&r, 20); step <= last; step++)
-        add_step(&r, step);
-    char *feeds = must_format("v0=f32[2,5,6,6] begin=[0,0,0,0] p=%s", pick(&r, 2) ? "true" : "false");
-    char *fetches = must_format("v%d v%d", r.values[r.value_count - 1], pick_value(&r, 2));
-    if (!rewrites_keep_results(r.g, feeds, fetches) || !survives_export(r.g, feeds, fetches))
-        fail_msg("seed %u, feeding %s and fetching %s:\n%s", seed, feeds, fetches, tfc_text_bytes(&r.log).data);
-    free(feeds);
+/* A session takes its widest kernels in place of those that the CPU lacks. */
+static void open_sessions(chooser *c, test_graph *optimized, test_graph *plain) {
+    static const char *const isas[] = {"portable", "avx2", "avx512"};
+    setenv("TFC_ISA", CHOOSE_FROM(c, isas), 1);
+    use_threads(optimized, 1 + choose(c, 2));
+    setenv("TFC_OPTIMIZE", "0", 1);
+    use_threads(plain, 1);
+    unsetenv("TFC_OPTIMIZE");
+}
+
+static void assign_variables(test_graph *g, bool is_negated) {
+    test_graph_run(g, is_negated ? "sign=-1.0" : "sign=1.0", "^assign");
+    expect_ok(g->status);
+}
+
+static void feed(test_graph *g, const char *name, TF_Tensor *owned) {
+    tensor_set_add(&g->fed_literals, test_graph_output(g, name), owned);
+}
+
+/* `c` is passed by value, so that two graphs can be given the same. */
+static void feed_inputs(test_graph *g, chooser c, const test_shape shapes[IMAGE_INPUTS], bool is_negated) {
+    const data_kind kind = (data_kind)choose(&c, DATA_KIND_COUNT);
+    feed(g, "v0", random_input(&c, kind, &shapes[0]));
+    feed(g, "v1", random_input(&c, one_in(&c, 2) ? kind : DATA_ORDINARY, &shapes[1]));
+    feed(g, "p", test_tensor(one_in(&c, 2) ? "true" : "false"));
+    feed(g, "begin", test_tensor("[0,0,0,0]"));
+    feed(g, "sign", test_tensor(is_negated ? "-1.0" : "1.0"));
+}
+
+static bool is_within_bounds(campaign *all, const TF_Tensor *got, estimates want) {
+    if (!want.values) {
+        fprintf(stderr, "the reference fails");
+        return false;
+    }
+    const test_shape shape = tensor_shape(want.values);
+    if (!layout_matches(got, type_of(TF_FLOAT), &shape, stderr))
+        return false;
+    const float *results = TF_TensorData(got);
+    for (size_t i = 0, count = tensor_count(got); i < count; i++) {
+        const estimate e = estimate_at(want, i);
+        if (!estimate_allows(e, results[i])) {
+            fprintf(stderr, "element %zu is %.9g, want %.9g within %.3g", i, results[i], e.value, e.bound);
+            return false;
+        }
+        all->elements++;
+        all->tightly_bounded_elements += e.bound <= 1e-3 * fabs(e.value) + 1e-30;
+    }
+    return true;
+}
+
+/* Runs both graphs on what they have been fed. Shapes that do not fit together may fail the plain run, and then nothing
+ * is asked of the other: a rewrite may have dropped the op that fails. */
+static bool runs_are_right(campaign *all, const random_graph *graph, test_graph *plain) {
+    char *fetches = must_format("v%d v%d", graph->results[0], graph->results[1]);
+    tensor_set as_written = test_graph_run(plain, "", fetches), rewritten = test_graph_run(graph->g, "", fetches);
     free(fetches);
-    tfc_text_free(&r.log);
-    test_graph_free(r.g);
+    const bool completes = TF_GetCode(plain->status) == TF_OK;
+    bool is_right =
+        completes ? status_is(graph->g->status, TF_OK, "") : status_is(plain->status, TF_INVALID_ARGUMENT, "");
+    all->runs++;
+    all->completed_runs += completes;
+    reference *r = reference_new(graph->g, &graph->g->fed_literals);
+    for (int i = 0; completes && is_right && i < rewritten.count; i++) {
+        const estimates want = reference_evaluate(r, rewritten.outputs[i]);
+        const bool is_plain_right = is_within_bounds(all, as_written.tensors[i], want);
+        is_right = is_plain_right && is_within_bounds(all, rewritten.tensors[i], want);
+        if (!is_right)
+            fprintf(stderr, ", in v%d %s rewrites\n", graph->results[i], is_plain_right ? "with" : "without");
+    }
+    reference_free(r);
+    tensor_set_clear(&as_written);
+    tensor_set_clear(&rewritten);
+    return is_right;
 }
 
-static void rewrites_and_export_change_no_result(void **count) {
-    bool used[TFC_COUNT_OF(recipes)] = {0};
-    for (uint32_t seed = 0; seed < *(uint32_t *)*count; seed++)
-        check_graph(seed, used);
-    for (size_t i = 0; i < TFC_COUNT_OF(recipes); i++)
-        if (!used[i])
-            fail_msg("no graph took the recipe \"%s\"", recipes[i]);
+static void report(uint32_t seed, int run, const random_graph *graph, const test_shape shapes[IMAGE_INPUTS]) {
+    fprintf(stderr, "seed %u, run %d, TFC_ISA=%s, on the shapes ", seed, run, getenv("TFC_ISA"));
+    for (int input = 0; input < IMAGE_INPUTS; input++)
+        print_shape(stderr, &shapes[input]);
+    fprintf(stderr, ":\n%s\n", graph->statements.data);
+}
+
+static bool graph_is_right(campaign *all, uint32_t seed) {
+    chooser c = {.seed = seed};
+    random_graph graph = random_graph_new(&c, all->taken);
+    test_graph *const both[] = {graph.g, exported_copy(graph.g)};
+    open_sessions(&c, both[0], both[1]);
+    const int reassigning_run = 1 + choose(&c, 2 * RUNS); /* Not every graph comes to it. */
+    bool is_right = true;
+    for (int run = 0; is_right && run < RUNS; run++) {
+        test_shape shapes[IMAGE_INPUTS];
+        random_graph_shapes(&graph, &c, one_in(&c, 2), shapes);
+        const chooser data = {.seed = hash_mix(seed, (uint64_t)run)};
+        for (int i = 0; i < COUNT_OF(both); i++) {
+            tensor_set_clear(&both[i]->fed_literals);
+            if (run == 0 || run == reassigning_run)
+                assign_variables(both[i], run > 0);
+            feed_inputs(both[i], data, shapes, run >= reassigning_run);
+        }
+        is_right = runs_are_right(all, &graph, both[1]);
+        if (!is_right)
+            report(seed, run, &graph, shapes);
+    }
+    test_graph_free(both[1]);
+    random_graph_free(&graph);
+    return is_right;
+}
+
+static void every_element_is_within_its_bound(void **state) {
+    campaign *all = *state;
+    for (uint32_t i = 0; i < all->graph_count; i++)
+        all->failed_graphs += !graph_is_right(all, all->first_seed + i);
+    print_message("%zu of %zu runs completed, and %zu of %zu elements had a bound within 0.1%%\n", all->completed_runs,
+                  all->runs, all->tightly_bounded_elements, all->elements);
+    assert_int_equal(all->failed_graphs, 0);
+}
+
+/* Graphs that fail to run, and bounds that allow anything, would pass whatever the planner did. */
+static void the_graphs_can_show_a_fault(void **state) {
+    const campaign *all = *state;
+    if (all->graph_count < USUAL_GRAPH_COUNT)
+        skip();
+    for (int i = 0; i < recipe_count; i++)
+        if (!all->taken[i])
+            fail_msg("no graph took the recipe \"%s\"", recipes[i].text);
+    assert_true(all->completed_runs > all->runs * 3 / 4);
+    assert_true(all->tightly_bounded_elements > all->elements / 2);
 }
 
 int main(int argc, char **argv) {
-    uint32_t count = argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 10) : 1000;
-    const struct CMUnitTest tests[] = {cmocka_unit_test_prestate(rewrites_and_export_change_no_result, &count)};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    campaign all = {
+        .graph_count = argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 10) : USUAL_GRAPH_COUNT,
+        .first_seed = argc > 2 ? (uint32_t)strtoul(argv[2], NULL, 10) : 0,
+        .taken = must_allocate((size_t)recipe_count * sizeof(bool)),
+    };
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_prestate(every_element_is_within_its_bound, &all),
+        cmocka_unit_test_prestate(the_graphs_can_show_a_fault, &all),
+    };
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    free(all.taken);
+    return failures;
 }
