@@ -113,11 +113,26 @@ static void normalizes_rows(void **state) {
         }
 }
 
+static void sums_a_long_row_of_equal_terms(void **state) {
+    (void)state;
+    enum { LENGTH = 1 << 22 };
+    float *x = guarded_new(LENGTH * sizeof *x);
+    for (size_t index = 0; test_isa(index); index++) {
+        for (size_t i = 0; i < LENGTH; i++)
+            x[i] = i == 0 ? 1 : 0;
+        test_isa(index)->normalization->softmax(1, LENGTH, 1, x, x);
+        const double want = 1 / (exp(1) + LENGTH - 1);
+        expect_near(x[1], want, want);
+    }
+    guarded_free(x, LENGTH * sizeof *x);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(folds_rows_and_columns),
         cmocka_unit_test(finds_the_first_extreme),
         cmocka_unit_test(normalizes_rows),
+        cmocka_unit_test(sums_a_long_row_of_equal_terms),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
