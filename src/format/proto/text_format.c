@@ -6,7 +6,7 @@
 
 #include "base/number.h"
 #include "base/utf8.h"
-#include "format/proto/wire.h"
+#include "format/proto/field_types.h"
 #include "saved_model.pb-c.h"
 
 enum { MAX_WORD = 127 };
@@ -15,6 +15,7 @@ typedef struct parser {
     const char *start, *at, *end;
     tfc_text *out;
     int depth;
+    bool is_strict;
     char word[MAX_WORD + 1]; /* The latest name or number. */
     TF_Status *status;
 } parser;
@@ -164,15 +165,17 @@ static bool parse_whole_value(const char *word, const ProtobufCFieldDescriptor *
         *value = named ? (uint64_t)named->value : 0;
         return named || parse_integer(word, INT32_MIN, INT32_MAX, value);
     case PROTOBUF_C_TYPE_INT32:
+    case PROTOBUF_C_TYPE_SINT32:
+    case PROTOBUF_C_TYPE_SFIXED32:
         return parse_integer(word, INT32_MIN, INT32_MAX, value);
     case PROTOBUF_C_TYPE_UINT32:
+    case PROTOBUF_C_TYPE_FIXED32:
         return parse_integer(word, 0, UINT32_MAX, value);
-    case PROTOBUF_C_TYPE_INT64:
-        return parse_integer(word, INT64_MIN, INT64_MAX, value);
     case PROTOBUF_C_TYPE_UINT64:
+    case PROTOBUF_C_TYPE_FIXED64:
         return parse_integer(word, 0, UINT64_MAX, value);
-    default: /* No message that has a text form uses the other types. */
-        return false;
+    default:
+        return parse_integer(word, INT64_MIN, INT64_MAX, value);
     }
 }
 
@@ -189,8 +192,8 @@ static TF_Code read_scalar(parser *p, const ProtobufCFieldDescriptor *field) {
         (void)expected(p, "a value of the field's type");
         return tfc_add_context(p->status, "%s: %s", field->name, p->word);
     }
-    tfc_wire_put_tag(p->out, field->id, TFC_WIRE_VARINT);
-    tfc_wire_put_varint(p->out, value);
+    tfc_wire_put_tag(p->out, field->id, tfc_wire_type_of(field));
+    tfc_wire_put_number(p->out, tfc_wire_type_of(field), tfc_is_zigzag(field) ? tfc_wire_to_zigzag(value) : value);
     return TF_OK;
 }
 
@@ -212,9 +215,13 @@ static TF_Code read_message(parser *p, uint32_t number, const ProtobufCMessageDe
 }
 
 static TF_Code read_value(parser *p, const ProtobufCFieldDescriptor *field) {
+    if (field && (field->flags & TFC_FIELD_FLAG_GROUP))
+        return expected(p, "a field that is no group");
     if (field)
         return field->type == PROTOBUF_C_TYPE_MESSAGE ? read_message(p, field->id, field->descriptor)
                                                       : read_scalar(p, field);
+    if (p->is_strict)
+        return expected(p, "a field that the message has");
     size_t size_before = p->out->size;
     TFC_TRY(peek(p) == '{' || peek(p) == '<' ? read_message(p, 0, NULL) : read_scalar(p, NULL));
     p->out->size = size_before;
@@ -256,18 +263,37 @@ static TF_Code read_field(parser *p, const ProtobufCMessageDescriptor *type) {
     return TF_OK;
 }
 
-TF_Code tfc_text_to_wire(const ProtobufCMessageDescriptor *type, tfc_bytes text, tfc_text *wire, TF_Status *status) {
+static TF_Code translate(const ProtobufCMessageDescriptor *type, tfc_bytes text, bool is_strict, tfc_text *wire,
+                         TF_Status *status) {
     if (text.size == 0)
         return TF_OK;
     if (text.size >= 2 && (!memcmp(text.data, "\xff\xfe", 2) || !memcmp(text.data, "\xfe\xff", 2)))
         return tfc_fail(status, TF_INVALID_ARGUMENT, "The %s text is UTF-16; save it as UTF-8", type->short_name);
     const char *start = text.data + (text.size >= 3 && !memcmp(text.data, "\xef\xbb\xbf", 3) ? 3 : 0);
-    parser p = {start, start, text.data + text.size, wire, .status = status};
+    parser p = {start, start, text.data + text.size, wire, .is_strict = is_strict, .status = status};
     TF_Code code = TF_OK;
     while (code == TF_OK && (peek(&p) || p.at < p.end))
         code = read_field(&p, type);
     if (code != TF_OK)
         return tfc_add_context(status, "Invalid %s text", type->short_name);
+    return wire->failed ? tfc_out_of_memory(status) : TF_OK;
+}
+
+TF_Code tfc_text_to_wire(const ProtobufCMessageDescriptor *type, tfc_bytes text, tfc_text *wire, TF_Status *status) {
+    return translate(type, text, false, wire, status);
+}
+
+TF_Code tfc_strict_text_to_wire(const ProtobufCMessageDescriptor *type, tfc_bytes text, tfc_text *wire,
+                                TF_Status *status) {
+    return translate(type, text, true, wire, status);
+}
+
+TF_Code tfc_text_value_to_wire(const ProtobufCFieldDescriptor *field, tfc_bytes text, tfc_text *wire,
+                               TF_Status *status) {
+    parser p = {text.data, text.data, text.data + text.size, wire, .is_strict = true, .status = status};
+    TFC_TRY(read_value(&p, field));
+    if (peek(&p) || p.at < p.end)
+        return expected(&p, "the end of the value");
     return wire->failed ? tfc_out_of_memory(status) : TF_OK;
 }
 

@@ -7,5 +7,12 @@
 TFC_NODISCARD TF_Code tfc_text_to_wire(const ProtobufCMessageDescriptor *type, tfc_bytes text, tfc_text *wire,
                                        TF_Status *status);
 
+/* The same, but a field that the schema lacks is an error. */
+TFC_NODISCARD TF_Code tfc_strict_text_to_wire(const ProtobufCMessageDescriptor *type, tfc_bytes text, tfc_text *wire,
+                                              TF_Status *status);
+/* Appends the field, with the one value that `text` spells. */
+TFC_NODISCARD TF_Code tfc_text_value_to_wire(const ProtobufCFieldDescriptor *field, tfc_bytes text, tfc_text *wire,
+                                             TF_Status *status);
+
 /* Whether a file starts as text does. */
 bool tfc_looks_like_text(tfc_bytes contents);

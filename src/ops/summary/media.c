@@ -7,7 +7,8 @@
 #include "op/registry.h"
 #include "ops/summary/values.h"
 
-TFC_MAKES("EncodePng from ImageSummary WriteImageSummary, EncodeWav from AudioSummary AudioSummaryV2 WriteAudioSummary");
+TFC_MAKES(
+    "EncodePng from ImageSummary WriteImageSummary, EncodeWav from AudioSummary AudioSummaryV2 WriteAudioSummary");
 
 enum { VALUE_IMAGE = 4, VALUE_AUDIO = 6 };
 enum { IMAGE_HEIGHT = 1, IMAGE_WIDTH, IMAGE_CHANNELS, IMAGE_FILE };
@@ -46,7 +47,8 @@ static bool is_finite_pixel(const tfc_tensor *images, size_t first, size_t chann
     return true;
 }
 
-/* Scales the image that starts at element `first` to fill the bytes' range. If it has negative values, 0 becomes 128. */
+/* Scales the image that starts at element `first` to fill the bytes' range. If it has negative values, 0 becomes 128.
+ */
 static void scale_to_bytes(const tfc_tensor *images, size_t first, const uint8_t *bad_color, tfc_tensor *bytes) {
     const size_t channels = (size_t)tfc_shape_dim(bytes->shape, -1);
     float least = INFINITY, most = -INFINITY;

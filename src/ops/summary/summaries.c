@@ -16,7 +16,11 @@ static TF_Code summary_run(const tfc_call *k) {
 }
 
 #define SUMMARY_OP(shape_function, append)                                                                             \
-    { .flags = TFC_OP_PURE, .shape = (shape_function), .run = summary_run, .data = &(const summarizer){append} }
+    {                                                                                                                  \
+        .flags = TFC_OP_PURE, .shape = (shape_function), .run = summary_run, .data = &(const summarizer) {             \
+            append                                                                                                     \
+        }                                                                                                              \
+    }
 
 /* All inputs but the tensor are scalars. */
 static TF_Code tagged_shape(tfc_infer *c) {

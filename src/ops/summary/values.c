@@ -7,7 +7,15 @@
 #include "format/proto/tensor_proto.h"
 
 enum { VALUE_NUMBER = 2, VALUE_HISTOGRAM = 5 };
-enum { HISTOGRAM_MIN = 1, HISTOGRAM_MAX, HISTOGRAM_COUNT, HISTOGRAM_SUM, HISTOGRAM_SQUARES, BUCKET_LIMITS, BUCKET_COUNTS };
+enum {
+    HISTOGRAM_MIN = 1,
+    HISTOGRAM_MAX,
+    HISTOGRAM_COUNT,
+    HISTOGRAM_SUM,
+    HISTOGRAM_SQUARES,
+    BUCKET_LIMITS,
+    BUCKET_COUNTS
+};
 
 void tfc_summarize_scalar(tfc_bytes tag, double number, tfc_text *summary) {
     const float single = (float)number;
@@ -18,7 +26,8 @@ void tfc_summarize_scalar(tfc_bytes tag, double number, tfc_text *summary) {
     tfc_wire_close_exactly(summary, value);
 }
 
-/* The limits grow by a tenth from 1e-12 to 1e20, and end with the largest double. Their negatives and 0 are limits too. */
+/* The limits grow by a tenth from 1e-12 to 1e20, and end with the largest double. Their negatives and 0 are limits too.
+ */
 enum { POSITIVE_LIMITS = 775, BUCKETS = 2 * POSITIVE_LIMITS + 1 };
 
 typedef struct histogram {

@@ -1,11 +1,18 @@
-/* The values of a Summary message. Each function appends some to `summary`, byte for byte as TensorFlow encodes them. */
+/* The values of a Summary message. Each function appends some to `summary`, byte for byte as TensorFlow encodes them.
+ */
 #pragma once
 
 #include "compute/strings.h"
 #include "format/proto/wire.h"
 
 /* Field numbers. */
-enum { TFC_SUMMARY_VALUE = 1, TFC_VALUE_TAG = 1, TFC_VALUE_NODE_NAME = 7, TFC_VALUE_TENSOR = 8, TFC_VALUE_METADATA = 9 };
+enum {
+    TFC_SUMMARY_VALUE = 1,
+    TFC_VALUE_TAG = 1,
+    TFC_VALUE_NODE_NAME = 7,
+    TFC_VALUE_TENSOR = 8,
+    TFC_VALUE_METADATA = 9
+};
 
 void tfc_summarize_scalar(tfc_bytes tag, double number, tfc_text *summary);
 TFC_NODISCARD TF_Code tfc_summarize_histogram(const tfc_call *k, tfc_bytes tag, const tfc_tensor *numbers,

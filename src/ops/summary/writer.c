@@ -192,7 +192,11 @@ static TF_Code append_encoded(const tfc_call *k, tfc_text *message) {
 }
 
 #define WRITE_OP(...)                                                                                                  \
-    { .shape = write_shape, .run = write_run, .data = &(const event_kind){__VA_ARGS__} }
+    {                                                                                                                  \
+        .shape = write_shape, .run = write_run, .data = &(const event_kind) {                                          \
+            __VA_ARGS__                                                                                                \
+        }                                                                                                              \
+    }
 
 const tfc_op tfc_op_WriteScalarSummary = WRITE_OP(EVENT_SUMMARY, 1 << TENSOR, append_scalar);
 const tfc_op tfc_op_WriteHistogramSummary = WRITE_OP(EVENT_SUMMARY, 1 << TENSOR, append_histogram);
