@@ -50,7 +50,7 @@ TF_Code tfc_input_resource(const tfc_call *k, int input, const tfc_object_class 
     tfc_resource *found = handle->dtype == TF_RESOURCE && handle->count > 0 ? *(tfc_resource **)handle->data : NULL;
     if (!found)
         return tfc_invalid(k, "input %d is not a handle to a %s", input, class_->name);
-    if (found->object.class_ == &tfc_resource_name_class)
+    if (found->object.class_ == &tfc_resource_name_class || atomic_load(&found->is_destroyed))
         TFC_TRY(look_up(k, found, class_, &found));
     if (found->object.class_ != class_)
         return tfc_invalid(k, "resource '%s' is a %s, not a %s", found->name, found->object.class_->name, class_->name);

@@ -26,6 +26,8 @@ enum {
     TFC_OP_NAMES_RESOURCE = 1 << 6,
     /* Control flow or a call. It has no kernel: only a plan can carry it out. */
     TFC_OP_NEEDS_PLAN = 1 << 7,
+    /* TensorFlow's kernel writes output 0 over input 0. This one does not, and the engine makes it seem so. */
+    TFC_OP_CHANGES_INPUT = 1 << 8,
 };
 
 struct tfc_builder;

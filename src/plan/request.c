@@ -85,8 +85,8 @@ static TF_Code take_census(census *c, TF_Status *status) {
     }
     while (ok && c->functions.count > 0) {
         const tfc_function_def *function;
-        TFC_TRY(
-            tfc_library_find_function(c->graph->library, c->functions.items[--c->functions.count], &function, status));
+        TFC_TRY(tfc_library_select_function(c->graph->library, c->functions.items[--c->functions.count], &function,
+                                            status));
         for (int i = 0; ok && i < function->node_count; i++)
             ok = count_type(c, function->nodes[i].op) && count_callees(c, function->nodes[i].attrs);
     }

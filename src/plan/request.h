@@ -9,6 +9,9 @@ typedef struct tfc_request {
     tfc_node *const *targets;
 } tfc_request;
 
+/* A true attribute of this name marks the node of an eager call, which TensorFlow prunes by other rules. */
+#define TFC_EAGER_ATTR "_is_eager"
+
 typedef struct tfc_op_count {
     const char *type; /* Lives as long as the graph. */
     int64_t uses;

@@ -22,6 +22,7 @@ typedef struct tfc_eager_call {
     tfc_attrs attrs;
     int input_count, output_room;
     const tfc_tensor *const *inputs;
+    const atomic_bool *is_cancelled; /* May be NULL. */
 } tfc_eager_call;
 
 /* Checks and runs the call, and writes only the outputs that it has, which the caller owns. A call that passes the

@@ -24,6 +24,7 @@ typedef struct partial_run {
     tfc_graph *graph; /* Its region holds the arrays here. */
     tfc_session *session;
     const atomic_bool *is_closed;
+    bool is_busy; /* An instalment has it, and may be waiting for a queue. The lock of all runs guards this. */
     size_t node_count, instalments, unfinished;
     node_state *nodes; /* By id, which is the same in both graphs. */
     tfc_node *nothing; /* A NoOp, which takes over the control edges of what is done. */
@@ -338,15 +339,34 @@ static TF_Code advance(partial_run *run, const tfc_request *request, const tfc_t
     return code;
 }
 
+/* The caller holds the lock. */
+static TF_Code await_turn(tfc_partial_runs *runs, const char *handle, partial_run **run, TF_Status *status) {
+    for (;;) {
+        TFC_TRY(check_open(runs, status));
+        if (!(*run = tfc_map_get(&runs->by_handle, tfc_bytes_of(handle))))
+            return tfc_fail(status, TF_INVALID_ARGUMENT, "'%s' has ended, or was never set up", handle);
+        if (!(*run)->is_busy)
+            break;
+        tfc_wait(&runs->instalment_ended, &runs->lock, 0, &runs->is_closed);
+    }
+    (*run)->is_busy = true;
+    return TF_OK;
+}
+
 TF_Code tfc_partial_run_continue(tfc_partial_runs *runs, const char *handle, const tfc_request *request,
                                  const tfc_tensor *const *inputs, tfc_tensor **outputs, TF_Status *status) {
-    TFC_TRY(check_open(runs, status));
+    partial_run *run = NULL;
     tfc_lock(&runs->lock);
-    partial_run *run = tfc_map_get(&runs->by_handle, tfc_bytes_of(handle));
-    TF_Code code = run ? advance(run, request, inputs, outputs, status)
-                       : tfc_fail(status, TF_INVALID_ARGUMENT, "'%s' has ended, or was never set up", handle);
+    TF_Code code = await_turn(runs, handle, &run, status);
+    tfc_unlock(&runs->lock);
+    TFC_TRY(code);
+
+    code = advance(run, request, inputs, outputs, status);
+    tfc_lock(&runs->lock);
+    run->is_busy = false;
     if (code == TF_OK && run->unfinished == 0)
         free_run(tfc_map_remove(&runs->by_handle, tfc_bytes_of(handle)));
+    tfc_notify_all(&runs->instalment_ended);
     tfc_unlock(&runs->lock);
     return code;
 }

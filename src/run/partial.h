@@ -3,9 +3,10 @@
 
 #include "run/session.h"
 
-/* Those of one session that are unfinished. Instalments run one at a time. */
+/* Those of one session that are unfinished. The instalments of each run one at a time, outside the lock. */
 typedef struct tfc_partial_runs {
     tfc_mutex lock;
+    tfc_condition instalment_ended;
     tfc_map by_handle;
     size_t started;
     atomic_bool is_closed;

@@ -77,12 +77,14 @@ TF_Code tfc_store_get(tfc_resource_store *store, const tfc_object_class *class_,
     return code;
 }
 
-void tfc_store_remove(tfc_resource_store *store, tfc_resource *resource) {
+bool tfc_store_remove(tfc_resource_store *store, tfc_resource *resource) {
     tfc_bytes key = key_bytes(resource->container);
     tfc_lock(&store->lock);
     void *removed = tfc_map_get(&store->by_name, key) == resource ? tfc_map_remove(&store->by_name, key) : NULL;
     tfc_unlock(&store->lock);
+    const bool was_there = removed != NULL;
     tfc_object_release(removed);
+    return was_there;
 }
 
 void tfc_store_remove_container(tfc_resource_store *store, const char *container) {

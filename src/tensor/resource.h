@@ -13,6 +13,7 @@ typedef struct tfc_resource {
     tfc_mutex lock; /* Guards the rest of the resource. */
     /* One allocation, which is also the store's key. Both are "" for an anonymous resource. */
     const char *container, *name;
+    atomic_bool is_destroyed; /* Its handles are now only names, as those of tfc_resource_name_class are. */
 } tfc_resource;
 
 /* The shared name by which TensorFlow's clients ask for a new resource each time. */
@@ -42,8 +43,8 @@ typedef struct tfc_resource_store {
  * with TF_NOT_FOUND. Each class has names of its own. */
 TFC_NODISCARD TF_Code tfc_store_get(tfc_resource_store *store, const tfc_object_class *class_, tfc_bytes container,
                                     tfc_bytes name, bool create, tfc_resource **out, TF_Status *status);
-/* Forgets the name; handles keep the resource alive. */
-void tfc_store_remove(tfc_resource_store *store, tfc_resource *resource);
+/* Forgets the name; handles keep the resource alive. False if the store did not have it. */
+bool tfc_store_remove(tfc_resource_store *store, tfc_resource *resource);
 /* The same for all in one container. */
 void tfc_store_remove_container(tfc_resource_store *store, const char *container);
 /* Forgets all. No other thread may be using the store. */

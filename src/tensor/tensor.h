@@ -18,6 +18,7 @@ typedef struct tfc_tensor {
     void (*release_owner)(void *); /* With `owner`: what keeps data alive that is not part of this allocation. */
     void *owner;
     bool owns_data;
+    atomic_bool may_be_stored; /* An eager op that keeps tensors has had it, so it may not be the client's alone. */
 } tfc_tensor;
 
 /* Numbers are left uninitialised, strings empty and objects NULL. Checks the shape and its size. */

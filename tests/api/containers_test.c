@@ -36,19 +36,6 @@ static void second_generation_tensor_arrays(void **state) {
     test_graph_free(g);
 }
 
-static void queues_do_not_wait(void **state) {
-    (void)state;
-    test_graph *g = own_graph("q = FIFOQueueV2 component_types=[i32] capacity=1; x = Placeholder dtype=i32;"
-                              "put = QueueEnqueueV2 q (x)");
-    g->last_stateful = NULL;
-    test_graph_add(g, "take = QueueDequeueV2 component_types=[i32] q");
-    expect_run_error(g, "", "take", TF_DEADLINE_EXCEEDED, "do not wait");
-    expect_run(g, "x=1", "^put", "");
-    expect_run_error(g, "x=2", "^put", TF_DEADLINE_EXCEEDED, "do not wait");
-    expect_run(g, "", "take", "i32[]{1}");
-    test_graph_free(g);
-}
-
 static void a_mutex_is_not_taken_twice(void **state) {
     (void)state;
     test_graph *g = own_graph("m = MutexV2; a = MutexLock m; b = MutexLock m; both = IdentityN (a b);"
@@ -85,7 +72,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(first_generation_tensor_arrays),
         cmocka_unit_test(second_generation_tensor_arrays),
-        cmocka_unit_test(queues_do_not_wait),
         cmocka_unit_test(a_mutex_is_not_taken_twice),
         cmocka_unit_test(each_kind_of_resource_has_its_own_names),
         cmocka_unit_test(nesting_is_limited),

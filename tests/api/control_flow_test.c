@@ -1,5 +1,5 @@
 /* Branches, loops and calls, in both generations. */
-#include "support/expect.h"
+#include "wire.h"
 
 #define X "x = Placeholder dtype=f32; "
 #define P "p = Placeholder dtype=bool; "
@@ -46,6 +46,19 @@ static void a_frame_may_change_its_shapes(void **state) {
     test_graph_free(g);
 }
 
+static void a_frame_ends_with_its_first_exit(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(N "e = Enter frame_name=f n; one = Enter frame_name=f is_constant=true 1;"
+                                     "m = Merge (e e); less = Less m one; go = LoopCond less; s = Switch m go;"
+                                     "more = Add s one; next = NextIteration more; y = Exit s");
+    close_loop(g, "next", "m");
+#ifndef TFC_ON_REFERENCE /* There the Exit gives a value again and again, which ends in an error or a crash. */
+    expect_run(g, "n=5", "y", "5");
+#endif
+    expect_run_error(g, "n=0", "y", TF_INVALID_ARGUMENT, "");
+    test_graph_free(g);
+}
+
 static test_graph *with_functions(const char *statements) {
     test_graph *g = test_graph_new("");
     test_graph_define(g, "negate", "x", X "r = Neg x", "r");
@@ -65,6 +78,30 @@ static void functions_are_called_by_name_or_by_op(void **state) {
     (void)state;
     test_graph *g = with_functions(X "a = negate x; b = PartitionedCall f=@square Tout=[f32] (a)");
     expect_run(g, "x=f32{1,2}", "a b", "f32{-1,-2} f32{1,4}");
+    test_graph_free(g);
+}
+
+static void define_twin(test_graph *g, const char *name, const char *device, const char *statements) {
+    test_graph *body = test_graph_new(statements);
+    const TF_Output x = test_graph_output(body, "x"), r = test_graph_output(body, "r");
+    TF_Function *f = TF_GraphToFunction(body->graph, name, false, -1, NULL, 1, &x, 1, &r, NULL, NULL, NULL, g->status);
+    TF_Buffer *interface = wire("f2=\"layer\""), *preferred = wire(device);
+    TF_FunctionSetAttrValueProto(f, "api_implements", interface->data, interface->length, g->status);
+    TF_FunctionSetAttrValueProto(f, "api_preferred_device", preferred->data, preferred->length, g->status);
+    TF_GraphCopyFunction(g->graph, f, NULL, g->status);
+    TF_DeleteBuffer(interface);
+    TF_DeleteBuffer(preferred);
+    TF_DeleteFunction(f);
+    test_graph_free(body);
+}
+
+static void a_call_runs_the_twin_that_prefers_the_cpu(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(X);
+    define_twin(g, "on_gpu", "f2=\"GPU\"", X "r = CollectivePermute x [[0,0]]");
+    define_twin(g, "on_cpu", "f2=\"CPU\"", X "r = Square x");
+    test_graph_add(g, "a = on_gpu x; b = PartitionedCall f=@on_gpu Tout=[f32] (a); y = Neg b");
+    expect_run(g, "x=3.0", "y", "-81.0");
     test_graph_free(g);
 }
 
@@ -123,7 +160,7 @@ static void an_op_without_a_kernel_fails_only_the_runs_that_reach_it(void **stat
     test_graph_define(g, "lacking", "x", X "a = Neg x; b = CollectivePermute a [[0,0]]; r = Relu b", "r");
     test_graph_define(g, "step", "n x", N X "m = Sub n 1; r = CollectivePermute x [[0,0]]", "m r");
     test_graph_add(g, "y = If then_branch=@lacking else_branch=@square Tout=[f32] p (x);"
-                      "w = While cond=@positive body=@step (n x); sure = lacking x");
+                      "w = While cond=@positive body=@step (n x); sure = CollectivePermute x [[0,0]]");
     expect_run(g, "x=f32{2,3} p=false", "y", "f32{4,9}");
     expect_run_error(g, "x=f32{2,3} p=true", "y", TF_NOT_FOUND, "CollectivePermute");
     expect_run(g, "x=f32{2,3} n=0", "w:1", "f32{2,3}");
@@ -143,6 +180,16 @@ static void some_mistakes_are_found_only_by_the_run_that_makes_them(void **state
     test_graph_free(g);
 }
 
+static void nodes_after_an_inplace_op_see_its_input_changed(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(X "a = Neg x; first = InplaceAdd a [0] f32{10}; after = Square a ^first;"
+                                     "b = Abs x; left = InplaceUpdate b [0] f32{7}; right = InplaceSub b [1] f32{9};"
+                                     "both = Neg b ^left ^right");
+    for (int i = 0; i < 2; i++)
+        expect_run(g, "x=f32{1,2}", "after both", "f32{81,4} f32{-7,7}");
+    test_graph_free(g);
+}
+
 static void critical_sections_take_turns(void **state) {
     (void)state;
     test_graph *g = test_graph_new(X "m = MutexV2; first = MutexLock m; a = Neg x ^first;"
@@ -159,6 +206,8 @@ int main(void) {
         cmocka_unit_test(only_the_side_that_a_switch_takes_runs),
         cmocka_unit_test(a_constant_is_dead_when_its_pivot_is),
         cmocka_unit_test(a_frame_may_change_its_shapes),
+        cmocka_unit_test(a_frame_ends_with_its_first_exit),
+        cmocka_unit_test(a_call_runs_the_twin_that_prefers_the_cpu),
         cmocka_unit_test(functions_are_called_by_name_or_by_op),
         cmocka_unit_test(a_batch_function_is_a_call),
         cmocka_unit_test(if_takes_any_value_as_its_condition),
@@ -168,6 +217,7 @@ int main(void) {
         cmocka_unit_test(a_call_of_an_absent_function_fails_when_it_is_needed),
         cmocka_unit_test(an_op_without_a_kernel_fails_only_the_runs_that_reach_it),
         cmocka_unit_test(some_mistakes_are_found_only_by_the_run_that_makes_them),
+        cmocka_unit_test(nodes_after_an_inplace_op_see_its_input_changed),
         cmocka_unit_test(critical_sections_take_turns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -284,6 +284,98 @@ static void a_function_stays_until_each_addition_is_undone(void **state) {
     assert_false(TFE_ContextHasFunction(context, "Shared"));
 }
 
+static TFE_TensorHandle *add_in_place(TFE_TensorHandle *x) {
+    return finish(give(give(op_on("InplaceAdd", x), "[1]"), "f32{10}"));
+}
+
+static void an_inplace_op_changes_its_input(void **state) {
+    (void)state;
+    TFE_TensorHandle *x = handle_of("f32{1,2}"), *first = add_in_place(x);
+    expect_handle(add_in_place(x), "f32{1,22}");
+    expect_handle(first, "f32{1,22}");
+    expect_handle(x, "f32{1,22}");
+}
+
+static void an_inplace_op_never_changes_a_variable(void **state) {
+    (void)state;
+#ifdef TFC_ON_REFERENCE
+    skip(); /* There it does. */
+#endif
+    TFE_TensorHandle *variable = variable_named("weights"), *start = handle_of("f32{1,2}");
+    TFE_Op *assign = op_on("AssignVariableOp", variable);
+    TFE_OpAddInput(assign, start, status);
+    finish(assign);
+    expect_handle(add_in_place(start), "f32{1,12}");
+    finish(give(op_on("AssignAddVariableOp", variable), "f32{1,1}"));
+    TFE_TensorHandle *read = finish(op_on("ReadVariableOp", variable));
+    expect_handle(add_in_place(read), "f32{2,13}");
+    expect_handle(finish(op_on("ReadVariableOp", variable)), "f32{2,3}");
+    TFE_DeleteTensorHandle(read);
+    TFE_DeleteTensorHandle(start);
+    TFE_DeleteTensorHandle(variable);
+}
+
+static TFE_TensorHandle *new_queue(const char *name) {
+    TFE_Op *op = new_op("FIFOQueueV2");
+    TFE_OpSetAttrTypeList(op, "component_types", &(TF_DataType){TF_INT32}, 1);
+    TFE_OpSetAttrString(op, "shared_name", name, strlen(name));
+    return finish(op);
+}
+
+static TFE_Op *queue_op(const char *type, TFE_TensorHandle *queue) {
+    TFE_Op *op = new_op(type);
+    TFE_OpAddInput(op, queue, status);
+    return op;
+}
+
+static void *execute_alone(void *op) {
+    TF_Status *own = TF_NewStatus();
+    TFE_TensorHandle *result = NULL;
+    TFE_Execute(op, &result, &(int){1}, own);
+    TF_DeleteStatus(own);
+    return result;
+}
+
+static void a_dequeue_waits_for_another_thread(void **state) {
+    (void)state;
+    TFE_TensorHandle *queue = new_queue("waited"), *value = handle_of("7");
+    TFE_Op *take = queue_op("QueueDequeueV2", queue), *put = queue_op("QueueEnqueueV2", queue);
+    TFE_OpSetAttrTypeList(take, "component_types", &(TF_DataType){TF_INT32}, 1);
+    TFE_OpAddInputList(put, &value, 1, status);
+    pthread_t thread;
+    void *taken;
+    assert_int_equal(pthread_create(&thread, NULL, execute_alone, take), 0);
+    finish(put);
+    pthread_join(thread, &taken);
+    expect_handle(taken, "7");
+    TFE_DeleteOp(take);
+    TFE_DeleteTensorHandle(value);
+    TFE_DeleteTensorHandle(queue);
+}
+
+static void a_destroyed_resource_is_gone_until_its_name_is_used_again(void **state) {
+    (void)state;
+    TFE_TensorHandle *queue = new_queue("destroyed");
+    finish(queue_op("DestroyResourceOp", queue));
+    assert_null(finish(queue_op("QueueSizeV2", queue)));
+    expect_error(status, TF_NOT_FOUND, "destroyed");
+#ifndef TFC_ON_REFERENCE /* There the kernel that made the queue is cached, and makes no other. */
+    TFE_DeleteTensorHandle(new_queue("destroyed"));
+    expect_handle(finish(queue_op("QueueSizeV2", queue)), "0");
+#endif
+    TFE_DeleteTensorHandle(queue);
+}
+
+static void an_op_outlives_its_function(void **state) {
+    (void)state;
+    add_function("Brief", "x = Placeholder dtype=f32; y = Neg x");
+    TFE_Op *op = give(new_op("Brief"), "3.0");
+    TFE_ContextRemoveFunction(context, "Brief", status);
+    assert_string_equal(TFE_OpGetName(op, status), "Brief");
+    assert_null(finish(op));
+    expect_error(status, TF_NOT_FOUND, "Brief");
+}
+
 static void a_function_sees_and_changes_variables(void **state) {
     (void)state;
     add_function("Count",
@@ -344,6 +436,11 @@ int main(void) {
         cmocka_unit_test(a_seeded_stream_goes_on_until_the_caches_are_cleared),
         cmocka_unit_test(a_function_runs_as_an_op_and_can_be_replaced),
         cmocka_unit_test(a_function_stays_until_each_addition_is_undone),
+        cmocka_unit_test(an_inplace_op_changes_its_input),
+        cmocka_unit_test(an_inplace_op_never_changes_a_variable),
+        cmocka_unit_test(a_dequeue_waits_for_another_thread),
+        cmocka_unit_test(a_destroyed_resource_is_gone_until_its_name_is_used_again),
+        cmocka_unit_test(an_op_outlives_its_function),
         cmocka_unit_test(a_function_sees_and_changes_variables),
         cmocka_unit_test(control_flow_takes_functions_as_attributes),
 #ifndef TFC_ON_REFERENCE

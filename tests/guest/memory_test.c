@@ -5,7 +5,7 @@
 #include "host.h"
 #include "support/files.h"
 #include "support/must.h"
-#include "tensorflow/c/eager/c_api.h"
+#include "tensorflow/c/eager/c_api_experimental.h"
 
 enum { SLACK = 32 * 1024 }; /* What malloc's own caches may gain. */
 
@@ -151,6 +151,35 @@ static void eager_calls_with_ever_new_attributes(void **state) {
     TFE_DeleteContextOptions(options);
 }
 
+static void add_call_and_remove(int index) {
+    char name[32];
+    snprintf(name, sizeof name, "f%d", index);
+    const TF_Output input = test_graph_output(g, "x"), output = test_graph_output(g, "y");
+    TF_Function *f =
+        TF_GraphToFunction(g->graph, name, false, -1, NULL, 1, &input, 1, &output, NULL, NULL, NULL, g->status);
+    TFE_ContextAddFunction(context, f, g->status);
+    TF_DeleteFunction(f);
+    TFE_TensorHandle *argument = TFE_NewTensorHandle(x, g->status), *result;
+    TFE_Op *op = TFE_NewOp(context, name, g->status);
+    TFE_OpAddInput(op, argument, g->status);
+    TFE_Execute(op, &result, &(int){1}, g->status);
+    expect_ok(g->status);
+    TFE_DeleteTensorHandle(argument);
+    TFE_DeleteTensorHandle(result);
+    TFE_DeleteOp(op);
+    TFE_ContextRemoveFunction(context, name, g->status);
+    expect_ok(g->status);
+}
+
+static void functions_that_come_and_go(void **state) {
+    (void)state;
+    g = test_graph_new("x = Placeholder dtype=f32; y = Add x f32[4]");
+    x = test_tensor("f32[4]");
+    context = TFE_NewContext(NULL, g->status);
+    expect_flat(add_call_and_remove, 2000);
+    TFE_DeleteContext(context);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_million_runs, clean_up),
@@ -159,6 +188,7 @@ int main(void) {
         cmocka_unit_test_teardown(more_requests_than_plans_are_kept, clean_up),
         cmocka_unit_test_teardown(repeated_loads, clean_up),
         cmocka_unit_test_teardown(eager_calls_with_ever_new_attributes, clean_up),
+        cmocka_unit_test_teardown(functions_that_come_and_go, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,6 +23,8 @@ struct TFE_Context {
 void tfc_context_release(TFE_Context *context);
 /* Frees an op that has no inputs and no hold on its context. Takes NULL. */
 void tfc_eager_op_free(TFE_Op *op);
+/* The op fails with TF_CANCELLED once the flag is set, until it is reset or deleted. NULL is none. */
+void tfc_eager_op_set_cancellation(TFE_Op *op, const atomic_bool *is_cancelled);
 
 static inline tfc_tensor *tfc_tensor_of(TFE_TensorHandle *handle) {
     return (tfc_tensor *)handle;

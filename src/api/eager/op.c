@@ -12,7 +12,9 @@ enum { LOST_TRACK = -1 };
 struct TFE_Op {
     TFE_Context *context;
     const tfc_op_def *def;
+    tfc_object *def_holder; /* Keeps a function's signature, should the function be removed. */
     const tfc_op *op;
+    const atomic_bool *is_cancelled;
     const char *device;
     int next_arg;
     tfc_attr_set attrs;
@@ -27,14 +29,27 @@ static void clear_inputs(TFE_Op *op) {
     op->next_arg = 0;
 }
 
-static TF_Code find_signature(TFE_Context *context, const char *type, const tfc_op_def **out, TF_Status *status) {
+static TF_Code find_signature(TFE_Context *context, const char *type, const tfc_op_def **out, tfc_object **holder,
+                              TF_Status *status) {
     if (!tfc_enter(context, "context", status) || !tfc_enter(type, "op's name", status))
         return TF_INVALID_ARGUMENT;
     TFC_TRY(tfc_check_public_type(type, status));
-    return tfc_library_find_signature(tfc_eager_library(context->eager), type, out, status);
+    return tfc_library_hold_signature(tfc_eager_library(context->eager), type, out, holder, status);
 }
 
-static void start_as(TFE_Op *op, const tfc_op_def *def) {
+static void end_use(TFE_Op *op) {
+    clear_inputs(op);
+    tfc_attr_set_reset(&op->attrs);
+    op->is_cancelled = NULL;
+    if (op->def_holder)
+        op->def = NULL;
+    tfc_object_release(op->def_holder);
+    op->def_holder = NULL;
+}
+
+/* Takes over the holder. */
+static void start_as(TFE_Op *op, const tfc_op_def *def, tfc_object *holder) {
+    op->def_holder = holder;
     if (op->def != def)
         op->op = tfc_op_find(def->name);
     op->def = def;
@@ -43,28 +58,30 @@ static void start_as(TFE_Op *op, const tfc_op_def *def) {
 
 TFE_Op *TFE_NewOp(TFE_Context *ctx, const char *op_or_function_name, TF_Status *status) {
     const tfc_op_def *def;
-    if (find_signature(ctx, op_or_function_name, &def, status) != TF_OK)
+    tfc_object *holder;
+    if (find_signature(ctx, op_or_function_name, &def, &holder, status) != TF_OK)
         return NULL;
     TFE_Op *op = atomic_exchange(&ctx->spare, NULL);
     if (!op && (op = tfc_malloc(sizeof *op)))
         *op = (TFE_Op){ctx, .scope = tfc_run_scope_of(tfc_eager_runtime(ctx->eager))};
     if (!op) {
+        tfc_object_release(holder);
         tfc_status_set_out_of_memory(status);
         return NULL;
     }
     tfc_ref(&ctx->refs);
-    start_as(op, def);
+    start_as(op, def, holder);
     return op;
 }
 
 void TFE_OpReset(TFE_Op *op_to_reset, const char *op_or_function_name, const char *raw_device_name, TF_Status *status) {
     const tfc_op_def *def;
+    tfc_object *holder;
     if (!tfc_enter(op_to_reset, "op", status) ||
-        find_signature(op_to_reset->context, op_or_function_name, &def, status) != TF_OK)
+        find_signature(op_to_reset->context, op_or_function_name, &def, &holder, status) != TF_OK)
         return;
-    clear_inputs(op_to_reset);
-    tfc_attr_set_reset(&op_to_reset->attrs);
-    start_as(op_to_reset, def);
+    end_use(op_to_reset);
+    start_as(op_to_reset, def, holder);
     TFE_OpSetDevice(op_to_reset, raw_device_name, status);
 }
 
@@ -82,8 +99,7 @@ void TFE_DeleteOp(TFE_Op *op) {
     if (!op)
         return;
     TFE_Context *context = op->context;
-    clear_inputs(op);
-    tfc_attr_set_reset(&op->attrs);
+    end_use(op);
     tfc_eager_op_free(atomic_exchange(&context->spare, op));
     tfc_context_release(context);
 }
@@ -212,9 +228,12 @@ TF_AttrType TFE_OpGetAttrType(TFE_Op *op, const char *attr_name, unsigned char *
 TF_AttrType TFE_OpNameGetAttrType(TFE_Context *ctx, const char *op_or_function_name, const char *attr_name,
                                   unsigned char *is_list, TF_Status *status) {
     const tfc_op_def *def;
-    if (find_signature(ctx, op_or_function_name, &def, status) != TF_OK)
+    tfc_object *holder;
+    if (find_signature(ctx, op_or_function_name, &def, &holder, status) != TF_OK)
         return TF_ATTR_INT;
-    return attr_type(def, attr_name, is_list, status);
+    const TF_AttrType type = attr_type(def, attr_name, is_list, status);
+    tfc_object_release(holder);
+    return type;
 }
 
 static tfc_attr_set *attrs_of(const TFE_Op *op) {
@@ -316,6 +335,10 @@ void TFE_OpSetAttrValueProto(const TFE_Op *op, const char *attr_name, const void
 
 /* ---- Running ---- */
 
+void tfc_eager_op_set_cancellation(TFE_Op *op, const atomic_bool *is_cancelled) {
+    op->is_cancelled = is_cancelled;
+}
+
 void TFE_Execute(TFE_Op *op, TFE_TensorHandle **retvals, int *num_retvals, TF_Status *status) {
     if (!tfc_enter(op, "op", status) || !tfc_enter(num_retvals, "count of outputs", status) ||
         tfc_attr_set_report(&op->attrs, status) != TF_OK)
@@ -325,7 +348,8 @@ void TFE_Execute(TFE_Op *op, TFE_TensorHandle **retvals, int *num_retvals, TF_St
                                  tfc_attr_set_view(&op->attrs),
                                  (int)op->inputs.count,
                                  retvals ? *num_retvals : 0,
-                                 (const tfc_tensor *const *)op->inputs.items};
+                                 (const tfc_tensor *const *)op->inputs.items,
+                                 op->is_cancelled};
     tfc_tensor **outputs = (tfc_tensor **)retvals;
     if (tfc_eager_run(op->context->eager, &call, &op->scope, &op->temporary, outputs, num_retvals, status) == TF_OK)
         op->device = TFC_DEVICE_NAME;

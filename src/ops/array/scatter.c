@@ -78,7 +78,10 @@ static TF_Code inplace_run(const tfc_call *k) {
 }
 
 #define INPLACE_OP(combiner)                                                                                           \
-    { .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = inplace_shape, .run = inplace_run, .data = &(combiner) }
+    {                                                                                                                  \
+        .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS | TFC_OP_CHANGES_INPUT, .shape = inplace_shape,                    \
+        .run = inplace_run, .data = &(combiner)                                                                        \
+    }
 
 const tfc_op tfc_op_InplaceUpdate = INPLACE_OP(assign);
 const tfc_op tfc_op_InplaceAdd = INPLACE_OP(add);

@@ -5,6 +5,8 @@
 
 static void finish(tfc_object *object) {
     tfc_queue *queue = (tfc_queue *)object;
+    while (queue->first_offer)
+        tfc_queue_withdraw(queue, queue->first_offer);
     tfc_tensors_free(&queue->tuples);
     tfc_region_free(&queue->region);
     tfc_resource_finish(object);
@@ -42,22 +44,59 @@ static void sift_down(tfc_queue *queue, size_t count) {
     }
 }
 
-TF_Code tfc_queue_push(tfc_queue *queue, const tfc_tensor *const *tuple, TF_Status *status) {
-    for (size_t i = 0; i < queue->width; i++)
-        TFC_TRY(tfc_will_hold(queue, tuple[i], status));
-    size_t end = queue->tuples.count;
-    TFC_TRY(tfc_tensors_resize(&queue->tuples, end + queue->width, status));
-    for (size_t i = 0; i < queue->width; i++) {
-        if (tfc_tensor_keep(tuple[i], &queue->tuples.items[end + i], status) != TF_OK) {
-            tfc_release_tensors(&queue->tuples.items[end], i);
-            queue->tuples.count = end;
-            return status->code;
-        }
-    }
-    if (queue->kind == TFC_PRIORITY_QUEUE)
-        sift_up(queue, queue->size);
-    queue->size++;
+static void finish_offer(tfc_object *object) {
+    tfc_tensors_free(&((tfc_offer *)object)->tuples);
+}
+
+tfc_offer *tfc_offer_new(void) {
+    static const tfc_object_class offer_class = {"offer", sizeof(tfc_offer), finish_offer};
+    return tfc_object_new(&offer_class);
+}
+
+/* Space is reserved now for all that is in line, so that admitting cannot fail. */
+TF_Code tfc_queue_offer(tfc_queue *queue, tfc_offer *offer, TF_Status *status) {
+    if (offer->tuples.count == 0)
+        return TF_OK;
+    if (!tfc_vector_reserve(&queue->tuples, queue->tuples.count + queue->offered * queue->width + offer->tuples.count))
+        return tfc_out_of_memory(status);
+    *(queue->first_offer ? &queue->last_offer->next : &queue->first_offer) = tfc_object_retain(offer);
+    queue->last_offer = offer;
+    queue->offered += offer->tuples.count / queue->width;
+    queue->deferred_offers += offer->is_deferred;
+    offer->is_in_line = true;
+    tfc_queue_admit(queue);
+    tfc_notify_all(&queue->changed);
     return TF_OK;
+}
+
+void tfc_queue_withdraw(tfc_queue *queue, tfc_offer *offer) {
+    tfc_offer *before = NULL;
+    for (tfc_offer *other = queue->first_offer; other != offer; other = other->next)
+        before = other;
+    *(before ? &before->next : &queue->first_offer) = offer->next;
+    if (queue->last_offer == offer)
+        queue->last_offer = before;
+    queue->offered -= (offer->tuples.count - offer->admitted) / queue->width;
+    queue->deferred_offers -= offer->is_deferred;
+    offer->is_in_line = false;
+    tfc_object_release(offer);
+    tfc_notify_all(&queue->changed);
+}
+
+void tfc_queue_admit(tfc_queue *queue) {
+    while (queue->first_offer && (queue->size < queue->capacity || queue->size - queue->capacity < queue->demand)) {
+        tfc_offer *offer = queue->first_offer;
+        for (size_t i = 0; i < queue->width; i++) {
+            queue->tuples.items[queue->tuples.count++] = offer->tuples.items[offer->admitted];
+            offer->tuples.items[offer->admitted++] = NULL;
+        }
+        if (queue->kind == TFC_PRIORITY_QUEUE)
+            sift_up(queue, queue->size);
+        queue->size++;
+        queue->offered--;
+        if (offer->admitted == offer->tuples.count)
+            tfc_queue_withdraw(queue, offer);
+    }
 }
 
 static void take_tuple(tfc_queue *queue, size_t place, tfc_tensor **tuple) {
@@ -78,17 +117,26 @@ static void pop_first(tfc_queue *queue, tfc_tensor **tuple) {
     queue->head = 0;
 }
 
-void tfc_queue_pop(tfc_queue *queue, tfc_tensor **tuple) {
-    if (queue->kind == TFC_FIFO_QUEUE || queue->kind == TFC_PADDING_QUEUE) {
-        pop_first(queue, tuple);
-        return;
-    }
+static void pop_chosen(tfc_queue *queue, tfc_tensor **tuple) {
     size_t last = --queue->size;
     swap_tuples(queue, queue->kind == TFC_SHUFFLE_QUEUE ? tfc_next_word(&queue->random) % (last + 1) : 0, last);
     take_tuple(queue, last, tuple);
     queue->tuples.count -= queue->width;
     if (queue->kind == TFC_PRIORITY_QUEUE)
         sift_down(queue, last);
+}
+
+void tfc_queue_pop(tfc_queue *queue, tfc_tensor **tuple) {
+    if (queue->size == 0) { /* A queue without capacity hands its tuples straight over. */
+        queue->demand++;
+        tfc_queue_admit(queue);
+        queue->demand--;
+    }
+    if (queue->kind == TFC_FIFO_QUEUE || queue->kind == TFC_PADDING_QUEUE)
+        pop_first(queue, tuple);
+    else
+        pop_chosen(queue, tuple);
+    tfc_queue_admit(queue);
 }
 
 static TF_Code describe_components(const tfc_call *k, tfc_queue_kind kind, tfc_queue *queue) {

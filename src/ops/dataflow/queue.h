@@ -1,5 +1,4 @@
-/* Queues, which carry tuples of tensors from one run to another. No op waits: one that would have to fails with
- * TF_DEADLINE_EXCEEDED, and leaves the queue as it was. */
+/* Queues, which carry tuples of tensors from one run to another. All that is here needs the queue's lock. */
 #pragma once
 
 #include "compute/held_tensors.h"
@@ -11,6 +10,16 @@ typedef enum tfc_queue_kind {
     TFC_SHUFFLE_QUEUE,
     TFC_PRIORITY_QUEUE
 } tfc_queue_kind;
+
+/* The tuples of one enqueue, which wait in line for room. The line and the op each have a reference. */
+typedef struct tfc_offer {
+    tfc_object object;
+    struct tfc_offer *next;
+    tfc_tensors tuples; /* Component after component. */
+    size_t admitted;    /* How many of those tensors have gone into the queue. */
+    bool is_in_line;
+    bool is_deferred; /* Its op has returned. */
+} tfc_offer;
 
 typedef struct tfc_queue {
     tfc_resource resource;
@@ -24,10 +33,22 @@ typedef struct tfc_queue {
     tfc_tensors tuples; /* Component after component. The first `head` tuples are gone. A priority queue's is a heap. */
     size_t head, size;
     tfc_words random;
+
+    tfc_offer *first_offer, *last_offer;
+    size_t offered, deferred_offers; /* The tuples in line, and the offers there whose ops have returned. */
+    size_t demand;                   /* The tuples that waiting dequeues want. They need no room. */
+    tfc_condition changed;
 } tfc_queue;
 
 extern const tfc_object_class tfc_queue_class;
 
-TFC_NODISCARD TF_Code tfc_queue_push(tfc_queue *queue, const tfc_tensor *const *tuple, TF_Status *status);
-/* Hands over the next tuple, which must exist. */
+/* An empty offer, or NULL. */
+TFC_NODISCARD tfc_offer *tfc_offer_new(void);
+/* Puts the offer at the end of the line, and admits what fits. */
+TFC_NODISCARD TF_Code tfc_queue_offer(tfc_queue *queue, tfc_offer *offer, TF_Status *status);
+/* Takes an offer out of the line, with whatever it has left. */
+void tfc_queue_withdraw(tfc_queue *queue, tfc_offer *offer);
+/* Moves tuples from the line into the queue while there is room. */
+void tfc_queue_admit(tfc_queue *queue);
+/* Hands over the next tuple, which must exist, and admits another. */
 void tfc_queue_pop(tfc_queue *queue, tfc_tensor **tuple);

@@ -4,6 +4,7 @@
 #include "compute/resources.h"
 #include "compute/shapes.h"
 #include "compute/strided.h"
+#include "op/queue_attrs.h"
 #include "ops/dataflow/queue.h"
 
 static TF_Code input_queue(const tfc_call *k, tfc_queue **queue) {
@@ -26,10 +27,20 @@ static TF_Code input_typed_queue(const tfc_call *k, const char *attr, tfc_queue 
     return TF_OK;
 }
 
+/* Sleeps, without the lock, until the queue may have changed. Fails if the run is to stop. */
+static TF_Code await_change(const tfc_call *k, tfc_queue *queue) {
+    tfc_wait(&queue->changed, &queue->resource.lock, k->interruption->deadline, k->interruption->is_cancelled);
+    return tfc_check_interruption(k->interruption, k->status);
+}
+
+static TF_Code refuse_closed(const tfc_call *k, const tfc_queue *queue) {
+    return tfc_fail(k->status, TF_CANCELLED, "queue '%s' is closed", queue->resource.name);
+}
+
 static TF_Code size_run(const tfc_call *k) {
     tfc_queue *queue;
     TFC_TRY(input_queue(k, &queue));
-    tfc_tensor_set_int(k->out[0], 0, (int64_t)queue->size);
+    tfc_tensor_set_int(k->out[0], 0, (int64_t)(queue->size - TFC_MIN(queue->size, queue->demand)));
     return TF_OK;
 }
 
@@ -49,7 +60,13 @@ const tfc_op tfc_op_QueueIsClosedV2 = {.shape = tfc_scalar_shapes, .run = is_clo
 static TF_Code close_run(const tfc_call *k) {
     tfc_queue *queue;
     TFC_TRY(input_queue(k, &queue));
+    const bool cancels = tfc_attr_bool(k->attrs, "cancel_pending_enqueues");
+    if (queue->is_closed && !cancels)
+        return refuse_closed(k, queue);
     queue->is_closed = true;
+    while (cancels && queue->first_offer)
+        tfc_queue_withdraw(queue, queue->first_offer);
+    tfc_notify_all(&queue->changed);
     return TF_OK;
 }
 
@@ -65,18 +82,43 @@ static TF_Code begin_enqueue(const tfc_call *k, bool is_batch, tfc_queue **out) 
             return tfc_invalid(k, "component %zu must have shape %s, not %s", i,
                                TFC_SHAPE_TEXT(queue->components[i].shape), TFC_SHAPE_TEXT(shape));
     }
-    if (queue->is_closed)
-        return tfc_fail(k->status, TF_CANCELLED, "queue '%s' is closed", queue->resource.name);
-    if ((is_batch ? (uint64_t)k->in[1]->shape.dims[0] : 1) > queue->capacity - queue->size)
-        return tfc_fail(k->status, TF_DEADLINE_EXCEEDED, "queue '%s' holds %zu of at most %zu, and ops do not wait",
-                        queue->resource.name, queue->size, queue->capacity);
-    return TF_OK;
+    return queue->is_closed ? refuse_closed(k, queue) : TF_OK;
+}
+
+/* `columns` has `count` tensors for each component. Those that were admitted before a failure stay. */
+static TF_Code enqueue(const tfc_call *k, tfc_queue *queue, const tfc_tensors *columns, size_t count) {
+    tfc_offer *offer = tfc_offer_new();
+    if (!offer || !tfc_region_defer(k->scratch, tfc_object_release, offer))
+        return tfc_out_of_memory(k->status);
+    TFC_TRY(tfc_tensors_resize(&offer->tuples, count * queue->width, k->status));
+    for (size_t i = 0; i < offer->tuples.count; i++) {
+        const tfc_tensor *item = columns[i % queue->width].items[i / queue->width];
+        TFC_TRY(tfc_will_hold(queue, item, k->status));
+        TFC_TRY(tfc_tensor_keep(item, &offer->tuples.items[i], k->status));
+    }
+    offer->is_deferred = tfc_attr_bool(k->attrs, TFC_DEFERS_WAIT);
+    TFC_TRY(tfc_queue_offer(queue, offer, k->status));
+    if (offer->is_deferred)
+        return TF_OK;
+    while (offer->is_in_line) {
+        if (await_change(k, queue) == TF_OK)
+            continue;
+        if (offer->is_in_line)
+            tfc_queue_withdraw(queue, offer);
+        return k->status->code;
+    }
+    return offer->admitted == offer->tuples.count ? TF_OK : refuse_closed(k, queue);
 }
 
 static TF_Code enqueue_run(const tfc_call *k) {
     tfc_queue *queue;
     TFC_TRY(begin_enqueue(k, false, &queue));
-    return tfc_queue_push(queue, k->in + 1, k->status);
+    tfc_tensors *columns = tfc_scratch(k, queue->width, sizeof *columns);
+    if (!columns)
+        return TF_RESOURCE_EXHAUSTED;
+    for (size_t i = 0; i < queue->width; i++)
+        columns[i] = (tfc_tensors){.items = (tfc_tensor **)&k->in[1 + i], .count = 1};
+    return enqueue(k, queue, columns, 1);
 }
 
 const tfc_op tfc_op_QueueEnqueue = {.run = enqueue_run};
@@ -98,35 +140,56 @@ static TF_Code enqueue_many_shape(tfc_infer *c) {
 static TF_Code enqueue_many_run(const tfc_call *k) {
     tfc_queue *queue;
     TFC_TRY(begin_enqueue(k, true, &queue));
-    tfc_tensors *rows = tfc_scratch(k, queue->width, sizeof *rows);
-    const tfc_tensor **tuple = tfc_scratch(k, queue->width, sizeof(tfc_tensor *));
-    if (!rows || !tuple)
+    tfc_tensors *columns = tfc_scratch(k, queue->width, sizeof *columns);
+    if (!columns)
         return TF_RESOURCE_EXHAUSTED;
     for (size_t i = 0; i < queue->width; i++)
-        TFC_TRY(tfc_unstack_input(k, 1 + (int)i, &rows[i]));
-    for (size_t row = 0; row < (size_t)k->in[1]->shape.dims[0]; row++) {
-        for (size_t i = 0; i < queue->width; i++)
-            tuple[i] = rows[i].items[row];
-        TFC_TRY(tfc_queue_push(queue, tuple, k->status));
-    }
-    return TF_OK;
+        TFC_TRY(tfc_unstack_input(k, 1 + (int)i, &columns[i]));
+    return enqueue(k, queue, columns, (size_t)k->in[1]->shape.dims[0]);
 }
 
 const tfc_op tfc_op_QueueEnqueueMany = {.shape = enqueue_many_shape, .run = enqueue_many_run};
 const tfc_op tfc_op_QueueEnqueueManyV2 = {.shape = enqueue_many_shape, .run = enqueue_many_run};
 
+static TF_Code await_room_run(const tfc_call *k) {
+    tfc_queue *queue;
+    TFC_TRY(input_queue(k, &queue));
+    while (queue->deferred_offers > 0 && !tfc_attr_bool(k->attrs, TFC_DEFERS_WAIT))
+        TFC_TRY(await_change(k, queue));
+    return TF_OK;
+}
+
+/* The handle may be of either generation. It is declared as a reference so that no plan reads it as a variable. */
+const tfc_op tfc_op__QueueAwaitRoom = {.run = await_room_run, .signature = "_QueueAwaitRoom(handle: ref string) -> ()"};
+
+static size_t available(const tfc_queue *queue) {
+    return queue->size + queue->offered;
+}
+
+/* Returns once `count` tuples can be taken, or the queue is closed. They stay in the queue meanwhile, so that none is
+ * lost to a timeout, and the demand makes room for them. */
+static TF_Code await_tuples(const tfc_call *k, tfc_queue *queue, size_t count) {
+    TF_Code code = TF_OK;
+    while (code == TF_OK && count > 0 && !queue->is_closed && available(queue) < count + queue->min_after_dequeue) {
+        queue->demand += count;
+        tfc_queue_admit(queue);
+        code = await_change(k, queue);
+        queue->demand -= count;
+    }
+    return code;
+}
+
 static TF_Code require_tuples(const tfc_call *k, const tfc_queue *queue, size_t count) {
-    size_t size = queue->size, needed = count + (queue->is_closed ? 0 : queue->min_after_dequeue);
-    if (count == 0 || size >= needed)
-        return TF_OK;
-    TF_Code code = queue->is_closed ? TF_OUT_OF_RANGE : TF_DEADLINE_EXCEEDED;
-    return tfc_fail(k->status, code, "queue '%s' holds %zu of the %zu needed, and %s", queue->resource.name, size,
-                    needed, queue->is_closed ? "is closed" : "ops do not wait");
+    if (available(queue) < count)
+        return tfc_fail(k->status, TF_OUT_OF_RANGE, "queue '%s' holds %zu of the %zu needed, and is closed",
+                        queue->resource.name, available(queue), count);
+    return TF_OK;
 }
 
 static TF_Code dequeue_run(const tfc_call *k) {
     tfc_queue *queue;
     TFC_TRY(input_typed_queue(k, "component_types", &queue));
+    TFC_TRY(await_tuples(k, queue, 1));
     TFC_TRY(require_tuples(k, queue, 1));
     tfc_queue_pop(queue, k->out);
     return TF_OK;
@@ -176,8 +239,9 @@ static TF_Code dequeue_many_run(const tfc_call *k) {
     if (!queue->has_shapes)
         return tfc_invalid(k, "queue '%s' declares no shapes, so it cannot give batches", queue->resource.name);
     size_t count = (size_t)wanted;
-    if (*(const bool *)k->data && queue->is_closed && queue->size > 0)
-        count = TFC_MIN(count, queue->size);
+    TFC_TRY(await_tuples(k, queue, count));
+    if (*(const bool *)k->data && available(queue) > 0)
+        count = TFC_MIN(count, available(queue));
     TFC_TRY(require_tuples(k, queue, count));
 
     tfc_tensors tuples = {0};

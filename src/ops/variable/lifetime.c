@@ -88,7 +88,8 @@ static TF_Code destroy_run(const tfc_call *k) {
     tfc_resource *resource = *(tfc_resource **)k->in[0]->data;
     if (resource && resource->object.class_ != &tfc_variable_class &&
         resource->object.class_ != &tfc_resource_name_class) {
-        tfc_store_remove(&k->runtime->resources, resource);
+        if (tfc_store_remove(&k->runtime->resources, resource)) /* An anonymous one ends with its last handle. */
+            atomic_store(&resource->is_destroyed, true);
         return TF_OK;
     }
     TF_Code code = destroy_variable(k);

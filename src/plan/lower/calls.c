@@ -1,7 +1,17 @@
 /* Calls, and the control flow that is written with functions. The node that is lowered stays as a NoOp that waits for
  * the effects of what replaced it. */
-#include "graph/expand_function.h"
+#include "plan/lower/effects.h"
 #include "plan/lower/lower.h"
+
+/* One use of a function. */
+typedef struct invocation {
+    const tfc_func_ref *callee;
+    int arg_count;
+    const tfc_output *args;
+    tfc_output gate;  /* What the whole body waits for. It may have a null node. */
+    tfc_node *caller; /* The node whose outputs the results become, if there is one. */
+    bool is_call;     /* As against a branch, or a part of a loop. */
+} invocation;
 
 typedef struct inlined {
     int result_count;
@@ -13,50 +23,85 @@ static bool is_bare_constant(const tfc_node *node) {
     return node->op == &tfc_op_Const && !node->controls;
 }
 
-/* Whether nothing else in the function would make the node dead. */
-static bool needs_gate(const tfc_node *node, size_t first) {
-    for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));)
-        if (edge->from.node->id >= first && !is_bare_constant(edge->from.node))
-            return false;
-    return !is_bare_constant(node);
+static bool runs_function(const tfc_node *node) {
+    return !node->op || tfc_attrs_name_function(node->attrs);
 }
 
-static bool has_effect(const tfc_node *node) {
-    return node->def->is_stateful && !tfc_has_flag(node, TFC_OP_ONLY_READS | TFC_OP_NAMES_RESOURCE);
+/* Whether the edge is sure to make all of its node dead when the gate of the body is. A value does not do that for a
+ * node that is inlined in its turn, because parts of it may not take that value. No gate can reach into a frame, but
+ * where there is one, has_switch sees to those nodes. */
+static bool carries_gate(const tfc_edge *edge, const tfc_function_body *body) {
+    const tfc_node *source = edge->from.node;
+    if (source->id < body->first || is_bare_constant(source))
+        return false;
+    return body->has_frames ||
+           (source->op != &tfc_op_ControlTrigger && (edge->input == TFC_CONTROL || !runs_function(edge->to)));
 }
 
-/* A function lists the nodes that must run. One from before such lists runs all that have effects, unless it has loop
- * frames, whose insides cannot be waited for. */
-static TF_Code wait_for_effects(tfc_rewrite *r, tfc_node *trigger, size_t first, const tfc_expansion *body) {
-    for (int i = 0; i < body->control_result_count; i++)
-        TFC_TRY(tfc_node_add_control(trigger, body->control_results[i], r->status));
-    bool runs_all = body->control_result_count == 0;
-    for (size_t i = first; runs_all && i < trigger->id; i++)
-        runs_all = !tfc_is_either(r->graph->nodes.items[i], "RefEnter");
-    for (size_t i = first; runs_all && i < trigger->id; i++)
-        if (has_effect(r->graph->nodes.items[i]))
-            TFC_TRY(tfc_node_add_control(trigger, r->graph->nodes.items[i], r->status));
+/* A Merge takes no notice of dead control inputs, so its values are gated instead. */
+static TF_Code gate_node(tfc_rewrite *r, tfc_node *node, const tfc_function_body *body, tfc_output gate) {
+    const bool is_merge = tfc_is_either(node, "RefMerge");
+    bool is_gated = is_bare_constant(node) || is_merge;
+    for (tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));) {
+        tfc_output gated;
+        if (carries_gate(edge, body)) {
+            is_gated = true;
+        } else if (is_merge && edge->input != TFC_CONTROL) {
+            TFC_TRY(tfc_add_gated(r, edge->from, gate, &gated));
+            tfc_edge_connect(edge, gated);
+        }
+    }
+    return is_gated ? TF_OK : tfc_node_wait_for(node, gate, r->status);
+}
+
+static TF_Code add_done(tfc_lowering *l, const invocation *use, const tfc_function_body *body, tfc_output *out) {
+    tfc_rewrite *r = l->r;
+    tfc_node *trigger, *done;
+    TFC_TRY(tfc_add_bare(r, "ControlTrigger", 0, 0, &trigger));
+    for (int i = 0; i < body->outputs.control_result_count; i++)
+        TFC_TRY(tfc_node_add_control(trigger, body->outputs.control_results[i], r->status));
+    const bool includes_loose = l->kind != TFC_IN_PRUNED_GRAPH || (use->is_call && !use->caller->op);
+    if (includes_loose || use->is_call)
+        TFC_TRY(tfc_wait_for_effects(r, body, use->caller, includes_loose, trigger));
+    TFC_TRY(tfc_add_bare(r, "NoOp", 0, 0, &done));
+    TFC_TRY(tfc_node_add_control(done, trigger, r->status));
+    *out = tfc_control_of(done);
+    return use->gate.node ? tfc_node_wait_for(done, use->gate, r->status) : TF_OK;
+}
+
+static TF_Code enter_call(tfc_lowering *l, const tfc_node *call, const tfc_function_def *function,
+                          const tfc_function_body *body) {
+    if (!call->op && tfc_attr_bool(call->attrs, TFC_EAGER_ATTR))
+        l->kind = TFC_IN_EAGER_CALL;
+    const tfc_graph_kind own = call->op ? TFC_IN_PRUNED_GRAPH : TFC_IN_FUNCTION;
+    bool dissolves = l->kind == TFC_IN_EAGER_CALL;
+    if (!dissolves && l->kind != own)
+        TFC_TRY(tfc_call_dissolves(l->r, call, function, body, &dissolves));
+    if (!dissolves)
+        l->kind = own;
     return TF_OK;
 }
 
-/* `gate` may have a null node. */
-static TF_Code inline_function(tfc_rewrite *r, const tfc_func_ref *callee, int arg_count, const tfc_output *args,
-                               tfc_output gate, inlined *out) {
-    size_t first = r->graph->nodes.count;
-    tfc_expansion body;
-    TFC_TRY(tfc_function_expand(r->graph, callee, r->name, arg_count, args, &body, r->status));
-    for (size_t i = first; gate.node && i < r->graph->nodes.count; i++)
-        if (needs_gate(r->graph->nodes.items[i], first))
-            TFC_TRY(tfc_node_wait_for(r->graph->nodes.items[i], gate, r->status));
+static void enter_control_flow(tfc_lowering *l, const tfc_node *node) {
+    if (!tfc_is_marked_for_lowering(node))
+        l->kind = TFC_IN_FUNCTION;
+}
 
-    tfc_node *trigger, *done;
-    TFC_TRY(tfc_add_bare(r, "ControlTrigger", 0, 0, &trigger));
-    TFC_TRY(wait_for_effects(r, trigger, first, &body));
-    TFC_TRY(tfc_add_bare(r, "NoOp", 0, 0, &done));
-    TFC_TRY(tfc_node_add_control(done, trigger, r->status));
-    if (gate.node)
-        TFC_TRY(tfc_node_wait_for(done, gate, r->status));
-    *out = (inlined){body.result_count, body.results, tfc_control_of(done)};
+static TF_Code inline_function(tfc_lowering *l, const invocation *use, inlined *out) {
+    tfc_rewrite *r = l->r;
+    const tfc_function_def *function;
+    TFC_TRY(tfc_library_select_function(r->graph->library, use->callee->name, &function, r->status));
+    const tfc_func_ref callee = {function->signature.name, use->callee->attrs};
+    tfc_function_body body = {.first = r->graph->nodes.count};
+    TFC_TRY(tfc_function_expand(r->graph, &callee, r->name, use->arg_count, use->args, &body.outputs, r->status));
+    for (body.end = body.first; body.end < r->graph->nodes.count; body.end++)
+        body.has_frames |= tfc_frame_depth_change(r->graph->nodes.items[body.end]) != 0;
+    if (use->is_call)
+        TFC_TRY(enter_call(l, use->caller, function, &body));
+    *out = (inlined){body.outputs.result_count, body.outputs.results};
+    TFC_TRY(add_done(l, use, &body, &out->done));
+    for (size_t id = body.first; use->gate.node && id < body.end; id++)
+        TFC_TRY(gate_node(r, r->graph->nodes.items[id], &body, use->gate));
     return TF_OK;
 }
 
@@ -74,25 +119,46 @@ static TF_Code check_results(tfc_rewrite *r, const tfc_func_ref *callee, const i
     return TF_OK;
 }
 
-/* Inlines a function on the node's inputs from `first_arg` on. Its results wait for its effects. */
-static TF_Code inline_for_node(tfc_rewrite *r, const tfc_func_ref *callee, const tfc_node *node, int first_arg,
-                               tfc_output gate, inlined *out) {
-    int count = node->input_count - first_arg;
-    tfc_output *args = tfc_region_new(&r->graph->region, tfc_output, (size_t)count);
+/* Inlines a function on the caller's inputs from `first_arg` on. Its results wait for its effects, unless it is a
+ * branch that is dissolved into a pruned graph. */
+static TF_Code inline_for_caller(tfc_lowering *l, invocation use, int first_arg, inlined *out) {
+    tfc_rewrite *r = l->r;
+    use.arg_count = use.caller->input_count - first_arg;
+    tfc_output *args = tfc_region_new(&r->graph->region, tfc_output, (size_t)use.arg_count);
     if (!args)
         return tfc_out_of_memory(r->status);
-    for (int i = 0; i < count; i++)
-        args[i] = tfc_node_input(node, first_arg + i);
-    TFC_TRY(inline_function(r, callee, count, args, gate, out));
-    TFC_TRY(check_results(r, callee, out, node));
+    for (int i = 0; i < use.arg_count; i++)
+        args[i] = tfc_node_input(use.caller, first_arg + i);
+    use.args = args;
+    TFC_TRY(inline_function(l, &use, out));
+    TFC_TRY(check_results(r, use.callee, out, use.caller));
+    const tfc_output ready = l->kind != TFC_IN_PRUNED_GRAPH || use.is_call ? out->done : use.gate;
     for (int i = 0; i < out->result_count; i++)
-        TFC_TRY(tfc_add_gated(r, out->results[i], out->done, &out->results[i]));
+        TFC_TRY(tfc_add_gated(r, out->results[i], ready, &out->results[i]));
     return TF_OK;
 }
 
-/* Makes `first` wait for all that decides when, and whether, the node starts. */
+static bool takes_resource(const tfc_node *node) {
+    for (int i = 0; i < node->input_count; i++)
+        if (tfc_output_fact(tfc_node_input(node, i))->dtype == TF_RESOURCE)
+            return true;
+    return false;
+}
+
+/* Such an input is never dead, and follows no effect. */
+static bool is_there_from_the_start(const tfc_node *source) {
+    return source->input_count == 0 && !source->controls && !runs_function(source) &&
+           (!source->def->is_stateful || tfc_has_flag(source, TFC_OP_NAMES_RESOURCE));
+}
+
+/* Makes `first` wait for all that decides when, and whether, the node starts. A function that has state sees the
+ * effects that lie behind all its inputs, even in the parts of it that take none of them. */
 static TF_Code wait_for_start(tfc_lowering *l, tfc_node *first, const tfc_node *node) {
-    for (int i = 0; l->has_switch && i < node->input_count; i++) {
+    const bool has_state = node->def->is_stateful || takes_resource(node);
+    const bool is_strict = l->has_switch || (has_state && !tfc_is_marked_for_lowering(node));
+    for (int i = 0; is_strict && i < node->input_count; i++) {
+        if (is_there_from_the_start(tfc_node_input(node, i).node))
+            continue;
         tfc_output seen; /* A Switch itself is live even where this output of it is dead. */
         TFC_TRY(tfc_add_gated(l->r, tfc_node_input(node, i), (tfc_output){0}, &seen));
         TFC_TRY(tfc_node_add_control(first, seen.node, l->r->status));
@@ -111,9 +177,12 @@ TF_Code tfc_lower_call(tfc_lowering *l, tfc_node *call) {
     tfc_node *start;
     TFC_TRY(tfc_add_bare(l->r, "NoOp", 0, 0, &start));
     TFC_TRY(wait_for_start(l, start, call));
+    const invocation use = {.callee = call->op ? tfc_attr_func(call->attrs, "f") : &by_name,
+                            .gate = tfc_control_of(start->controls ? start : NULL),
+                            .caller = call,
+                            .is_call = true};
     inlined body;
-    TFC_TRY(inline_for_node(l->r, call->op ? tfc_attr_func(call->attrs, "f") : &by_name, call, 0,
-                            tfc_control_of(start->controls ? start : NULL), &body));
+    TFC_TRY(inline_for_caller(l, use, 0, &body));
     return finish(l->r, call, body.results, body.done);
 }
 
@@ -123,15 +192,27 @@ static TF_Code add_branch(tfc_rewrite *r, tfc_output selector, int count, tfc_no
     return TF_OK;
 }
 
+TF_Code tfc_add_merge(tfc_rewrite *r, TF_DataType dtype, int input_count, tfc_node **out) {
+    TFC_TRY(tfc_add_bare(r, "_Merge", input_count, 2, out));
+    (*out)->outputs[0].dtype = dtype;
+    (*out)->outputs[1].dtype = TF_INT32;
+    return TF_OK;
+}
+
 static TF_Code add_merges(tfc_rewrite *r, const tfc_node *node, int branch_count, tfc_output **out) {
     *out = tfc_region_new(&r->graph->region, tfc_output, (size_t)node->output_count);
     if (!*out)
         return tfc_out_of_memory(r->status);
-    for (int i = 0; i < node->output_count; i++) {
-        TFC_TRY(tfc_add_bare(r, "_Merge", branch_count, 2, &(*out)[i].node));
-        (*out)[i].node->outputs[0].dtype = node->outputs[i].dtype;
-        (*out)[i].node->outputs[1].dtype = TF_INT32;
-    }
+    for (int i = 0; i < node->output_count; i++)
+        TFC_TRY(tfc_add_merge(r, node->outputs[i].dtype, branch_count, &(*out)[i].node));
+    return TF_OK;
+}
+
+/* A run that fetches from a dissolved branch itself has its effects, as one that names it as a target does. */
+static TF_Code wait_if_fetched(tfc_node *node, TF_Status *status) {
+    for (const tfc_edge *use = node->uses; use; use = use->next_use)
+        if (use->to == node->graph->results && !node->graph->is_loop_body)
+            return tfc_node_add_control(use->to, node, status);
     return TF_OK;
 }
 
@@ -140,13 +221,16 @@ static TF_Code lower_branches(tfc_lowering *l, tfc_node *node, tfc_output select
     tfc_rewrite *r = l->r;
     tfc_node *branch, *any_done;
     tfc_output *merges;
+    enter_control_flow(l, node);
+    TFC_TRY(wait_if_fetched(node, r->status));
     TFC_TRY(add_branch(r, selector, count, &branch));
     TFC_TRY(wait_for_start(l, branch, node));
     TFC_TRY(add_merges(r, node, count, &merges));
     TFC_TRY(tfc_add_bare(r, "ControlTrigger", 0, 0, &any_done));
     for (int side = 0; side < count; side++) {
         inlined body;
-        TFC_TRY(inline_for_node(r, &functions[side], node, 1, (tfc_output){branch, side}, &body));
+        const invocation use = {.callee = &functions[side], .gate = {branch, side}, .caller = node};
+        TFC_TRY(inline_for_caller(l, use, 1, &body));
         for (int i = 0; i < body.result_count; i++)
             tfc_edge_connect(&merges[i].node->inputs[side], body.results[i]);
         TFC_TRY(tfc_node_wait_for(any_done, body.done, r->status));
@@ -221,14 +305,17 @@ TF_Code tfc_lower_while(tfc_lowering *l, tfc_node *node) {
     inlined test, step;
     tfc_output truth;
     TFC_TRY(start_loop(l->r, node, &loop));
-    TFC_TRY(inline_function(&loop.inside, cond, node->input_count, loop.args, (tfc_output){0}, &test));
+    enter_control_flow(l, node);
+    tfc_lowering inside = {.r = &loop.inside, .kind = l->kind};
+    TFC_TRY(inline_function(&inside, &(invocation){cond, node->input_count, loop.args}, &test));
     if (test.result_count != 1)
         return tfc_fail(l->r->status, TF_INVALID_ARGUMENT, "the condition '%s' has %d results, not one", cond->name,
                         test.result_count);
     TFC_TRY(tfc_add_unary(&loop.inside, "ToBool", test.results[0], TF_BOOL, &truth));
     TFC_TRY(add_branch(&loop.inside, truth, 2, &loop.test));
-    TFC_TRY(tfc_node_wait_for(loop.test, test.done, l->r->status));
-    TFC_TRY(inline_function(&loop.inside, body, node->input_count, loop.args, (tfc_output){loop.test, true}, &step));
+    if (l->kind != TFC_IN_PRUNED_GRAPH) /* Nothing waits for the control outputs of a dissolved condition. */
+        TFC_TRY(tfc_node_wait_for(loop.test, test.done, l->r->status));
+    TFC_TRY(inline_function(&inside, &(invocation){body, node->input_count, loop.args, {loop.test, true}}, &step));
     TFC_TRY(check_results(l->r, body, &step, node));
     return finish_loop(l->r, node, &loop, &step);
 }
@@ -251,8 +338,9 @@ TF_Code tfc_lower_for(tfc_lowering *l, tfc_node *node) {
 
     inlined step;
     loop.args[STATE - 1] = loop.args[INDEX]; /* The function takes the index and then the state. */
-    TFC_TRY(inline_function(inside, body, 1 + node->output_count, loop.args + STATE - 1, (tfc_output){loop.test, true},
-                            &step));
+    const invocation use = {body, 1 + node->output_count, loop.args + STATE - 1, {loop.test, true}};
+    enter_control_flow(l, node);
+    TFC_TRY(inline_function(&(tfc_lowering){.r = inside, .kind = l->kind}, &use, &step));
     TFC_TRY(check_results(l->r, body, &step, node));
     return finish_loop(l->r, node, &loop, &step);
 }

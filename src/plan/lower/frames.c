@@ -26,10 +26,6 @@ static member *member_of(const frame *f, const tfc_node *node) {
     return &f->members.items[node->mark - 1];
 }
 
-static int depth_change(const tfc_node *node) {
-    return tfc_is_either(node, "RefEnter") - tfc_is_either(node, "RefExit");
-}
-
 static TF_Code add_member(frame *f, tfc_node *node, int depth) {
     bool is_outside = node == node->graph->arguments || node == node->graph->results;
     if (is_outside || (node->mark && member_of(f, node)->depth != depth))
@@ -47,9 +43,9 @@ static TF_Code find_members(frame *f, tfc_node *exit) {
     TFC_TRY(add_member(f, exit, 1));
     for (size_t i = 0; i < f->members.count; i++) {
         const tfc_node *node = f->members.items[i].node;
-        int depth = f->members.items[i].depth, output_depth = depth + depth_change(node);
+        int depth = f->members.items[i].depth, output_depth = depth + tfc_frame_depth_change(node);
         for (const tfc_edge *edge = NULL; depth > 0 && (edge = tfc_node_next_edge(node, edge));)
-            TFC_TRY(add_member(f, edge->from.node, depth - depth_change(edge->from.node)));
+            TFC_TRY(add_member(f, edge->from.node, depth - tfc_frame_depth_change(edge->from.node)));
         for (const tfc_edge *use = node->uses; output_depth > 0 && use; use = use->next_use)
             TFC_TRY(add_member(f, use->to, output_depth));
     }
@@ -135,6 +131,30 @@ static TF_Code connect_member(frame *f, const member *m) {
     return is_argument ? connect_argument(f, m) : TF_OK;
 }
 
+/* An Exit as clients write it: the only kind of use of a Switch's false output, whose true output leads on. */
+static bool is_plain_exit(const tfc_node *exit) {
+    const tfc_output from = tfc_node_input(exit, 0);
+    if (!tfc_is_either(from.node, "RefSwitch") || from.index != 0 || !tfc_next_use((tfc_output){from.node, 1}, NULL))
+        return false;
+    for (const tfc_edge *use = NULL; (use = tfc_next_use(from, use));)
+        if (!tfc_is_either(use->to, "RefExit"))
+            return false;
+    return true;
+}
+
+/* Any other Exit may have a value while the variables go on. It can give only one, so the first ends the loop. */
+static TF_Code stop_at_exit(frame *f, tfc_node *exit, tfc_output *again) {
+    tfc_output stop;
+    tfc_node *merge;
+    TFC_TRY(tfc_add_scalar(&f->inside, TF_BOOL, false, &stop));
+    TFC_TRY(tfc_add_gated(&f->inside, stop, tfc_control_of(exit), &stop));
+    TFC_TRY(tfc_add_merge(&f->inside, TF_BOOL, 2, &merge));
+    tfc_edge_connect(&merge->inputs[0], stop);
+    tfc_edge_connect(&merge->inputs[1], *again);
+    *again = (tfc_output){merge, 0};
+    return TF_OK;
+}
+
 /* The loop goes on while its variables get next values. */
 static TF_Code connect_again(frame *f) {
     tfc_node *again;
@@ -146,6 +166,9 @@ static TF_Code connect_again(frame *f) {
             TFC_TRY(tfc_node_add_control(again, f->members.items[i].copy, f->r->status));
     TFC_TRY(tfc_add_scalar(&f->inside, TF_BOOL, again->controls != NULL, &value));
     TFC_TRY(tfc_add_gated(&f->inside, value, tfc_control_of(again), &value));
+    for (const member *m = f->members.items; m < f->members.items + f->members.count; m++)
+        if (m->role == EXIT && !is_plain_exit(m->node))
+            TFC_TRY(stop_at_exit(f, m->copy, &value));
     tfc_edge_connect(tfc_again_edge(f->inside.graph), value);
     return TF_OK;
 }

@@ -20,7 +20,7 @@ static size_t size_of_function(tfc_inlined_sizes *sizes, tfc_library *library, c
         return *size;
     const tfc_function_def *function;
     TF_Status ignored = {0};
-    const bool is_found = tfc_library_find_function(library, name, &function, &ignored) == TF_OK;
+    const bool is_found = tfc_library_select_function(library, name, &function, &ignored) == TF_OK;
     tfc_status_clear(&ignored);
     size = tfc_region_new(&sizes->region, size_t, 1);
     const char *key = tfc_region_strdup(&sizes->region, name);

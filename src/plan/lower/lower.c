@@ -139,8 +139,14 @@ static lowerer lowerer_of(const tfc_node *node) {
     return NULL;
 }
 
-typedef struct note {
+/* What a node takes over from the one that it replaces, or from the loop around it. */
+typedef struct origin {
     int call_depth;
+    tfc_graph_kind kind;
+} origin;
+
+typedef struct note {
+    origin origin;
     bool is_lowered;
 } note;
 
@@ -158,17 +164,17 @@ typedef struct walk {
     TFC_VECTOR(const tfc_edge *) edges;
 } walk;
 
-static TF_Code lower_graph(tfc_rewrite *r, allowance *allowed, int call_depth, int loop_depth);
+static TF_Code lower_graph(tfc_rewrite *r, allowance *allowed, origin from, int loop_depth);
 
 static TF_Code refuse_growth(TF_Status *status) {
     return tfc_fail(status, TF_RESOURCE_EXHAUSTED, "with its calls inlined, the graph is above the limit of %d nodes",
                     TFC_MAX_PLAN_NODES);
 }
 
-static TF_Code note_new_nodes(walk *w, int call_depth) {
+static TF_Code note_new_nodes(walk *w, origin from) {
     const tfc_graph *graph = w->lowering.r->graph;
     TF_Status *status = w->lowering.r->status;
-    if (call_depth > TFC_MAX_CALL_DEPTH)
+    if (from.call_depth > TFC_MAX_CALL_DEPTH)
         return tfc_fail(status, TF_RESOURCE_EXHAUSTED, "calls nest deeper than the limit of %d", TFC_MAX_CALL_DEPTH);
     if (!tfc_checked_sub(w->allowed->nodes, graph->nodes.count - w->notes.count, &w->allowed->nodes))
         return refuse_growth(status);
@@ -177,7 +183,7 @@ static TF_Code note_new_nodes(walk *w, int call_depth) {
     for (size_t i = w->notes.count; i < graph->nodes.count; i++) {
         const tfc_node *node = graph->nodes.items[i];
         w->lowering.has_switch |= node && tfc_is_switch(node);
-        w->notes.items[w->notes.count++] = (note){call_depth};
+        w->notes.items[w->notes.count++] = (note){from};
     }
     return TF_OK;
 }
@@ -193,7 +199,7 @@ static TF_Code accept(walk *w, tfc_node *node) {
     if (w->loop_depth == TFC_MAX_LOOP_DEPTH)
         return tfc_fail(r->status, TF_RESOURCE_EXHAUSTED, "loops nest deeper than the limit of %d", TFC_MAX_LOOP_DEPTH);
     tfc_rewrite inside = tfc_rewrite_of(r, node->body);
-    return lower_graph(&inside, w->allowed, w->notes.items[node->id].call_depth, w->loop_depth + 1);
+    return lower_graph(&inside, w->allowed, w->notes.items[node->id].origin, w->loop_depth + 1);
 }
 
 static TF_Code lower_source(walk *w, const tfc_edge *edge) {
@@ -204,25 +210,29 @@ static TF_Code lower_source(walk *w, const tfc_edge *edge) {
         if (tfc_inlined_size(&w->allowed->sizes, node) > w->allowed->nodes)
             return refuse_growth(w->lowering.r->status);
         const tfc_node before = *node;
+        const origin from = w->notes.items[node->id].origin;
         w->lowering.r->name = node->name;
+        w->lowering.kind = from.kind;
         if (lower(&w->lowering, node) != TF_OK)
             return tfc_blame_node(&before, w->lowering.r->status);
-        TFC_TRY(note_new_nodes(w, w->notes.items[before.id].call_depth + 1));
+        TFC_TRY(note_new_nodes(w, (origin){from.call_depth + 1, w->lowering.kind}));
     }
     return TF_OK;
 }
 
-static TF_Code walk_back(walk *w, int call_depth) {
-    TFC_TRY(note_new_nodes(w, call_depth));
+static TF_Code walk_back(walk *w, origin from) {
+    TFC_TRY(note_new_nodes(w, from));
     TFC_TRY(accept(w, w->lowering.r->graph->results));
     while (w->edges.count > 0)
         TFC_TRY(lower_source(w, w->edges.items[--w->edges.count]));
-    return tfc_sort_graph(w->lowering.r);
+    TFC_TRY(tfc_sort_graph(w->lowering.r));
+    tfc_follow_changed_inputs(w->lowering.r->graph);
+    return tfc_order_queue_ops(w->lowering.r);
 }
 
-static TF_Code lower_graph(tfc_rewrite *r, allowance *allowed, int call_depth, int loop_depth) {
+static TF_Code lower_graph(tfc_rewrite *r, allowance *allowed, origin from, int loop_depth) {
     walk w = {{r}, allowed, loop_depth};
-    TF_Code code = walk_back(&w, call_depth);
+    TF_Code code = walk_back(&w, from);
     tfc_vector_free(&w.notes);
     tfc_vector_free(&w.edges);
     return code;
@@ -230,7 +240,7 @@ static TF_Code lower_graph(tfc_rewrite *r, allowance *allowed, int call_depth, i
 
 TF_Code tfc_lower(tfc_rewrite *r) {
     allowance allowed = {TFC_MAX_PLAN_NODES + r->graph->nodes.count};
-    TF_Code code = lower_graph(r, &allowed, 0, 0);
+    TF_Code code = lower_graph(r, &allowed, (origin){0}, 0);
     tfc_inlined_sizes_free(&allowed.sizes);
     return code;
 }
