@@ -158,7 +158,7 @@ static void a_loop_survives_export_and_a_second_import(void **state) {
         "switch = Switch T=f32 merge go; square = Square T=f32 switch:1; next = NextIteration T=f32 square;"
         "y = Exit T=f32 switch";
     test_graph *g = test_graph_new("");
-    import_text(g, loop, "f4=(f1=30)", NULL);
+    import_text(g, loop, "f4=(f1=30) f4=()", NULL); /* Files that are joined end to end merge their versions. */
     TF_Buffer *def = TF_NewBuffer(), *versions = TF_NewBuffer();
     TF_GraphToGraphDef(g->graph, def, g->status);
     TF_GraphVersions(g->graph, versions, g->status);

@@ -211,6 +211,7 @@ typedef struct graph_parts {
     tfc_function_def *functions;
     tfc_encoded_function *encoded_functions; /* Or else these. */
     tfc_name_pair *gradients;
+    tfc_text versions; /* Every such field, end to end, which is how protobuf merges them. */
 } graph_parts;
 
 static TF_Code malformed(tfc_decoder *d) {
@@ -245,7 +246,7 @@ static TF_Code walk_graph(tfc_decoder *d, tfc_bytes in, graph_parts *parts) {
         if (field.number == GRAPH_LIBRARY)
             TFC_TRY(walk_library(d, field.payload, parts));
         if (field.number == GRAPH_VERSIONS && parts->nodes)
-            TFC_TRY(decode_versions(d, field.payload, &parts->def.versions));
+            tfc_text_append(&parts->versions, field.payload.data, field.payload.size);
         if (field.number == GRAPH_NODE && parts->nodes)
             TFC_TRY(decode_node(d, field.payload, &parts->nodes[parts->def.node_count]));
         parts->def.node_count += field.number == GRAPH_NODE;
@@ -272,7 +273,12 @@ static TF_Code decode_graph(tfc_decoder *d, tfc_bytes bytes, bool defers_functio
                                 .functions = parts.functions,
                                 .encoded_functions = parts.encoded_functions,
                                 .gradients = parts.gradients};
-    if (walk_graph(d, bytes, &parts) != TF_OK)
+    TF_Code code = walk_graph(d, bytes, &parts);
+    if (code == TF_OK)
+        code = parts.versions.failed ? tfc_out_of_memory(d->status)
+                                     : decode_versions(d, tfc_text_bytes(&parts.versions), &parts.def.versions);
+    tfc_text_free(&parts.versions);
+    if (code != TF_OK)
         return d->status->code == TF_INVALID_ARGUMENT ? tfc_add_context(d->status, "Invalid GraphDef")
                                                       : d->status->code;
     *out = parts.def;
