@@ -381,7 +381,7 @@ static void check_eagerly(const program *p) {
     TF_DeleteStatus(e.status);
 }
 
-static int program_count = 150;
+static int program_count = ON_REFERENCE ? 150 : 700;
 
 static void programs_have_the_effects_that_the_interpreter_gives(void **state) {
     (void)state;

@@ -60,9 +60,10 @@ static TF_Code add_done(tfc_lowering *l, const invocation *use, const tfc_functi
     TFC_TRY(tfc_add_bare(r, "ControlTrigger", 0, 0, &trigger));
     for (int i = 0; i < body->outputs.control_result_count; i++)
         TFC_TRY(tfc_node_add_control(trigger, body->outputs.control_results[i], r->status));
-    const bool includes_loose = l->kind != TFC_IN_PRUNED_GRAPH || (use->is_call && !use->caller->op);
+    const bool includes_loose = l->kind != TFC_IN_PRUNED_GRAPH;
+    const bool waits_for_all_results = use->is_call && !use->caller->op && !includes_loose; /* Dissolved, by name. */
     if (includes_loose || use->is_call)
-        TFC_TRY(tfc_wait_for_effects(r, body, use->caller, includes_loose, trigger));
+        TFC_TRY(tfc_wait_for_effects(r, body, waits_for_all_results ? NULL : use->caller, includes_loose, trigger));
     TFC_TRY(tfc_add_bare(r, "NoOp", 0, 0, &done));
     TFC_TRY(tfc_node_add_control(done, trigger, r->status));
     *out = tfc_control_of(done);

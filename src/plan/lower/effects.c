@@ -5,7 +5,8 @@
 
 typedef struct note {
     bool is_needed;
-    int frame_depth; /* Of its outputs. */
+    bool is_waited_for; /* A needed node has a control edge from it. */
+    int frame_depth;    /* Of its outputs. */
 } note;
 
 typedef struct survey {
@@ -25,9 +26,14 @@ static note *note_of(const survey *s, const tfc_node *node) {
 }
 
 static void need_inputs_of_needed(const survey *s) {
-    for (size_t id = s->body->end; id-- > s->body->first;)
-        for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(s->graph->nodes.items[id], edge));)
-            note_of(s, edge->from.node)->is_needed |= note_of(s, s->graph->nodes.items[id])->is_needed;
+    for (size_t id = s->body->end; id-- > s->body->first;) {
+        const tfc_node *node = s->graph->nodes.items[id];
+        for (const tfc_edge *edge = NULL; note_of(s, node)->is_needed && (edge = tfc_node_next_edge(node, edge));) {
+            note *source = note_of(s, edge->from.node);
+            source->is_needed = true;
+            source->is_waited_for |= edge->input == TFC_CONTROL;
+        }
+    }
 }
 
 static bool uses_state(const tfc_node *node) {
@@ -52,8 +58,10 @@ static bool find_frame_depths(const survey *s) {
     return has_framed_effect;
 }
 
-/* Waiting for such a node itself would run its control outputs too. */
-static TF_Code wait_for_values(tfc_rewrite *r, tfc_node *node, tfc_node *waiter) {
+/* Waiting for dissolved control flow itself runs its control outputs, so that is done only where the body does it. */
+static TF_Code wait_for_needed_parts(tfc_rewrite *r, const survey *s, tfc_node *node, tfc_node *waiter) {
+    if (note_of(s, node)->is_waited_for)
+        TFC_TRY(tfc_node_add_control(waiter, node, r->status));
     for (int i = 0; i < node->output_count; i++) {
         tfc_output value = {node, i};
         if (!tfc_next_use(value, NULL))
@@ -76,7 +84,7 @@ static TF_Code wait_for_surveyed(tfc_rewrite *r, const survey *s, bool includes_
         if (!runs || its->frame_depth != 0)
             continue;
         if (!includes_loose && tfc_is_marked_for_lowering(node))
-            TFC_TRY(wait_for_values(r, node, waiter));
+            TFC_TRY(wait_for_needed_parts(r, s, node, waiter));
         else
             TFC_TRY(tfc_node_add_control(waiter, node, r->status));
     }
@@ -95,16 +103,17 @@ TF_Code tfc_wait_for_effects(tfc_rewrite *r, const tfc_function_body *body, tfc_
     return code;
 }
 
-static bool is_waited_for(const tfc_node *call) {
+/* Edges to the results and to triggers are the planner's own. */
+static bool has_control_use(const tfc_node *call) {
     for (const tfc_edge *use = call->uses; use; use = use->next_use)
-        if (use->input == TFC_CONTROL && use->to != call->graph->results)
+        if (use->input == TFC_CONTROL && use->to != call->graph->results && use->to->op != &tfc_op_ControlTrigger)
             return true;
     return false;
 }
 
 TF_Code tfc_call_dissolves(tfc_rewrite *r, const tfc_node *call, const tfc_function_def *function,
                            const tfc_function_body *body, bool *dissolves) {
-    *dissolves = is_waited_for(call) && !tfc_attr_bool(function->attrs, "_noinline") &&
+    *dissolves = has_control_use(call) && !tfc_attr_bool(function->attrs, "_noinline") &&
                  !tfc_attr_find(function->attrs, "api_implements");
     if (!*dissolves)
         return TF_OK;
