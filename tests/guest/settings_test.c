@@ -1,4 +1,4 @@
-/* TensorFlow's environment variables, its floating-point mode, and the names of optional libraries. */
+/* TensorFlow's settings, its floating-point mode, and the names of optional libraries. */
 #include <stdlib.h>
 
 #include "base/os/dynamic_library.h"
@@ -48,6 +48,20 @@ static void determinism_refuses_what_no_seed_fixes(void **state) {
     test_graph_free(g);
 }
 
+static void without_grappler_a_graph_is_computed_as_written(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("x = Placeholder dtype=f32 shape=<2>; p = Softmax x; l = Log p; y = Neg l");
+    expect_run(g, "x=f32{0,-200}", "y", "f32{0,200}");
+    const char disable_meta_optimizer[] = "\x52\x05\x52\x03\x98\x01\x01";
+    TF_SessionOptions *options = TF_NewSessionOptions();
+    TF_SetConfig(options, disable_meta_optimizer, sizeof disable_meta_optimizer - 1, g->status);
+    TF_DeleteSession(g->session, g->status);
+    g->session = TF_NewSession(g->graph, options, g->status);
+    TF_DeleteSessionOptions(options);
+    expect_run(g, "x=f32{0,-200}", "y", "f32{0,inf}");
+    test_graph_free(g);
+}
+
 static void subnormals_are_flushed(void **state) {
     (void)state;
 #if !defined(__x86_64__) && !defined(__ARM_FP)
@@ -89,6 +103,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_thread_count_comes_from_the_session_or_else_the_environment),
         cmocka_unit_test(determinism_refuses_what_no_seed_fixes),
+        cmocka_unit_test(without_grappler_a_graph_is_computed_as_written),
         cmocka_unit_test(subnormals_are_flushed),
         cmocka_unit_test(a_library_is_found_under_any_of_its_names),
         cmocka_unit_test(icu_is_found_in_another_version),

@@ -54,7 +54,7 @@ static TF_Code factor(tfc_matrix_job *job, factors *f) {
     enum { LARGEST_UNBLOCKED = 16 };
     int info;
     f->lu = job->in[0];
-    if (f->lu.rows <= LARGEST_UNBLOCKED)
+    if (f->lu.rows <= LARGEST_UNBLOCKED || !tfc_matrix_is_finite(f->lu))
         return factor_unblocked(job, f);
     TFC_TRY(tfc_new_integers(job, f->lu.rows, &f->pivots));
     job->lapack->getrf[job->is_complex](&f->lu.rows, &f->lu.rows, f->lu.data, &f->lu.stride, f->pivots, &info);
@@ -62,9 +62,12 @@ static TF_Code factor(tfc_matrix_job *job, factors *f) {
     return TF_OK;
 }
 
+/* As in TensorFlow, NaN spreads through its own matrix and spares the rest of the batch, unless it is the first pivot.
+ */
 static TF_Code factor_invertible(tfc_matrix_job *job, TF_Code (*method)(tfc_matrix_job *, factors *), factors *f) {
-    TFC_TRY(tfc_require_finite(job, job->in[0]));
     TFC_TRY(method(job, f));
+    if (isnan(cabs(tfc_matrix_get(f->lu, 0, 0))))
+        return tfc_invalid(job->k, "a matrix starts with NaN");
     return f->is_singular ? tfc_invalid(job->k, "a matrix is singular") : TF_OK;
 }
 

@@ -80,10 +80,15 @@ void tfc_mark_unsolved(const tfc_matrix_job *job) {
         make_outputs_nan(job);
 }
 
-bool tfc_spread_nan(const tfc_matrix_job *job, tfc_wide_matrix m) {
+bool tfc_matrix_is_finite(tfc_wide_matrix m) {
     bool is_finite = true;
     for (size_t i = 0, count = double_count(m); i < count; i++)
         is_finite &= isfinite(m.data[i]) != 0;
+    return is_finite;
+}
+
+bool tfc_spread_nan(const tfc_matrix_job *job, tfc_wide_matrix m) {
+    const bool is_finite = tfc_matrix_is_finite(m);
     if (!is_finite)
         make_outputs_nan(job);
     return !is_finite;

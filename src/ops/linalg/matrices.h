@@ -93,6 +93,7 @@ static inline void tfc_matrix_set(tfc_wide_matrix m, int row, int column, double
 void tfc_matrix_copy(tfc_wide_matrix to, tfc_wide_matrix from);
 void tfc_matrix_add_to_diagonal(tfc_wide_matrix m, double value);
 void tfc_matrix_clear_above_diagonal(tfc_wide_matrix m);
+bool tfc_matrix_is_finite(tfc_wide_matrix m);
 /* LAPACK may never return from a matrix that is not finite. If `m` is one, this makes the outputs NaN and is true. */
 bool tfc_spread_nan(const tfc_matrix_job *job, tfc_wide_matrix m);
 /* Or else it is an error. */

@@ -185,5 +185,5 @@ static TF_Code follow_grappler(tfc_rewrite *r, tfc_node *node) {
 }
 
 TF_Code tfc_apply_grappler_forms(tfc_rewrite *r) {
-    return tfc_rewrite_each(r, follow_grappler);
+    return r->runtime->without_grappler ? TF_OK : tfc_rewrite_each(r, follow_grappler);
 }

@@ -62,5 +62,5 @@ static TF_Code absorb_scale(tfc_rewrite *r, tfc_node *node) {
 }
 
 TF_Code tfc_fuse_softmax_scales(tfc_rewrite *r) {
-    return tfc_rewrite_each(r, absorb_scale);
+    return r->runtime->without_grappler ? TF_OK : tfc_rewrite_each(r, absorb_scale);
 }
