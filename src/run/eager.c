@@ -123,7 +123,8 @@ static TF_Code run_directly(const tfc_node *node, const tfc_eager_call *call, tf
         tfc_store_clear(&scope->resources);
     note_stored_tensors(node, call->inputs, outputs);
     TFC_TRY(code);
-    return node->op->flags & TFC_OP_CHANGES_INPUT ? change_input(call->inputs[0], outputs, status) : TF_OK;
+    const bool changes_input = node->op && (node->op->flags & TFC_OP_CHANGES_INPUT);
+    return changes_input ? change_input(call->inputs[0], outputs, status) : TF_OK;
 }
 
 static TF_Code check(const tfc_eager_call *call, tfc_region *region, tfc_conformed *out, TF_Status *status) {

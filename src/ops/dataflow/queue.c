@@ -55,13 +55,13 @@ tfc_offer *tfc_offer_new(void) {
 
 /* Space is reserved now for all that is in line, so that admitting cannot fail. */
 TF_Code tfc_queue_offer(tfc_queue *queue, tfc_offer *offer, TF_Status *status) {
-    if (offer->tuples.count == 0)
+    if (offer->left == 0)
         return TF_OK;
     if (!tfc_vector_reserve(&queue->tuples, queue->tuples.count + queue->offered * queue->width + offer->tuples.count))
         return tfc_out_of_memory(status);
     *(queue->first_offer ? &queue->last_offer->next : &queue->first_offer) = tfc_object_retain(offer);
     queue->last_offer = offer;
-    queue->offered += offer->tuples.count / queue->width;
+    queue->offered += offer->left;
     queue->deferred_offers += offer->is_deferred;
     offer->is_in_line = true;
     tfc_queue_admit(queue);
@@ -76,7 +76,7 @@ void tfc_queue_withdraw(tfc_queue *queue, tfc_offer *offer) {
     *(before ? &before->next : &queue->first_offer) = offer->next;
     if (queue->last_offer == offer)
         queue->last_offer = before;
-    queue->offered -= (offer->tuples.count - offer->admitted) / queue->width;
+    queue->offered -= offer->left;
     queue->deferred_offers -= offer->is_deferred;
     offer->is_in_line = false;
     tfc_object_release(offer);
@@ -94,7 +94,7 @@ void tfc_queue_admit(tfc_queue *queue) {
             sift_up(queue, queue->size);
         queue->size++;
         queue->offered--;
-        if (offer->admitted == offer->tuples.count)
+        if (--offer->left == 0)
             tfc_queue_withdraw(queue, offer);
     }
 }

@@ -17,6 +17,7 @@ typedef struct tfc_offer {
     struct tfc_offer *next;
     tfc_tensors tuples; /* Component after component. */
     size_t admitted;    /* How many of those tensors have gone into the queue. */
+    size_t left;        /* How many tuples have not. */
     bool is_in_line;
     bool is_deferred; /* Its op has returned. */
 } tfc_offer;

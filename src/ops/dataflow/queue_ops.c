@@ -96,6 +96,7 @@ static TF_Code enqueue(const tfc_call *k, tfc_queue *queue, const tfc_tensors *c
         TFC_TRY(tfc_will_hold(queue, item, k->status));
         TFC_TRY(tfc_tensor_keep(item, &offer->tuples.items[i], k->status));
     }
+    offer->left = count;
     offer->is_deferred = tfc_attr_bool(k->attrs, TFC_DEFERS_WAIT);
     TFC_TRY(tfc_queue_offer(queue, offer, k->status));
     if (offer->is_deferred)
@@ -107,7 +108,7 @@ static TF_Code enqueue(const tfc_call *k, tfc_queue *queue, const tfc_tensors *c
             tfc_queue_withdraw(queue, offer);
         return k->status->code;
     }
-    return offer->admitted == offer->tuples.count ? TF_OK : refuse_closed(k, queue);
+    return offer->left == 0 ? TF_OK : refuse_closed(k, queue);
 }
 
 static TF_Code enqueue_run(const tfc_call *k) {
