@@ -1,6 +1,8 @@
 /* Every scatter comes down to combining rows at checked numbers. */
 #include "compute/scatter.h"
 
+#include <math.h>
+
 #include "compute/arithmetic.h"
 #include "compute/gather.h"
 #include "compute/strided.h"
@@ -100,10 +102,31 @@ static TF_Code check_type(const tfc_call *k, const tfc_tensor *target, const tfc
     return tfc_invalid(k, "cannot scatter %s into %s", tfc_dtype_name(updates->dtype), tfc_dtype_name(target->dtype));
 }
 
+/* A NaN among the updates of an extreme changes nothing, so it becomes the infinity that always loses. */
+static TF_Code ignore_nans(const tfc_call *k, tfc_combiner combiner, const tfc_tensor **updates) {
+    const tfc_tensor *given = *updates;
+    if ((combiner != TFC_COMBINE_MIN && combiner != TFC_COMBINE_MAX) ||
+        !tfc_dtype_is(given->dtype, TFC_FLOATS | TFC_HALVES))
+        return TF_OK;
+    tfc_tensor *copy = NULL;
+    for (size_t i = 0; i < given->count; i++) {
+        if (!isnan(tfc_tensor_real(given, i)))
+            continue;
+        if (!copy) {
+            TFC_TRY(tfc_scratch_tensor(k, given->dtype, given->shape, &copy));
+            tfc_copy(copy->data, given->data, tfc_tensor_bytes(given));
+            *updates = copy;
+        }
+        tfc_tensor_set_real(copy, i, combiner == TFC_COMBINE_MIN ? INFINITY : -INFINITY);
+    }
+    return TF_OK;
+}
+
 TF_Code tfc_scatter(const tfc_call *k, tfc_combiner combiner, tfc_tensor *target, int indices_input) {
     const tfc_tensor *indices = k->in[indices_input], *updates = k->in[indices_input + 1];
     const tfc_shape shape = target->shape;
     TFC_TRY(check_type(k, target, updates));
+    TFC_TRY(ignore_nans(k, combiner, &updates));
     TFC_TRY(tfc_check_scatter(shape, indices->shape, updates->shape, k->status));
     const int64_t *rows = tfc_input_indices(k, indices_input);
     if (!rows)
@@ -116,6 +139,7 @@ TF_Code tfc_scatter_nd(const tfc_call *k, tfc_combiner combiner, tfc_tensor *tar
     const tfc_tensor *indices = k->in[indices_input], *updates = k->in[indices_input + 1];
     const tfc_shape shape = target->shape;
     TFC_TRY(check_type(k, target, updates));
+    TFC_TRY(ignore_nans(k, combiner, &updates));
     TFC_TRY(tfc_check_scatter_nd(shape, indices->shape, updates->shape, k->status));
     if (indices->count == 0 && updates->count == 0)
         return TF_OK;
