@@ -125,7 +125,7 @@ static bool graph_is_right(campaign *all, uint32_t seed) {
         test_shape shapes[IMAGE_INPUTS];
         random_graph_shapes(&graph, &c, one_in(&c, 2), shapes);
         const chooser data = {.seed = hash_mix(seed, (uint64_t)run)};
-        for (int i = 0; i < COUNT_OF(both); i++) {
+        for (int i = 0; i < 2; i++) {
             tensor_set_clear(&both[i]->fed_literals);
             if (run == 0 || run == reassigning_run)
                 assign_variables(both[i], run > 0);
