@@ -18,6 +18,7 @@ const tfc_isa ISA(tfc_isa) = {
     .normalization = &ISA(tfc_normalization),
     .transpose = ISA(tfc_transpose_words),
     .gemm = &ISA(tfc_gemm),
+    .products = (const tfc_gemm_kernels *const[]){&ISA(tfc_gemm), NULL},
     .window = &ISA(tfc_window),
     .winograd = &ISA(tfc_winograd),
     .typed = &ISA(tfc_typed),

@@ -18,7 +18,8 @@ typedef struct tfc_isa {
     const tfc_reduction_kernels *reduction;
     const tfc_normalization_kernels *normalization;
     tfc_transpose_kernel *transpose;
-    const tfc_gemm_kernels *gemm;
+    const tfc_gemm_kernels *gemm;            /* For floats. */
+    const tfc_gemm_kernels *const *products; /* Every kind, that one included: best first, and then NULL. */
     const tfc_window_kernels *window;
     const tfc_winograd_kernels *winograd;
     const tfc_typed_kernels *typed;

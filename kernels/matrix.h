@@ -7,9 +7,9 @@
 
 #include "kernels/sizes.h"
 
-/* Element (i, j) is data[i * row_stride + j * column_stride]. */
+/* Element (i, j) is i * row_stride + j * column_stride elements past `data`. */
 typedef struct tfc_matrix {
-    const float *data;
+    const void *data;
     size_t rows, columns;
     size_t row_stride, column_stride;
 } tfc_matrix;

@@ -155,6 +155,7 @@ VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row,
     const size_t channels = row->channels, step = row->pixel_stride, pixels = row->output_width - first;
     const size_t width = shape.width == ANY_WIDTH ? row->filter_width : shape.width;
     const size_t origin = (first * shape.stride - row->padding) * step;
+    const bool clamps = tfc_clamps(filter->steps.clamp);
     for (size_t next = row->begin; next < row->end; next += VF32_LANES) {
         /* A last partial vector moves back and computes some channels again. */
         const size_t channel = TFC_MIN(next, channels - VF32_LANES);
@@ -176,12 +177,16 @@ VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row,
                 add_filter_row(shape, sums, weights, inputs, origin, channels, step, present);
         }
         take_channel_steps(shape.pixels, sums, &filter->steps, channel, VF32_LANES);
-        const vf32 low = vf32_splat(filter->steps.clamp.low), high = vf32_splat(filter->steps.clamp.high);
+        if (clamps) {
+            VEC_UNROLL
+            for (size_t i = 0; i < shape.pixels; i++)
+                sums[i] = take_clamp(sums[i], filter->steps.clamp);
+        }
         size_t at = first * step + channel;
         VEC_UNROLL
         for (size_t i = 0; i < shape.pixels; i++) {
             if (!shape.at_edge || i < pixels)
-                vf32_store(y + at, vf32_clamp(sums[i], low, high));
+                vf32_store(y + at, sums[i]);
             at = vec_opaque(at + step);
         }
     }

@@ -129,7 +129,7 @@ static void filter(size_t row, const float *taps, size_t tap_stride, size_t coun
 
 VEC_INLINE void output_vector(const float *points, size_t stride, const tfc_winograd_tile *tile, size_t channel,
                               size_t lanes, size_t rows, size_t columns) {
-    vf32 half[TILE][PATCH], in[PATCH], out[TILE];
+    vf32 half[TILE][PATCH], in[PATCH], out[TILE], sums[TILE * TILE];
     size_t at = channel;
     VEC_UNROLL
     for (size_t i = 0; i < PATCH; i++) {
@@ -141,13 +141,15 @@ VEC_INLINE void output_vector(const float *points, size_t stride, const tfc_wino
         for (size_t j = 0; j < TILE; j++)
             half[j][i] = out[j];
     }
+    VEC_UNROLL
+    for (size_t j = 0; j < TILE; j++)
+        transform_output(half[j], sums + j * TILE);
+    take_channel_steps(TILE * TILE, sums, &tile->steps, channel, lanes);
     const vf32 low = vf32_splat(tile->steps.clamp.low), high = vf32_splat(tile->steps.clamp.high);
     for (size_t j = 0; j < columns; j++) {
-        transform_output(half[j], out);
-        take_channel_steps(TILE, out, &tile->steps, channel, lanes);
         at = j * tile->column_stride + channel;
         for (size_t i = 0; i < rows; i++, at += tile->row_stride) {
-            vf32 sum = out[i];
+            vf32 sum = sums[j * TILE + i];
             if (tile->addend)
                 sum = vf32_add(sum, vf32_load_upto(tile->addend + at, lanes));
             vf32_store_upto(tile->y + at, vf32_clamp(sum, low, high), lanes);
@@ -155,14 +157,13 @@ VEC_INLINE void output_vector(const float *points, size_t stride, const tfc_wino
     }
 }
 
-static void output(const float *points, size_t stride, const tfc_winograd_tile *where) {
-    const tfc_winograd_tile tile = *where;
+static void output(const float *points, size_t stride, const tfc_winograd_tile *restrict tile) {
     size_t channel = 0;
-    if (tile.rows == TILE && tile.columns == TILE)
-        for (; channel + VF32_LANES <= tile.channels; channel += VF32_LANES)
-            output_vector(points, stride, &tile, channel, VF32_LANES, TILE, TILE);
-    for (; channel < tile.channels; channel += VF32_LANES)
-        output_vector(points, stride, &tile, channel, tile.channels - channel, tile.rows, tile.columns);
+    if (tile->rows == TILE && tile->columns == TILE)
+        for (; channel + VF32_LANES <= tile->channels; channel += VF32_LANES)
+            output_vector(points, stride, tile, channel, VF32_LANES, TILE, TILE);
+    for (; channel < tile->channels; channel += VF32_LANES)
+        output_vector(points, stride, tile, channel, tile->channels - channel, tile->rows, tile->columns);
 }
 
 const tfc_winograd_kernels ISA(tfc_winograd) = {

@@ -1,4 +1,4 @@
-/* The gemm family's table, and the matrix-vector product. */
+/* The record of the float kernels, and the matrix-vector product. */
 #include "kernels/gemm/tile.h"
 
 enum { DOT_ROWS = 4, DOT_WAYS = 2, DOT_SLICE = TFC_GEMM_SLICE * DOT_WAYS * VF32_LANES };
@@ -41,19 +41,31 @@ VEC_INLINE void dot_block(size_t rows, const float *a, size_t a_stride, const fl
         y[i * y_stride] = totals[i];
 }
 
-static void dot_rows(const tfc_matrix *a, const float *x, float *y, size_t y_stride) {
+static void dot_rows(const tfc_matrix *a, const void *x, void *result, size_t y_stride) {
+    const float *rows = a->data;
+    float *y = result;
     size_t i = 0;
     for (; i + DOT_ROWS <= a->rows; i += DOT_ROWS)
-        dot_block(DOT_ROWS, a->data + i * a->row_stride, a->row_stride, x, a->columns, y + i * y_stride, y_stride);
+        dot_block(DOT_ROWS, rows + i * a->row_stride, a->row_stride, x, a->columns, y + i * y_stride, y_stride);
     for (; i < a->rows; i++)
-        dot_block(1, a->data + i * a->row_stride, a->row_stride, x, a->columns, y + i * y_stride, y_stride);
+        dot_block(1, rows + i * a->row_stride, a->row_stride, x, a->columns, y + i * y_stride, y_stride);
+}
+
+static size_t packed_bytes(size_t rows, size_t columns) {
+    return rows * tfc_round_up(columns, VF32_LANES) * sizeof(float);
 }
 
 const tfc_gemm_kernels ISA(tfc_gemm) = {
+    .a = {TFC_NUMBER_FLOAT, sizeof(float)},
+    .b = {TFC_NUMBER_FLOAT, sizeof(float)},
+    .c = {TFC_NUMBER_FLOAT, sizeof(float)},
+    .sums = {TFC_NUMBER_FLOAT, sizeof(float)},
     .lanes = VF32_LANES,
     .panel_width = PANEL_WIDTH,
+    .packed_bytes = packed_bytes,
     .tile_rows = TILE_ROWS,
     .narrow_columns = NARROW_COLUMNS,
+    .unpacked_depth = 16 * TFC_GEMM_SLICE, /* Its slices are thin, so more would lose accuracy. */
     .pack = ISA(tfc_gemm_pack),
     .unpack = ISA(tfc_gemm_unpack),
     .gather = ISA(tfc_gemm_gather),

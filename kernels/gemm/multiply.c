@@ -4,6 +4,9 @@
 enum {
     /* The rows in a slice of a B that lies unpacked and is large. Each is a stream for the hardware prefetcher. */
     STREAMED_DEPTH = 16,
+    /* One or two rows use each weight about once, and are faster the longer they can read B in the order that it lies.
+     */
+    THIN_SLICE = 4 * TFC_GEMM_SLICE,
     CACHED_FLOATS = 32768,
     UNROLL = 4,
     PREFETCHES = PANEL_VECTORS / 2, /* Per UNROLL rows of B. */
@@ -219,7 +222,7 @@ static bool is_narrow(const pass *p) {
 static void run_slice(pass *p, size_t b_row, bool last) {
     const tfc_gemm *g = p->product;
     const size_t total_rows = g->taps * g->depth;
-    const float *after = last ? NULL : g->b + (b_row + p->taps * p->depth) * panel_width(g->n);
+    const float *b = g->b, *after = last ? NULL : b + (b_row + p->taps * p->depth) * panel_width(g->n);
     p->accumulates = b_row > 0 || g->accumulates;
     p->has_vector_steps = last && (g->steps.bias || g->steps.mean || g->steps.scale);
     p->clamps = last && tfc_clamps(g->steps.clamp);
@@ -230,8 +233,8 @@ static void run_slice(pass *p, size_t b_row, bool last) {
             tiles = choose_tiling(g->m, width / VF32_LANES);
         p->columns = TFC_MIN(remaining, PANEL_WIDTH);
         p->b_stride = g->b_stride ? g->b_stride : width;
-        p->b = g->b + (g->b_stride ? column : column * total_rows) + b_row * p->b_stride;
-        p->c = g->c + column;
+        p->b = b + (g->b_stride ? column : column * total_rows) + b_row * p->b_stride;
+        p->c = (float *)g->c + column;
         p->addend = last && g->addend ? g->addend + column : NULL;
         p->steps = last ? tfc_steps_from(&g->steps, column) : TFC_NO_STEPS;
 
@@ -242,7 +245,7 @@ static void run_slice(pass *p, size_t b_row, bool last) {
 
         const float *next = after;
         if (remaining > PANEL_WIDTH)
-            next = g->b + (column + PANEL_WIDTH) * total_rows + b_row * panel_width(remaining - PANEL_WIDTH);
+            next = b + (column + PANEL_WIDTH) * total_rows + b_row * panel_width(remaining - PANEL_WIDTH);
         const bool prefetches = next && !g->b_stride;
         p->prefetch = (uintptr_t)(prefetches ? next : p->b);
         p->prefetch_step = prefetches ? tiles.prefetch_step : 0;
@@ -268,7 +271,7 @@ void ISA(tfc_gemm_multiply)(const tfc_gemm *g) {
         return;
     const size_t *tap_offsets = g->tap_offsets ? g->tap_offsets : single_tap;
     const size_t total_rows = g->taps * g->depth;
-    size_t limit = TFC_GEMM_SLICE;
+    size_t limit = g->m > 2 ? TFC_GEMM_SLICE : THIN_SLICE;
     if (g->b_stride && total_rows * g->n > CACHED_FLOATS) {
         if (g->m == 1 && g->n % VF32_LANES == 0) {
             ISA(tfc_gemm_stream)(g, tap_offsets);
@@ -293,7 +296,7 @@ void ISA(tfc_gemm_multiply)(const tfc_gemm *g) {
     for (size_t tap = 0; tap < g->taps; tap += taps) {
         for (size_t k = 0; k < g->depth; k += depth) {
             const size_t b_row = tap * g->depth + k;
-            p.a = g->a + k;
+            p.a = (const float *)g->a + k;
             p.tap_offsets = tap_offsets + tap;
             p.taps = TFC_MIN(taps, g->taps - tap);
             p.depth = TFC_MIN(depth, g->depth - k);

@@ -8,7 +8,7 @@ enum { PACK_ROWS = 16 };
  * m's row stride is 1. */
 VEC_INLINE void load_transposed(const tfc_matrix *m, size_t row, size_t column, vf32 square[VF32_LANES]) {
     const size_t rows = m->rows - row, columns = m->columns - column, stride = m->column_stride;
-    const float *corner = m->data + row + column * stride;
+    const float *corner = (const float *)m->data + row + column * stride;
     if (rows >= VF32_LANES && columns >= VF32_LANES) {
         VEC_UNROLL
         for (size_t j = 0; j < VF32_LANES; j++)
@@ -23,7 +23,7 @@ VEC_INLINE void load_transposed(const tfc_matrix *m, size_t row, size_t column, 
 
 /* Loads a row of m from `column` on, with zeros where it overhangs. */
 VEC_INLINE vf32 load_row(const tfc_matrix *m, size_t row, size_t column) {
-    const float *first = m->data + row * m->row_stride + column * m->column_stride;
+    const float *first = (const float *)m->data + row * m->row_stride + column * m->column_stride;
     if (m->column_stride == 1)
         return vf32_load_upto(first, m->columns - column);
     float lanes[VF32_LANES] = {0};
@@ -56,7 +56,7 @@ VEC_INLINE void pack_strip(const tfc_matrix *b, size_t begin, size_t end, size_t
 /* Packs rows [begin, end) of a whole panel whose rows are dense. */
 VEC_INLINE void pack_panel(const tfc_matrix *b, size_t begin, size_t end, size_t column, float *out) {
     for (size_t i = begin; i < end; i++) {
-        const float *row = b->data + i * b->row_stride + column;
+        const float *row = (const float *)b->data + i * b->row_stride + column;
         VEC_UNROLL
         for (size_t byte = 0; byte < PANEL_WIDTH * sizeof *row; byte += CACHE_LINE)
             vec_prefetch((uintptr_t)row + PACK_ROWS * b->row_stride * sizeof *row + byte);
@@ -66,7 +66,8 @@ VEC_INLINE void pack_panel(const tfc_matrix *b, size_t begin, size_t end, size_t
     }
 }
 
-void ISA(tfc_gemm_pack)(const tfc_matrix *b, float *packed, size_t first_row, size_t total_rows) {
+void ISA(tfc_gemm_pack)(const tfc_matrix *b, void *result, size_t first_row, size_t total_rows) {
+    float *packed = result;
     const tfc_matrix source = *b;
     const size_t step = is_column_major(&source) ? source.rows : PACK_ROWS;
     for (size_t begin = 0; begin < source.rows; begin += step) {
@@ -82,12 +83,12 @@ void ISA(tfc_gemm_pack)(const tfc_matrix *b, float *packed, size_t first_row, si
     }
 }
 
-void ISA(tfc_gemm_unpack)(const tfc_matrix *b, float *data, const float *packed, size_t first_row, size_t total_rows) {
+void ISA(tfc_gemm_unpack)(const tfc_matrix *b, void *data, const void *packed, size_t first_row, size_t total_rows) {
     for (size_t column = 0; column < b->columns; column += PANEL_WIDTH) {
         const size_t width = panel_width(b->columns - column), count = TFC_MIN(width, b->columns - column);
-        const float *from = packed + column * total_rows + first_row * width;
+        const float *from = (const float *)packed + column * total_rows + first_row * width;
         for (size_t i = 0; i < b->rows; i++, from += width) {
-            float *to = data + i * b->row_stride + column * b->column_stride;
+            float *to = (float *)data + i * b->row_stride + column * b->column_stride;
             VEC_NO_UNROLL
             for (size_t j = 0; j < count; j++)
                 memcpy(to + j * b->column_stride, from + j, sizeof *to);
@@ -95,7 +96,8 @@ void ISA(tfc_gemm_unpack)(const tfc_matrix *b, float *data, const float *packed,
     }
 }
 
-void ISA(tfc_gemm_gather)(const tfc_matrix *a, float *dense) {
+void ISA(tfc_gemm_gather)(const tfc_matrix *a, void *result) {
+    float *dense = result;
     const tfc_matrix source = *a;
     const size_t columns = source.columns;
     if (!is_column_major(&source)) {

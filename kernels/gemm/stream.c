@@ -21,11 +21,12 @@ VEC_INLINE void add_rows(size_t rows, size_t n, const float *a, const float *b, 
 
 void ISA(tfc_gemm_stream)(const tfc_gemm *g, const size_t *tap_offsets) {
     const size_t n = g->n, b_stride = g->b_stride, offset = c_offset(g, 0);
-    float *c = g->c + offset;
+    float *c = (float *)g->c + offset;
     if (!g->accumulates)
         memset(c, 0, n * sizeof *c);
     for (size_t tap = 0; tap < g->taps; tap++) {
-        const float *a = g->a + a_offset(g, 0) + tap_offsets[tap], *b = g->b + tap * g->depth * b_stride;
+        const float *a = (const float *)g->a + a_offset(g, 0) + tap_offsets[tap],
+                    *b = (const float *)g->b + tap * g->depth * b_stride;
         size_t k = 0;
         for (; k + STREAMS <= g->depth; k += STREAMS)
             add_rows(STREAMS, n, a + k, b + k * b_stride, b_stride, c);

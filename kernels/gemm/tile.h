@@ -1,4 +1,5 @@
-/* The register tile of the instruction set being compiled, and the parts of the gemm family that share it. */
+/* The register tile of the instruction set being compiled, and the parts of the gemm family that share it.
+ * They multiply floats, and their packed panels are row-major. */
 #pragma once
 
 #include "kernels/gemm/gemm.h"
@@ -23,7 +24,7 @@ static inline size_t panel_width(size_t remaining) {
     return TFC_MIN(PANEL_WIDTH, tfc_divide_up(remaining, VF32_LANES) * VF32_LANES);
 }
 
-void ISA(tfc_gemm_pack)(const tfc_matrix *b, float *packed, size_t first_row, size_t total_rows);
-void ISA(tfc_gemm_unpack)(const tfc_matrix *b, float *data, const float *packed, size_t first_row, size_t total_rows);
-void ISA(tfc_gemm_gather)(const tfc_matrix *a, float *dense);
+void ISA(tfc_gemm_pack)(const tfc_matrix *b, void *packed, size_t first_row, size_t total_rows);
+void ISA(tfc_gemm_unpack)(const tfc_matrix *b, void *data, const void *packed, size_t first_row, size_t total_rows);
+void ISA(tfc_gemm_gather)(const tfc_matrix *a, void *dense);
 void ISA(tfc_gemm_multiply)(const tfc_gemm *g);

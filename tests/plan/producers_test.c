@@ -122,6 +122,30 @@ static void absorbs_transposes(void **state) {
     check(attention, "x=f32[2,5,3,4] k=f32[1,6,3,4]", "y", "Transpose Transpose _Product Transpose");
 }
 
+/* The run with no rewrites packs them too, so the judge is the product with values that are no weight. */
+static void packs_weights_whose_axes_are_in_any_order(void **state) {
+    (void)state;
+    static const char *const cases[][3] = {
+        {"bsd,hdk->bshk", "f32[2,3,7]", "f32[5,7,19]"}, {"bsd,dhk->bhsk", "f32[2,17,7]", "f32[7,3,20]"},
+        {"bhk,khd->bd", "f32[3,4,5]", "f32[5,4,9]"},    {"bhk,hdk->bhd", "f32[3,4,5]", "f32[4,18,5]"},
+        {"bk,kkd->bd", "f32[3,5]", "f32[5,5,9]"},       {"bk,hkd->hdb", "f32[21,5]", "f32[2,5,9]"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char text[300], feeds[40];
+        snprintf(text, sizeof text,
+                 X "w = Const dtype=f32 value=%s; y = Einsum equation=\"%s\" (x w); one = Placeholder dtype=f32;"
+                   "v = Mul w one; z = Einsum equation=\"%s\" (x v)",
+                 cases[i][2], cases[i][0], cases[i][0]);
+        snprintf(feeds, sizeof feeds, "x=%s one=1.0", cases[i][1]);
+        test_graph *g = test_graph_new(text);
+        tensor_set results = test_graph_run(g, feeds, "y z");
+        expect_ok(g->status);
+        assert_true(tensors_match(results.tensors[0], results.tensors[1], COMPARE_CLOSE, stderr));
+        tensor_set_clear(&results);
+        test_graph_free(g);
+    }
+}
+
 static void absorbs_zero_padding(void **state) {
     (void)state;
 #define PADS " x [[0,0],[1,0],[2,3],[0,0]]"
@@ -218,6 +242,7 @@ int main(void) {
         cmocka_unit_test(takes_steps_in_any_order),
         cmocka_unit_test(keeps_what_is_not_an_epilogue),
         cmocka_unit_test(absorbs_transposes),
+        cmocka_unit_test(packs_weights_whose_axes_are_in_any_order),
         cmocka_unit_test(absorbs_zero_padding),
         cmocka_unit_test(recovers_dilation),
         cmocka_unit_test(chains_large_images),

@@ -265,7 +265,8 @@ static TF_Code multiply(const tfc_call *k, const tfc_contraction *plan, const vo
     if (fuses_epilogue(plan))
         TFC_TRY(tfc_bind_epilogue(k, &plan->epilogue, k->out[0]->count,
                                   (tfc_early_room){p.n, .copies = 1, .takes_addend = true}, &epilogue));
-    return tfc_multiply_floats(k, &p, &(tfc_float_extras){&epilogue, .is_packed = plan->packed != NULL});
+    return tfc_multiply_tiles(k, &p,
+                              &(tfc_product_extras){plan->kernels, &epilogue, .is_packed = plan->packed != NULL});
 }
 
 TF_Code tfc_contract(const tfc_call *k, const tfc_contraction *plan, const void *left, const void *right) {

@@ -1,7 +1,7 @@
 /* Sums of products of two tensors over any of their axes, carried out as a batch of matrix products. */
 #pragma once
 
-#include "compute/product/float_product.h"
+#include "compute/product/tiled_product.h"
 #include "compute/strided.h"
 
 enum { TFC_LEFT, TFC_RIGHT, TFC_RESULT, TFC_CONTRACTION_TENSORS };

@@ -38,28 +38,37 @@ static size_t offset_of(const tfc_nested_axes *axes, size_t index) {
     return offset;
 }
 
-static size_t matrix_floats(const tfc_weight_matrices *w) {
+static size_t matrix_length(const tfc_weight_matrices *w) {
     return tfc_packed_size(w->kernels, length_of(&w->rows), length_of(&w->columns));
+}
+
+/* The usual size is a single move. */
+static void copy_element(void *to, const void *from, size_t size) {
+    if (size == sizeof(float))
+        memcpy(to, from, sizeof(float));
+    else
+        memcpy(to, from, size);
 }
 
 /* For columns that no one stride walks. Each row of a panel goes through a dense copy. */
 static void transfer_scattered(const tfc_weight_matrices *w, tfc_transfer t) {
-    const size_t rows = length_of(&w->rows), columns = length_of(&w->columns);
+    const size_t rows = length_of(&w->rows), columns = length_of(&w->columns), size = t.element_size;
     for (size_t first = 0; first < columns; first += w->kernels->panel_width) {
         size_t offsets[TFC_GEMM_WIDEST_PANEL];
-        float values[TFC_GEMM_WIDEST_PANEL];
+        _Alignas(double) char values[TFC_GEMM_WIDEST_PANEL * sizeof(double)];
         const tfc_matrix dense = {values, 1, TFC_MIN(w->kernels->panel_width, columns - first), 0, 1};
         for (size_t j = 0; j < dense.columns; j++)
-            offsets[j] = offset_of(&w->columns, first + j);
+            offsets[j] = offset_of(&w->columns, first + j) * size;
         for (size_t row = 0; row < rows; row++) {
-            const tfc_transfer part = tfc_transfer_at(t, offset_of(&w->rows, row), first * rows);
+            const tfc_transfer part =
+                tfc_transfer_at(t, offset_of(&w->rows, row), tfc_packed_size(w->kernels, rows, first));
             if (t.unpacks) {
                 w->kernels->unpack(&dense, values, part.from, row, rows);
                 for (size_t j = 0; j < dense.columns; j++)
-                    memcpy(part.to + offsets[j], values + j, sizeof *values);
+                    copy_element((char *)part.to + offsets[j], values + j * size, size);
             } else {
                 for (size_t j = 0; j < dense.columns; j++)
-                    memcpy(values + j, part.from + offsets[j], sizeof *values);
+                    copy_element(values + j * size, (const char *)part.from + offsets[j], size);
                 w->kernels->pack(&dense, part.to, row, rows);
             }
         }
@@ -79,24 +88,30 @@ static void transfer_runs(const tfc_weight_matrices *w, tfc_transfer t) {
         tfc_transfer_matrix(w->kernels, tfc_transfer_at(t, offset_of(&w->rows, row), 0), run, row, rows);
 }
 
-static void transfer(const void *recipe, tfc_transfer t) {
-    tfc_weight_matrices w;
-    memcpy(&w, recipe, sizeof w);
-    for (size_t i = 0; i < length_of(&w.matrices); i++) {
-        const tfc_transfer part = tfc_transfer_at(t, offset_of(&w.matrices, i), i * matrix_floats(&w));
-        if (w.columns.count > 1)
-            transfer_scattered(&w, part);
+void tfc_transfer_matrices(const tfc_weight_matrices *layout, const void *from, void *to, bool unpacks) {
+    const tfc_transfer whole = {from, to, layout->kernels->b.size, unpacks};
+    for (size_t i = 0; i < length_of(&layout->matrices); i++) {
+        const tfc_transfer part = tfc_transfer_at(whole, offset_of(&layout->matrices, i), i * matrix_length(layout));
+        if (layout->columns.count > 1)
+            transfer_scattered(layout, part);
         else
-            transfer_runs(&w, part);
+            transfer_runs(layout, part);
     }
 }
 
+/* A recipe's copy need not be aligned. */
+static void transfer_by_recipe(const void *recipe, const void *from, void *to, bool unpacks) {
+    tfc_weight_matrices layout;
+    memcpy(&layout, recipe, sizeof layout);
+    tfc_transfer_matrices(&layout, from, to, unpacks);
+}
+
 static void pack(const void *recipe, const void *plain, void *packed) {
-    transfer(recipe, (tfc_transfer){plain, packed});
+    transfer_by_recipe(recipe, plain, packed, false);
 }
 
 static void unpack(const void *recipe, const void *packed, void *plain) {
-    transfer(recipe, (tfc_transfer){packed, plain, .unpacks = true});
+    transfer_by_recipe(recipe, packed, plain, true);
 }
 
 TF_Code tfc_pack_matrices(tfc_infer *c, int input, const tfc_weight_matrices *layout, const void **packed) {
@@ -105,9 +120,9 @@ TF_Code tfc_pack_matrices(tfc_infer *c, int input, const tfc_weight_matrices *la
     const bool is_whole = (int64_t)elements == tfc_shape_count(tfc_input_shape(c, input)); /* A diagonal is not. */
     const tfc_packing packing = {
         .recipe = {(const char *)layout, sizeof *layout},
-        .size = matrices * matrix_floats(layout) * sizeof(float),
+        .size = matrices * matrix_length(layout) * layout->kernels->b.size,
         .pack = pack,
-        .unpack = is_whole ? unpack : NULL,
+        .unpack = is_whole && layout->kernels->unpack ? unpack : NULL,
     };
     return tfc_pack_input(c, input, &packing, packed);
 }

@@ -6,14 +6,17 @@
 
 /* A copy from the plain form of a weight to its packed form, or back. One function can then describe both. */
 typedef struct tfc_transfer {
-    const float *from;
-    float *to;
+    const void *from;
+    void *to;
+    size_t element_size;
     bool unpacks;
 } tfc_transfer;
 
 /* The same copy for the parts of the two forms that start at these elements. */
 static inline tfc_transfer tfc_transfer_at(tfc_transfer t, size_t plain, size_t packed) {
-    return (tfc_transfer){t.from + (t.unpacks ? packed : plain), t.to + (t.unpacks ? plain : packed), t.unpacks};
+    t.from = (const char *)t.from + (t.unpacks ? packed : plain) * t.element_size;
+    t.to = (char *)t.to + (t.unpacks ? plain : packed) * t.element_size;
+    return t;
 }
 
 /* Copies a matrix, whose own data is ignored, as rows first_row onwards of a packed one of total_rows rows. */
@@ -36,6 +39,9 @@ typedef struct tfc_weight_matrices {
     const tfc_gemm_kernels *kernels;
     tfc_nested_axes matrices, rows, columns;
 } tfc_weight_matrices;
+
+/* Copies the matrices of a weight. */
+void tfc_transfer_matrices(const tfc_weight_matrices *layout, const void *from, void *to, bool unpacks);
 
 /* For an input that tfc_input_is_weight. */
 TFC_NODISCARD TF_Code tfc_pack_matrices(tfc_infer *c, int input, const tfc_weight_matrices *layout,

@@ -4,8 +4,9 @@
 #include <limits.h>
 
 #include "compute/product/blas.h"
-#include "compute/product/float_product.h"
 #include "compute/product/loops.h"
+#include "compute/product/tiled_product.h"
+#include "kernels/dispatch/cpu.h"
 
 /* In fewer multiplications than this, plain loops finish before OpenBLAS has packed its operands. */
 enum { LEAST_FOR_BLAS = 4096 };
@@ -77,13 +78,25 @@ static bool multiply_with_blas(const tfc_pool *pool, const tfc_product *p) {
     return true;
 }
 
-const tfc_gemm_kernels *tfc_product_kernels(const tfc_runtime *runtime, TF_DataType dtype) {
-    return dtype == TF_FLOAT && !runtime->float_blas ? runtime->isa->gemm : NULL;
+/* Whether the kernels take and give numbers of this type, and this CPU runs them. */
+static bool kernels_serve(const tfc_gemm_kernels *kernels, tfc_number_type type) {
+    return tfc_same_number_type(kernels->a, type) && tfc_same_number_type(kernels->b, type) &&
+           tfc_same_number_type(kernels->c, type) && (kernels->feature == 0 || tfc_x86_has(kernels->feature));
 }
 
-static bool suits_blas(const tfc_call *k, const tfc_product *p) {
+const tfc_gemm_kernels *tfc_product_kernels(const tfc_runtime *runtime, TF_DataType dtype) {
+    if (!tfc_dtype_is(dtype, TFC_FLOATS) || runtime->float_blas)
+        return NULL;
+    const tfc_number_type type = {TFC_NUMBER_FLOAT, tfc_dtype_size(dtype)};
+    const tfc_gemm_kernels *const *kernels = runtime->isa->products;
+    while (*kernels && !kernels_serve(*kernels, type))
+        kernels++;
+    return *kernels;
+}
+
+static bool suits_blas(const tfc_product *p) {
     if (p->dtype == TF_FLOAT)
-        return !tfc_product_kernels(k->runtime, p->dtype);
+        return true;
     return tfc_dtype_is(p->dtype, TFC_FLOATS | TFC_COMPLEXES) && p->m > 1 && p->n > 1 &&
            p->m * p->n * p->depth >= LEAST_FOR_BLAS;
 }
@@ -93,10 +106,13 @@ TF_Code tfc_multiply(const tfc_call *k, const tfc_product *product) {
         return tfc_unsupported_dtype(k, product->dtype);
     if (product->m == 0 || product->n == 0 || tfc_batch_count(product) == 0)
         return TF_OK;
-    if (suits_blas(k, product) && multiply_with_blas(k->pool, product))
+    const tfc_gemm_kernels *kernels = tfc_product_kernels(k->runtime, product->dtype);
+    if (!kernels && suits_blas(product) && multiply_with_blas(k->pool, product))
         return TF_OK;
-    if (product->dtype == TF_FLOAT)
-        return tfc_multiply_floats(k, product, &(tfc_float_extras){.epilogue = &tfc_no_epilogue});
+    if (!kernels && product->dtype == TF_FLOAT)
+        kernels = k->isa->gemm; /* OpenBLAS was asked for, but cannot take it. */
+    if (kernels)
+        return tfc_multiply_tiles(k, product, &(tfc_product_extras){kernels, &tfc_no_epilogue});
     tfc_multiply_in_loops(k, product);
     return TF_OK;
 }

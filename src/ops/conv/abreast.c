@@ -85,7 +85,7 @@ static void pack_wide(const tfc_conv *conv, const float *filter, float *packed) 
 static void transfer(const tfc_conv *conv, tfc_transfer t) {
     tfc_conv_direct.transfer(conv, t);
     if (!t.unpacks)
-        pack_wide(conv, t.from, t.to + tfc_conv_direct.packed_floats(conv));
+        pack_wide(conv, t.from, (float *)t.to + tfc_conv_direct.packed_floats(conv));
 }
 
 static tfc_early_room early_room(const tfc_conv *conv) {

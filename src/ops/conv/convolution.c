@@ -90,11 +90,11 @@ static void transfer_filter(const void *recipe, tfc_transfer t) {
 }
 
 static void pack(const void *recipe, const void *plain, void *packed) {
-    transfer_filter(recipe, (tfc_transfer){plain, packed});
+    transfer_filter(recipe, (tfc_transfer){plain, packed, sizeof(float)});
 }
 
 static void unpack(const void *recipe, const void *packed, void *plain) {
-    transfer_filter(recipe, (tfc_transfer){packed, plain, .unpacks = true});
+    transfer_filter(recipe, (tfc_transfer){packed, plain, sizeof(float), .unpacks = true});
 }
 
 static TF_Code pack_filter(tfc_infer *c, tfc_conv *conv) {
@@ -124,7 +124,7 @@ TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape in
     conv->epilogue = tfc_read_epilogue(c, filter_input + (conv->direction == TFC_TO_INPUT ? 2 : 1));
     const bool is_weight = tfc_input_is_weight(c, filter_input);
     conv->may_transform = c->runtime->optimize && is_weight;
-    if (tfc_product_kernels(c->runtime, c->out[0].dtype) && !has_empty_tensor(conv))
+    if (tfc_product_kernels(c->runtime, c->out[0].dtype) == conv->isa->gemm && !has_empty_tensor(conv))
         conv->method = choose_method(conv);
     return conv->method && is_weight ? pack_filter(c, conv) : TF_OK;
 }
@@ -150,7 +150,7 @@ static TF_Code run_method(const tfc_call *k, const tfc_conv *conv, const float *
         float *packed = tfc_scratch(k, conv->method->packed_floats(conv), sizeof(float));
         if (!packed)
             return TF_RESOURCE_EXHAUSTED;
-        conv->method->transfer(conv, (tfc_transfer){k->in[conv->filter_input]->data, packed});
+        conv->method->transfer(conv, (tfc_transfer){k->in[conv->filter_input]->data, packed, sizeof(float)});
         data.weights = packed;
     }
     return conv->method->run(k, conv, &data);

@@ -36,7 +36,7 @@ static void transfer(const tfc_conv *conv, tfc_transfer t) {
     const size_t channels = tfc_conv_outputs(conv), copies = copies_of(conv);
     for (size_t row = 0; row < tfc_window_taps(&conv->window) * copies; row++) {
         const tfc_transfer part = tfc_transfer_at(t, row / copies * channels, row * channels);
-        memcpy(part.to, part.from, channels * sizeof *part.to);
+        memcpy(part.to, part.from, channels * sizeof(float));
     }
 }
 

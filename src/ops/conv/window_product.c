@@ -6,8 +6,9 @@ enum {
     CANVAS_FLOATS = 1 << 17,      /* For each thread. */
     LEAST_BAND_PIXELS = 192,      /* Likewise. Fewer would not hide the fetching of the weights. */
     MOST_CANVAS_FLOATS = 1 << 21, /* Past this, even such a band is cut. */
-    COLUMN_AXIS = TFC_ROW_AXES - 1,
 };
+
+enum { BATCH_AXIS, DEPTH_AXIS, ROW_AXIS, COLUMN_AXIS };
 
 tfc_window_product tfc_conv_as_product(const tfc_conv *conv) {
     tfc_window_product p = {conv->window, conv->groups, conv->group_outputs};
@@ -101,19 +102,22 @@ static int64_t input_position(const band *b, int axis, size_t position) {
     return s->origin + (int64_t)(position / s->stretch_length * b->axes[axis].dilation + position % s->stretch_length);
 }
 
-/* The row of the input under a row of the canvas, or NULL for padding. */
-static const float *input_row(const band *b, size_t row) {
-    size_t offset = 0, stride = b->axes[COLUMN_AXIS].input * b->product->window.channels;
-    for (int i = COLUMN_AXIS - 1; i >= 0; i--) {
-        const size_t length = canvas_length(&b->spans[i]);
-        const int64_t position = input_position(b, i, row % length);
-        if (position < 0 || position >= (int64_t)b->axes[i].input)
-            return NULL;
-        offset += (size_t)position * stride;
-        stride *= b->axes[i].input;
-        row /= length;
-    }
-    return b->x + offset;
+/* The plane of the input under a plane of the canvas, or NULL for padding. A plane has rows and columns. */
+static const float *input_plane(const band *b, size_t plane) {
+    const size_t length = canvas_length(&b->spans[DEPTH_AXIS]), image = b->spans[BATCH_AXIS].first + plane / length;
+    const int64_t depth = input_position(b, DEPTH_AXIS, plane % length);
+    if (depth < 0 || depth >= (int64_t)b->axes[DEPTH_AXIS].input)
+        return NULL;
+    const size_t floats = b->axes[ROW_AXIS].input * b->axes[COLUMN_AXIS].input * b->product->window.channels;
+    return b->x + (image * b->axes[DEPTH_AXIS].input + (size_t)depth) * floats;
+}
+
+/* Likewise for a row of such a plane. */
+static const float *input_row(const band *b, const float *plane, size_t row) {
+    const int64_t position = input_position(b, ROW_AXIS, row);
+    if (!plane || position < 0 || position >= (int64_t)b->axes[ROW_AXIS].input)
+        return NULL;
+    return plane + (size_t)position * b->axes[COLUMN_AXIS].input * b->product->window.channels;
 }
 
 static void paint_rows(void *context, size_t begin, size_t end, int worker) {
@@ -122,8 +126,14 @@ static void paint_rows(void *context, size_t begin, size_t end, int worker) {
     const span *columns = &b->spans[COLUMN_AXIS];
     const size_t channels = b->product->window.channels, length = columns->stretch_length;
     float *to = b->canvas + begin * canvas_length(columns) * channels;
-    for (size_t row = begin; row < end; row++) {
-        const float *from = input_row(b, row);
+    const size_t rows = canvas_length(&b->spans[ROW_AXIS]);
+    const float *plane = input_plane(b, begin / rows);
+    for (size_t item = begin, row = begin % rows; item < end; item++, row++) {
+        if (row == rows) {
+            plane = input_plane(b, item / rows);
+            row = 0;
+        }
+        const float *from = input_row(b, plane, row);
         for (size_t i = 0; i < columns->stretches; i++, to += length * channels) {
             const int64_t start = input_position(b, COLUMN_AXIS, i * length), first = TFC_MAX(start, 0);
             const int64_t limit = TFC_MIN(start + (int64_t)length, (int64_t)b->axes[COLUMN_AXIS].input);
@@ -156,12 +166,12 @@ static size_t list_runs(const band *b, const size_t steps[TFC_ROW_AXES]) {
     for (size_t z = 0; z < w->axes[TFC_DEPTH].size; z++)
         for (size_t y = 0; y < w->axes[TFC_HEIGHT].size; y++)
             for (size_t x = 0; x < columns; x++)
-                b->tap_offsets[count++] = z * steps[1 + TFC_DEPTH] + y * steps[1 + TFC_HEIGHT] + x * steps[COLUMN_AXIS];
+                b->tap_offsets[count++] = z * steps[DEPTH_AXIS] + y * steps[ROW_AXIS] + x * steps[COLUMN_AXIS];
     return count;
 }
 
 /* `whole` and `extras` describe the product but for where its rows lie. */
-static TF_Code multiply_band(const tfc_call *k, band *b, tfc_product whole, tfc_float_extras extras) {
+static TF_Code multiply_band(const tfc_call *k, band *b, tfc_product whole, tfc_product_extras extras) {
     const bool is_in_place = is_inside(b);
     if (!is_in_place)
         paint(k, b);
@@ -182,7 +192,7 @@ static TF_Code multiply_band(const tfc_call *k, band *b, tfc_product whole, tfc_
     extras.taps = list_runs(b, steps);
     extras.tap_offsets = b->tap_offsets;
     extras.row_axes = rows;
-    return tfc_multiply_floats(k, &whole, &extras);
+    return tfc_multiply_tiles(k, &whole, &extras);
 }
 
 /* Moves on to the next band of at most `counts` outputs. False after the last. */
@@ -197,7 +207,7 @@ static bool next_band(band *b, const size_t counts[TFC_ROW_AXES]) {
 }
 
 static TF_Code multiply_bands(const tfc_call *k, const tfc_window_product *product, const tfc_product *whole,
-                              const tfc_float_extras *extras) {
+                              const tfc_product_extras *extras) {
     const tfc_window *w = &product->window;
     const tfc_window_axis batch = {w->batch, w->batch, .size = 1, .stride = 1, .dilation = 1};
     band b = {product, {batch, w->axes[TFC_DEPTH], w->axes[TFC_HEIGHT], w->axes[TFC_WIDTH]}, .x = whole->a.data};
@@ -249,7 +259,6 @@ TF_Code tfc_multiply_windows(const tfc_call *k, const tfc_window_product *produc
         .batch_rank = 1,
         .batch = &groups,
     };
-    const tfc_float_extras extras = {data->epilogue, data->position, .is_packed = true};
-    return is_pointwise(product) ? tfc_multiply_floats(k, &whole, &extras)
-                                 : multiply_bands(k, product, &whole, &extras);
+    const tfc_product_extras extras = {k->isa->gemm, data->epilogue, data->position, .is_packed = true};
+    return is_pointwise(product) ? tfc_multiply_tiles(k, &whole, &extras) : multiply_bands(k, product, &whole, &extras);
 }

@@ -1,7 +1,7 @@
 /* A matrix product in which each row of A is a window on an image, which is read where it lies. */
 #pragma once
 
-#include "compute/product/float_product.h"
+#include "compute/product/tiled_product.h"
 #include "ops/conv/convolution.h"
 
 typedef struct tfc_window_product {

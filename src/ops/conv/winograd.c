@@ -1,7 +1,8 @@
 /* 3x3 convolutions by Winograd's method, as matrix products on a block of tiles at a time.
  *
  * A transformed filter is four times as large, and would be slower to fetch than it is to make. So it is made afresh
- * for each block, in slices that stay in the cache, while the products fetch the next slice of the original. */
+ * for each block, in slices that stay in the cache, while the products fetch the next slice of the original. Only
+ * a small filter, which stays in the cache even when transformed, is transformed once and for all. */
 #include "ops/conv/winograd_tiles.h"
 
 enum {
@@ -11,6 +12,7 @@ enum {
     LINE_FLOATS = 16,
     BLOCK_FLOATS = 150000, /* Of a block's transformed inputs and sums, which should stay in L2. */
     SLICE_FLOATS = 8192,   /* Of one point of a slice of the filter. */
+    KEPT_FLOATS = 80000,   /* Of a transformed filter that is kept. */
     LEAST_BLOCK_TILES = 16,
     MOST_BLOCK_TILES = 48,
 };
@@ -21,6 +23,7 @@ typedef struct job {
     size_t tiles;
     size_t depth;                                   /* The input channels, in whole vectors. */
     size_t input_stride, filter_stride, sum_stride; /* From one point to the next. */
+    const float *kept;                              /* The transformed filter, or NULL. */
     float *workspace;
 } job;
 
@@ -42,13 +45,33 @@ static bool suits(const tfc_conv *conv) {
     return tfc_winograd_pays(conv, tfc_tile_count(&conv->window), POINTS * 5 / 4, POINTS * 4);
 }
 
-/* After the findings, the filter lies as the direct method has it. */
-static size_t packed_floats(const tfc_conv *conv) {
-    return tfc_findings_floats(conv) + tfc_conv_direct.packed_floats(conv);
+/* Of the transformed filter, or 0 if it is not kept. Each panel has a matrix for each point. */
+static size_t kept_floats(const tfc_conv *conv) {
+    const size_t floats = tfc_conv_direct.packed_floats(conv) / TAPS * POINTS;
+    return floats <= KEPT_FLOATS ? floats : 0;
 }
 
-static void transfer(const tfc_conv *conv, tfc_transfer t) {
-    tfc_conv_direct.transfer(conv, tfc_transfer_findings(conv, t));
+/* After the findings, the filter lies as the direct method has it. Then comes the transformed one. */
+static size_t packed_floats(const tfc_conv *conv) {
+    return tfc_findings_floats(conv) + tfc_conv_direct.packed_floats(conv) + kept_floats(conv);
+}
+
+static void transform_filter(const tfc_conv *conv, const float *taps, float *points) {
+    const tfc_gemm_kernels *kernels = conv->isa->gemm;
+    for (size_t column = 0; column < conv->group_outputs; column += kernels->panel_width) {
+        const size_t floats =
+            tfc_packed_size(kernels, conv->group_inputs, TFC_MIN(kernels->panel_width, conv->group_outputs - column));
+        for (size_t row = 0; row < PATCH; row++, points += PATCH * floats)
+            conv->isa->winograd->filter(row, taps, floats, floats, points, floats);
+        taps += TAPS * floats;
+    }
+}
+
+static void transfer(const tfc_conv *conv, tfc_transfer whole) {
+    const tfc_transfer t = tfc_transfer_findings(conv, whole);
+    tfc_conv_direct.transfer(conv, t);
+    if (!t.unpacks && kept_floats(conv) > 0)
+        transform_filter(conv, t.to, (float *)t.to + tfc_conv_direct.packed_floats(conv));
 }
 
 static tfc_tile_channels panel_of(const job *j, const block *b) {
@@ -95,6 +118,38 @@ static void multiply_slice(const job *j, const block *b, size_t first, size_t co
     }
 }
 
+/* Makes all the sums from a filter that was kept. */
+static void multiply_kept(const job *j, const block *b) {
+    const size_t inputs = j->tiled.conv->group_inputs, floats = inputs * b->width;
+    tfc_gemm g = {
+        .m = b->count,
+        .n = b->width,
+        .depth = inputs,
+        .taps = 1,
+        .a_stride = j->depth,
+        .c_stride = b->width,
+        .steps = TFC_NO_STEPS,
+        .upcoming_floats = floats,
+    };
+    for (size_t point = 0; point < POINTS; point++) {
+        g.a = b->inputs + point * j->input_stride;
+        g.b = j->kept + b->column * POINTS * inputs + point * floats;
+        g.c = b->sums + point * j->sum_stride;
+        g.upcoming = (uintptr_t)g.b + floats * sizeof(float);
+        j->tiled.conv->isa->gemm->multiply(&g);
+    }
+}
+
+static void multiply_panel(const job *j, const block *b) {
+    if (j->kept) {
+        multiply_kept(j, b);
+        return;
+    }
+    const size_t inputs = j->tiled.conv->group_inputs, slice = SLICE_FLOATS / b->width;
+    for (size_t first = 0; first < inputs; first += slice)
+        multiply_slice(j, b, first, TFC_MIN(slice, inputs - first));
+}
+
 static void transform_outputs(const job *j, const block *b) {
     tfc_corner at = b->corner;
     const tfc_tile_channels panel = panel_of(j, b);
@@ -114,7 +169,7 @@ static size_t worker_floats(const job *j) {
 static void convolve_items(void *context, size_t begin, size_t end, int worker) {
     const job *j = context;
     const tfc_gemm_kernels *kernels = j->tiled.conv->isa->gemm;
-    const size_t inputs = j->tiled.conv->group_inputs, outputs = j->tiled.conv->group_outputs;
+    const size_t outputs = j->tiled.conv->group_outputs;
     const size_t panels = tfc_divide_up(outputs, kernels->panel_width);
     block b = {.inputs = j->workspace + (size_t)worker * worker_floats(j)};
     b.sums = b.inputs + POINTS * j->input_stride;
@@ -130,9 +185,7 @@ static void convolve_items(void *context, size_t begin, size_t end, int worker) 
             b.column = panel * kernels->panel_width;
             b.columns = TFC_MIN(kernels->panel_width, outputs - b.column);
             b.width = tfc_packed_size(kernels, 1, b.columns);
-            const size_t slice = SLICE_FLOATS / b.width;
-            for (size_t first = 0; first < inputs; first += slice)
-                multiply_slice(j, &b, first, TFC_MIN(slice, inputs - first));
+            multiply_panel(j, &b);
             transform_outputs(j, &b);
         }
     }
@@ -158,6 +211,8 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
     TFC_TRY(tfc_start_tiles(k, conv, data, &j.tiled));
     if (!j.tiled.findings->is_suitable)
         return tfc_conv_direct.run(k, conv, &j.tiled.data);
+    if (kept_floats(conv) > 0)
+        j.kept = j.tiled.data.weights + tfc_conv_direct.packed_floats(conv);
     divide_work(&j, threads);
     j.workspace = tfc_scratch(k, threads, worker_floats(&j) * sizeof(float));
     if (!j.workspace)

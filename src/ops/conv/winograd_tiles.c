@@ -45,7 +45,7 @@ size_t tfc_findings_floats(const tfc_conv *conv) {
 
 tfc_transfer tfc_transfer_findings(const tfc_conv *conv, tfc_transfer t) {
     if (!t.unpacks)
-        conv->isa->winograd->examine(t.from, conv->group_inputs, conv->group_outputs, (tfc_winograd_findings *)t.to);
+        conv->isa->winograd->examine(t.from, conv->group_inputs, conv->group_outputs, t.to);
     return tfc_transfer_at(t, 0, tfc_findings_floats(conv));
 }
 

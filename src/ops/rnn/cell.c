@@ -1,8 +1,8 @@
 /* The shapes and matrix products of fused recurrent cells. */
 #include "ops/rnn/cell.h"
 
-#include "compute/product/float_product.h"
 #include "compute/product/packed_weights.h"
+#include "compute/product/tiled_product.h"
 
 static TF_Code merge_states(tfc_infer *c, int input, bool timed, int64_t *width, tfc_cell_dims *dims) {
     tfc_shape shape;
@@ -74,7 +74,8 @@ TF_Code tfc_compute_gates(const tfc_call *k, const tfc_gate_layer *layer, const 
                            layer->width};
     tfc_epilogue epilogue = {.channels = layer->width,
                              .early = {.bias = k->in[layer->bias]->data, .clamp = TFC_NO_CLAMP}};
-    return tfc_multiply_floats(k, &product, &(tfc_float_extras){&epilogue, .is_packed = layer->packed != NULL});
+    return tfc_multiply_tiles(k, &product,
+                              &(tfc_product_extras){k->isa->gemm, &epilogue, .is_packed = layer->packed != NULL});
 }
 
 /* result += d_gates * transpose(`count` rows of the weights from `first` on) */

@@ -1,37 +1,38 @@
-/* Shares a float product among threads, and cuts each share into blocks that stay in cache. */
-#include "compute/product/float_product.h"
+/* Shares a product among threads, and cuts each share into blocks that stay in cache. */
+#include "compute/product/tiled_product.h"
 
 enum {
     SHARES_PER_THREAD = 4,
     MAX_BLOCK_ROWS = 256,
-    MIN_BLOCK_TILES = 8,   /* Fewer would not hide the fetching of B. */
-    L1_FLOATS = 8192,      /* What the rows of a block may take when B is cheap to read again. */
-    L2_FLOATS = 98304,     /* What they may take otherwise. */
-    CHEAP_FLOATS = 65536,  /* Such a B. */
-    WIDE_FLOATS = 1 << 20, /* Of B, packed at a time when A is too large to be read again cheaply. */
-    IN_PLACE_TILES = 2,    /* For this few rows, packing B costs more than it saves. */
+    MIN_BLOCK_TILES = 8,     /* Fewer would not hide the fetching of B. */
+    L1_ELEMENTS = 8192,      /* What the rows of a block may take when B is cheap to read again. */
+    L2_ELEMENTS = 98304,     /* What they may take otherwise. */
+    CHEAP_ELEMENTS = 65536,  /* Such a B. */
+    WIDE_ELEMENTS = 1 << 20, /* Of B, packed at a time when A is too large to be read again cheaply. */
+    IN_PLACE_TILES = 2,      /* For this few rows, packing B costs more than it saves. */
 };
 
 typedef enum split { BY_MATRICES, BY_ROWS, BY_COLUMNS } split;
 
 typedef struct job {
     const tfc_isa *isa;
+    const tfc_gemm_kernels *kernels;
     const tfc_product *p;
-    const tfc_float_extras *extras;
+    const tfc_product_extras *extras;
     split split;
     size_t unit, units; /* The rows or columns in an item of work, and the items in a matrix. */
     size_t block_rows;
     bool reads_in_place, gathers_a;
     size_t packed_columns; /* How many columns of B a worker packs at a time. */
-    size_t b_floats, worker_floats;
-    float *workspace; /* For each worker, a block of B and then one of A. */
+    size_t b_bytes, worker_bytes;
+    char *workspace; /* For each worker, a block of B and then one of A. */
 } job;
 
 /* A part of one matrix of C. */
 typedef struct share {
     tfc_product_axis at;
     size_t row, rows, column, columns;
-    float *workspace;
+    char *workspace;
 } share;
 
 static void locate_rows(const tfc_product_axis *axes, size_t first, size_t count, size_t *a_rows, size_t *c_rows) {
@@ -51,24 +52,42 @@ static void finish_block(const job *j, const tfc_gemm *g) {
     const tfc_epilogue *epilogue = j->extras->epilogue;
     if (epilogue->late_count == 0)
         return;
-    const size_t position = j->extras->position + (size_t)(g->c - (float *)j->p->c);
+    float *c = g->c;
+    const size_t position = j->extras->position + (size_t)(c - (float *)j->p->c);
     const size_t span = g->c_rows ? g->c_rows[g->m - 1] - g->c_rows[0] : (g->m - 1) * g->c_stride;
     const size_t rows_at_once = span == (g->m - 1) * g->n ? g->m : 1;
     for (size_t i = 0; i < g->m; i += rows_at_once) {
         const size_t offset = g->c_rows ? g->c_rows[i] : i * g->c_stride;
-        tfc_take_late_steps(j->isa, epilogue, g->c + offset, position + offset, rows_at_once * g->n);
+        tfc_take_late_steps(j->isa, epilogue, c + offset, position + offset, rows_at_once * g->n);
     }
 }
 
-static tfc_matrix part_of(const tfc_factor *x, size_t offset, size_t row, size_t rows, size_t column, size_t columns) {
-    const float *corner = (const float *)x->data + offset + row * x->row_stride + column * x->column_stride;
-    return (tfc_matrix){corner, rows, columns, x->row_stride, x->column_stride};
+static const void *element_at(const void *data, tfc_number_type type, size_t index) {
+    return (const char *)data + index * type.size;
+}
+
+static void *result_at(const job *j, size_t index) {
+    return (char *)j->p->c + index * j->kernels->c.size;
+}
+
+/* Some rows of one matrix of A. */
+static tfc_matrix rows_of_a(const job *j, const share *s, size_t first, size_t count) {
+    const tfc_factor *a = &j->p->a;
+    return (tfc_matrix){element_at(a->data, j->kernels->a, s->at.a + first * a->row_stride), count, j->p->depth,
+                        a->row_stride, a->column_stride};
+}
+
+/* A share's columns of a B that is not packed. */
+static tfc_matrix columns_of_b(const job *j, const share *s) {
+    const tfc_factor *b = &j->p->b;
+    return (tfc_matrix){element_at(b->data, j->kernels->b, s->at.b + s->column * b->column_stride), j->p->depth,
+                        s->columns, b->row_stride, b->column_stride};
 }
 
 /* `b` is the share's columns of B, as tfc_gemm takes them. */
-static void multiply_blocks(const job *j, const share *s, const float *b, size_t b_stride) {
+static void multiply_blocks(const job *j, const share *s, const void *b, size_t b_stride) {
     const tfc_product *p = j->p;
-    const tfc_float_extras *x = j->extras;
+    const tfc_product_extras *x = j->extras;
     const tfc_epilogue *epilogue = x->epilogue;
     size_t a_rows[MAX_BLOCK_ROWS], c_rows[MAX_BLOCK_ROWS];
     tfc_gemm g = {
@@ -76,14 +95,14 @@ static void multiply_blocks(const job *j, const share *s, const float *b, size_t
         .depth = x->taps > 1 ? p->depth / x->taps : p->depth,
         .taps = x->tap_offsets ? x->taps : 1,
         .tap_offsets = x->tap_offsets,
-        .a = (const float *)p->a.data + s->at.a,
+        .a = element_at(p->a.data, j->kernels->a, s->at.a),
         .a_stride = j->gathers_a ? p->depth : p->a.row_stride,
         .a_rows = x->row_axes ? a_rows : NULL,
         .b = b,
         .b_stride = b_stride,
         .c_stride = p->c_stride,
         .c_rows = x->row_axes ? c_rows : NULL,
-        .c_is_cold = p->m * p->n > L2_FLOATS,
+        .c_is_cold = p->m * p->n > L2_ELEMENTS,
         .accumulates = p->accumulates,
         .steps = tfc_steps_from(&epilogue->early, s->column + (s->at.c ? s->at.c % epilogue->channels : 0)),
     };
@@ -94,36 +113,36 @@ static void multiply_blocks(const job *j, const share *s, const float *b, size_t
         if (x->row_axes) {
             locate_rows(x->row_axes, row, g.m, a_rows, c_rows);
         } else {
-            const tfc_matrix a = part_of(&p->a, s->at.a, row, g.m, 0, p->depth);
+            const tfc_matrix a = rows_of_a(j, s, row, g.m);
             if (j->gathers_a)
-                j->isa->gemm->gather(&a, s->workspace + j->b_floats);
-            g.a = j->gathers_a ? s->workspace + j->b_floats : a.data;
+                j->kernels->gather(&a, s->workspace + j->b_bytes);
+            g.a = j->gathers_a ? s->workspace + j->b_bytes : a.data;
             c_offset += row * p->c_stride;
         }
-        g.c = (float *)p->c + c_offset;
+        g.c = result_at(j, c_offset);
         g.addend = epilogue->addend ? epilogue->addend + x->position + c_offset : NULL;
-        j->isa->gemm->multiply(&g);
+        j->kernels->multiply(&g);
         finish_block(j, &g);
     }
 }
 
 static void multiply_share(const job *j, share s) {
     const tfc_product *p = j->p;
-    const float *b = (const float *)p->b.data + s.at.b;
     if (j->extras->is_packed) {
-        multiply_blocks(j, &s, b + s.column * p->depth, 0);
+        const char *b = element_at(p->b.data, j->kernels->b, s.at.b);
+        multiply_blocks(j, &s, s.column > 0 ? b + j->kernels->packed_bytes(p->depth, s.column) : b, 0);
         return;
     }
     const size_t end = s.column + s.columns;
     if (j->reads_in_place) {
-        s.columns -= s.columns % j->isa->gemm->lanes;
-        multiply_blocks(j, &s, b + s.column, p->b.row_stride);
+        s.columns -= s.columns % j->kernels->lanes;
+        multiply_blocks(j, &s, columns_of_b(j, &s).data, p->b.row_stride);
         s.column += s.columns;
     }
     for (; s.column < end; s.column += s.columns) {
         s.columns = TFC_MIN(j->packed_columns, end - s.column);
-        const tfc_matrix block = part_of(&p->b, s.at.b, 0, p->depth, s.column, s.columns);
-        j->isa->gemm->pack(&block, s.workspace, 0, p->depth);
+        const tfc_matrix block = columns_of_b(j, &s);
+        j->kernels->pack(&block, s.workspace, 0, p->depth);
         multiply_blocks(j, &s, s.workspace, 0);
     }
 }
@@ -131,22 +150,23 @@ static void multiply_share(const job *j, share s) {
 /* For a share whose elements are dot products of contiguous vectors, and which is too narrow for tiles. */
 static void dot_share(const job *j, const share *s) {
     const tfc_product *p = j->p;
-    const tfc_matrix a = part_of(&p->a, s->at.a, s->row, s->rows, 0, p->depth);
-    const tfc_factor transposed = {p->b.data, p->b.column_stride, 1};
-    const tfc_matrix b = part_of(&transposed, s->at.b, s->column, s->columns, 0, p->depth);
-    float *c = (float *)p->c + s->at.c + s->row * p->c_stride + s->column;
+    const tfc_matrix a = rows_of_a(j, s, s->row, s->rows);
+    const tfc_matrix b = {columns_of_b(j, s).data, s->columns, p->depth, p->b.column_stride, 1}; /* Transposed. */
+    const size_t corner = s->at.c + s->row * p->c_stride + s->column;
     if (a.rows < b.rows)
         for (size_t i = 0; i < a.rows; i++)
-            j->isa->gemm->dot_rows(&b, a.data + i * a.row_stride, c + i * p->c_stride, 1);
+            j->kernels->dot_rows(&b, element_at(a.data, j->kernels->a, i * a.row_stride),
+                                 result_at(j, corner + i * p->c_stride), 1);
     else
         for (size_t i = 0; i < b.rows; i++)
-            j->isa->gemm->dot_rows(&a, b.data + i * b.row_stride, c + i, p->c_stride);
-    finish_block(j, &(tfc_gemm){.m = s->rows, .n = s->columns, .c = c, .c_stride = p->c_stride});
+            j->kernels->dot_rows(&a, element_at(b.data, j->kernels->b, i * b.row_stride), result_at(j, corner + i),
+                                 p->c_stride);
+    finish_block(j, &(tfc_gemm){.m = s->rows, .n = s->columns, .c = result_at(j, corner), .c_stride = p->c_stride});
 }
 
-static bool is_dot_products(const tfc_product *p, const tfc_float_extras *x) {
-    return !x->is_packed && (p->m <= 2 || p->n <= 2) && p->a.column_stride == 1 && p->b.row_stride == 1 &&
-           !p->accumulates && !tfc_has_early_steps(x->epilogue);
+static bool is_dot_products(const tfc_product *p, const tfc_product_extras *x) {
+    return !x->is_packed && x->kernels->dot_rows && (p->m <= 2 || p->n <= 2) && p->a.column_stride == 1 &&
+           p->b.row_stride == 1 && !p->accumulates && !tfc_has_early_steps(x->epilogue);
 }
 
 static void multiply_items(void *context, size_t begin, size_t end, int worker) {
@@ -155,7 +175,7 @@ static void multiply_items(void *context, size_t begin, size_t end, int worker) 
     for (size_t item = begin; item < end;) {
         const size_t first = item % j->units, count = TFC_MIN(j->units - first, end - item);
         share s = {tfc_product_offsets(p->batch_rank, p->batch, item / j->units), .rows = p->m, .columns = p->n};
-        s.workspace = j->workspace ? j->workspace + (size_t)worker * j->worker_floats : NULL;
+        s.workspace = j->workspace ? j->workspace + (size_t)worker * j->worker_bytes : NULL;
         if (j->split == BY_ROWS) {
             s.row = first * j->unit;
             s.rows = TFC_MIN(count * j->unit, p->m - s.row);
@@ -174,13 +194,13 @@ static void multiply_items(void *context, size_t begin, size_t end, int worker) 
 /* Split by rows, each thread reads all of B. Split by columns, it reads all of A, and the next op will want rows of C.
  */
 static void choose_split(job *j, size_t threads, size_t matrices) {
-    const tfc_gemm_kernels *kernels = j->isa->gemm;
-    const size_t m = j->p->m, n = j->p->n, b_floats = j->p->depth * n;
+    const tfc_gemm_kernels *kernels = j->kernels;
+    const size_t m = j->p->m, n = j->p->n, b_elements = j->p->depth * n;
     j->units = 1;
     if (threads == 1 || matrices >= SHARES_PER_THREAD * threads)
         return;
     const size_t panels = tfc_divide_up(n, kernels->panel_width), tiles = tfc_divide_up(m, kernels->tile_rows);
-    const bool b_costs_more = b_floats * (j->extras->is_packed ? 1 : 4) > m * (j->p->depth + n);
+    const bool b_costs_more = b_elements * (j->extras->is_packed ? 1 : 4) > m * (j->p->depth + n);
     const bool panels_share_evenly = panels % threads == 0 || panels >= SHARES_PER_THREAD * threads;
     if ((b_costs_more && panels_share_evenly) || panels > tiles) {
         j->split = BY_COLUMNS;
@@ -189,7 +209,7 @@ static void choose_split(job *j, size_t threads, size_t matrices) {
         return;
     }
     const size_t least_tiles =
-        j->extras->is_packed && b_floats <= CHEAP_FLOATS ? MIN_BLOCK_TILES / 2 : 2 * MIN_BLOCK_TILES;
+        j->extras->is_packed && b_elements <= CHEAP_ELEMENTS ? MIN_BLOCK_TILES / 2 : 2 * MIN_BLOCK_TILES;
     const size_t shares = threads * TFC_MIN(SHARES_PER_THREAD, TFC_MAX(1, tiles / (threads * least_tiles)));
     j->split = BY_ROWS;
     j->unit = tfc_divide_up(m, shares);
@@ -200,42 +220,45 @@ static size_t choose_block_rows(const tfc_gemm_kernels *kernels, const tfc_produ
     const size_t least = MIN_BLOCK_TILES * kernels->tile_rows;
     if (p->m <= least)
         return least;
-    const size_t budget = p->depth * p->n <= CHEAP_FLOATS ? L1_FLOATS : L2_FLOATS;
+    const size_t budget = p->depth * p->n <= CHEAP_ELEMENTS ? L1_ELEMENTS : L2_ELEMENTS;
     const size_t rows = TFC_MIN(budget / (TFC_MIN(p->depth, TFC_GEMM_SLICE) + p->n), MAX_BLOCK_ROWS * 3 / 4);
     return TFC_MAX(least, rows - rows % least);
 }
 
 static void plan_workspace(job *j) {
-    const tfc_gemm_kernels *kernels = j->isa->gemm;
+    const tfc_gemm_kernels *kernels = j->kernels;
     const tfc_product *p = j->p;
     if (is_dot_products(p, j->extras))
         return;
     if (!j->extras->is_packed) {
         j->reads_in_place = p->m <= IN_PLACE_TILES * kernels->tile_rows && p->b.column_stride == 1 &&
-                            p->b.row_stride != 0 && p->depth <= TFC_GEMM_UNPACKED_DEPTH;
-        const size_t budget = p->m * p->depth > L2_FLOATS ? WIDE_FLOATS : CHEAP_FLOATS;
+                            p->b.row_stride != 0 && p->depth <= kernels->unpacked_depth;
+        const size_t budget = p->m * p->depth > L2_ELEMENTS ? WIDE_ELEMENTS : CHEAP_ELEMENTS;
         const size_t panels = budget / (p->depth * kernels->panel_width + 1) + 1;
         j->packed_columns = j->reads_in_place ? p->n % kernels->lanes : TFC_MIN(p->n, panels * kernels->panel_width);
-        j->b_floats = tfc_packed_size(kernels, p->depth, j->packed_columns);
+        j->b_bytes = kernels->packed_bytes(p->depth, j->packed_columns);
     }
     j->gathers_a = p->a.column_stride != 1 && p->depth > 1;
     if (!j->extras->is_packed || j->gathers_a) {
-        const size_t a_floats = j->gathers_a ? TFC_MIN(p->m, 2 * j->block_rows) * p->depth : 0;
-        j->worker_floats = tfc_round_up(j->b_floats + a_floats + 1, TFC_ALIGNMENT / sizeof(float));
+        const size_t a_bytes = j->gathers_a ? TFC_MIN(p->m, 2 * j->block_rows) * p->depth * kernels->a.size : 0;
+        j->worker_bytes = tfc_round_up(j->b_bytes + a_bytes + 1, TFC_ALIGNMENT);
     }
 }
 
-TF_Code tfc_multiply_floats(const tfc_call *k, const tfc_product *product, const tfc_float_extras *extras) {
+TF_Code tfc_multiply_tiles(const tfc_call *k, const tfc_product *product, const tfc_product_extras *extras) {
     const size_t threads = (size_t)tfc_pool_width(k->pool), matrices = tfc_batch_count(product);
-    job j = {k->isa, product, extras, .block_rows = choose_block_rows(k->isa->gemm, product)};
+    job j = {k->isa, extras->kernels, product, extras, .block_rows = choose_block_rows(extras->kernels, product)};
     choose_split(&j, threads, matrices);
     plan_workspace(&j);
     tfc_region memory = {0};
-    if (j.worker_floats && !(j.workspace = tfc_region_buffer(&memory, j.worker_floats, threads * sizeof(float))))
+    if (j.worker_bytes && !(j.workspace = tfc_region_buffer(&memory, j.worker_bytes, threads)))
         return tfc_out_of_memory(k->status);
     /* Two vectors are multiplied in a cycle, and loading B takes as long as a few rows do. */
-    const size_t cycles = (product->m + 3) * product->n * (product->depth + 4) / (2 * k->isa->gemm->lanes * j.units);
-    tfc_parallel_for(k->pool, matrices * j.units, cycles, multiply_items, &j);
+    const size_t work = (product->m + 3) * product->n * (product->depth + 4);
+    if (threads == 1)
+        multiply_items(&j, 0, matrices, 0);
+    else
+        tfc_parallel_for(k->pool, matrices * j.units, work / (2 * j.kernels->lanes * j.units), multiply_items, &j);
     if (j.workspace)
         tfc_region_free(&memory);
     return TF_OK;
