@@ -27,8 +27,8 @@ tfc_optional_library(GIF PACKAGE libgif-dev LOSES "GIF images" SOURCES image/gif
     PROBE "#include <gif_lib.h>\nint probe = sizeof &DGifSavedExtensionToGCB")
 tfc_optional_library(WEBP PACKAGE libwebp-dev LOSES "WebP images" SOURCES image/webp.c
     PROBE "#include <webp/demux.h>\nint probe = sizeof &WebPAnimDecoderGetNext")
-tfc_optional_library(ICU PACKAGE libicu-dev LOSES "Unicode case mapping, scripts and encodings other than UTF-8"
-    SOURCES string/icu.c PROBE "#include <unicode/ucasemap.h>\nint probe = sizeof &ucasemap_open")
+tfc_optional_library(ICU PACKAGE libicu-dev LOSES "Unicode case mapping, normal forms, scripts and encodings other than UTF-8"
+    SOURCES string/icu.c text/icu.c PROBE "#include <unicode/ucasemap.h>\nint probe = sizeof &ucasemap_open")
 tfc_optional_library(ZLIB PACKAGE zlib1g-dev LOSES DecodeCompressed SOURCES parse/compressed.c
     PROBE "#include <zlib.h>\nint probe = sizeof &inflate")
 

@@ -35,7 +35,7 @@ class Library:
     """Runs string ops eagerly."""
 
     def __init__(self, path: str) -> None:
-        self.library = ctypes.CDLL(path)
+        self.library = ctypes.CDLL(path, os.RTLD_DEEPBIND)  # The process may hold the other library too.
         self.status = self.new("TF_NewStatus")
         self.context = self.new("TFE_NewContext", self.new("TFE_NewContextOptions"), self.status)
 
@@ -44,17 +44,28 @@ class Library:
         callee.restype = ctypes.c_void_p
         return ctypes.c_void_p(callee(*arguments))
 
-    def elements(self, tensor: ctypes.c_void_p, count: int) -> list[ctypes.c_void_p]:
+    def elements(self, tensor: ctypes.c_void_p) -> list[ctypes.c_void_p]:
         start = self.new("TF_TensorData", tensor).value or 0
-        return [ctypes.c_void_p(start + i * TSTRING_SIZE) for i in range(count)]
+        return [ctypes.c_void_p(start + i * TSTRING_SIZE) for i in range(self.library.TF_TensorElementCount(tensor))]
 
-    def add_input(self, op: ctypes.c_void_p, value: bytes | list[bytes]) -> None:
+    def string_tensor(self, value: bytes | list[bytes]) -> ctypes.c_void_p:
+        """It only points to the bytes."""
         texts, rank = (value, 1) if isinstance(value, list) else ([value], 0)
         size = ctypes.c_size_t(len(texts) * TSTRING_SIZE)
         tensor = self.new("TF_AllocateTensor", TF_STRING, ctypes.byref(ctypes.c_int64(len(texts))), rank, size)
-        for element, text in zip(self.elements(tensor, len(texts)), texts, strict=True):
+        for element, text in zip(self.elements(tensor), texts, strict=True):
             self.library.TF_StringInit(element)
             self.library.TF_StringAssignView(element, text, ctypes.c_size_t(len(text)))
+        return tensor
+
+    def strings(self, tensor: ctypes.c_void_p) -> list[bytes]:
+        return [
+            ctypes.string_at(self.new("TF_StringGetDataPointer", element), self.library.TF_StringGetSize(element))
+            for element in self.elements(tensor)
+        ]
+
+    def add_input(self, op: ctypes.c_void_p, value: bytes | list[bytes]) -> None:
+        tensor = self.string_tensor(value)
         handle = self.new("TFE_NewTensorHandle", tensor, self.status)
         self.library.TFE_OpAddInput(op, handle, self.status)
         self.library.TFE_DeleteTensorHandle(handle)
@@ -72,10 +83,7 @@ class Library:
             return int(code)
         tensor = self.new("TFE_TensorHandleResolve", handle, self.status)
         if self.library.TF_TensorType(tensor) == TF_STRING:
-            result = [
-                ctypes.string_at(self.new("TF_StringGetDataPointer", element), self.library.TF_StringGetSize(element))
-                for element in self.elements(tensor, len(texts))
-            ]
+            result = self.strings(tensor)
         else:
             result = [b"%d" % flag for flag in ctypes.string_at(self.new("TF_TensorData", tensor), len(texts))]
         self.library.TF_DeleteTensor(tensor)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Regenerates the Unicode tables of the regular expressions, from the character database of an ICU library.
+"""Regenerates the Unicode tables of patterns and tokenisers, from the character database of an ICU library.
 
-They are those of the version that TensorFlow's RE2 has, which is the one in ICU 72 and 73.
+Patterns have the version of TensorFlow's RE2, which is that of ICU 72 and 73. TensorFlow Text has an older one.
 """
 
 import argparse
@@ -14,8 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-OUTPUT = Path(__file__).resolve().parent.parent / "src/compute/regex/unicode_tables.inc"
+SOURCES = Path(__file__).resolve().parent.parent / "src"
 UNICODE_VERSION = (15, 0)
+TEXT_UNICODE_VERSION = (12, 1)
 CODE_POINTS = range(0x110000)
 # From ICU's enumerations UProperty and UPropertyNameChoice.
 GENERAL_CATEGORY, SCRIPT = 0x1005, 0x100A
@@ -35,6 +36,11 @@ class Icu:
         function.restype = result
         return function
 
+    def version(self, function: str, *arguments: int) -> tuple[int, int]:
+        version = (ctypes.c_uint8 * 4)()
+        self.function(function, None)(*arguments, version)
+        return version[0], version[1]
+
 
 @dataclass
 class Run:
@@ -43,16 +49,19 @@ class Run:
     delta: int = 0
 
 
+def extend(runs: list[Run], code_point: int) -> None:
+    if runs and runs[-1].last == code_point - 1:
+        runs[-1].last = code_point
+    else:
+        runs.append(Run(code_point, code_point))
+
+
 def ranges_by_name(icu: Icu, unicode_property: int, name_choice: int) -> dict[str, list[Run]]:
     value_of = icu.function("u_getIntPropertyValue")
     name_of = icu.function("u_getPropertyValueName", ctypes.c_char_p)
     ranges: dict[int, list[Run]] = defaultdict(list)
     for code_point in CODE_POINTS:
-        runs = ranges[value_of(code_point, unicode_property)]
-        if runs and runs[-1].last == code_point - 1:
-            runs[-1].last = code_point
-        else:
-            runs.append(Run(code_point, code_point))
+        extend(ranges[value_of(code_point, unicode_property)], code_point)
     named = {name_of(unicode_property, value, name_choice).decode(): runs for value, runs in ranges.items()}
     return {name: named[name] for name in sorted(named.keys() - UNNAMED)}
 
@@ -99,28 +108,43 @@ def array(declaration: str, items: Iterable[object]) -> str:
     return f"static const {declaration} = {{\n{body}\n}};\n"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", type=Path, help="the path of libicuuc.so")
-    icu = Icu(parser.parse_args().library)
-    version = (ctypes.c_uint8 * 4)()
-    icu.function("u_getUnicodeVersion", None)(version)
-    if tuple(version[:2]) != UNICODE_VERSION:
-        sys.exit(f"this ICU has Unicode {version[0]}.{version[1]}; ICU 72 or 73 is needed")
+def write(path: str, comment: str, parts: list[str]) -> None:
+    heading = f"/* {comment}. Written by scripts/{Path(__file__).name}. */\n// clang-format off\n"
+    (SOURCES / path).write_text(heading + "\n".join(parts) + "// clang-format on\n")
 
-    categories = ranges_by_name(icu, GENERAL_CATEGORY, SHORT_NAME)
+
+def write_classes(icu: Icu, categories: dict[str, list[Run]]) -> None:
     groups = {name: encode(runs) for name, runs in (categories | ranges_by_name(icu, SCRIPT, LONG_NAME)).items()}
     names = textwrap.wrap(" ".join(groups), 112)
     parts = [
-        f"/* Unicode {version[0]}.{version[1]}, as character_class.c describes. Written by scripts/{Path(__file__).name}. */",
-        "// clang-format off",
         f"enum {{ CATEGORY_COUNT = {len(categories)} }};\n",
         "static const char group_names[] =\n" + "\n".join(f'    "{line} "' for line in names) + ";\n",
         array("uint16_t group_sizes[]", map(len, groups.values())),
         array("uint8_t group_ranges[]", (byte for encoded in groups.values() for byte in encoded)),
         array("case_run case_runs[]", (f"{{{r.first},{r.last - r.first + 1},{r.delta}}}" for r in case_runs(icu))),
     ]
-    OUTPUT.write_text("\n".join(parts) + "// clang-format on\n")
+    write("compute/regex/unicode_tables.inc", "Unicode 15.0, as character_class.c describes", parts)
+
+
+def write_punctuation(icu: Icu, categories: dict[str, list[Run]]) -> None:
+    marks = [c for name, runs in categories.items() if name[0] == "P" for r in runs for c in range(r.first, r.last + 1)]
+    runs: list[Run] = []
+    for mark in sorted(marks):
+        if icu.version("u_charAge", mark) <= TEXT_UNICODE_VERSION:
+            extend(runs, mark)
+    table = array("tfc_code_range punctuation[]", (f"{{{run.first:#x},{run.last:#x}}}" for run in runs))
+    write("ops/text/punctuation.inc", "The punctuation of Unicode 12.1", [table])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("library", type=Path, help="the path of libicuuc.so")
+    icu = Icu(parser.parse_args().library)
+    if icu.version("u_getUnicodeVersion") != UNICODE_VERSION:
+        sys.exit(f"ICU 72 or 73 is needed, not {icu.release}")
+    categories = ranges_by_name(icu, GENERAL_CATEGORY, SHORT_NAME)
+    write_classes(icu, categories)
+    write_punctuation(icu, categories)
 
 
 if __name__ == "__main__":

@@ -19,12 +19,13 @@ add_custom_command(
     VERBATIM)
 
 set(signatures ${CMAKE_CURRENT_SOURCE_DIR}/ir/signatures.txt)
+set(text_signatures ${CMAKE_CURRENT_SOURCE_DIR}/ir/text_signatures.txt)
 set(phrases ${CMAKE_CURRENT_SOURCE_DIR}/ir/signature_phrases.txt)
 add_custom_command(
     OUTPUT signature_lines.c
-    COMMAND ${CMAKE_COMMAND} -DSIGNATURES=${signatures} -DPHRASES=${phrases} -DSELECTION=${selection}
-            -DOUTPUT=signature_lines.c -P ${PROJECT_SOURCE_DIR}/cmake/EmbedSignatures.cmake
-    DEPENDS ${selection} ${signatures} ${phrases} ${PROJECT_SOURCE_DIR}/cmake/EmbedSignatures.cmake
+    COMMAND ${CMAKE_COMMAND} -DSIGNATURES=${signatures} -DTEXT_SIGNATURES=${text_signatures} -DPHRASES=${phrases}
+            -DSELECTION=${selection} -DOUTPUT=signature_lines.c -P ${PROJECT_SOURCE_DIR}/cmake/EmbedSignatures.cmake
+    DEPENDS ${selection} ${signatures} ${text_signatures} ${phrases} ${PROJECT_SOURCE_DIR}/cmake/EmbedSignatures.cmake
     VERBATIM)
 
 # Everything but the export list, so that unit tests can reach inside.

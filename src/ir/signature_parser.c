@@ -88,7 +88,7 @@ static size_t count_items(const parser *p, char separator, char close) {
 static const char *parse_name(parser *p) {
     skip_spaces(p);
     const char *start = p->at;
-    while (is_word_char(*p->at))
+    while (is_word_char(*p->at) || (*p->at == '>' && is_word_char(p->at[1]))) /* As in TFText>RoundRobinTrim. */
         p->at++;
     const char *name = tfc_region_copy(p->region, start, (size_t)(p->at - start));
     if (!name || !*name)

@@ -11,8 +11,8 @@ static const char *next_line(const char *within) {
     return strchr(within, '\n') + 1;
 }
 
-static const char *find_line(const char *name) {
-    const char *low = tfc_signature_lines, *high = low + tfc_signature_lines_size;
+static const char *find_within(const char *name, const char *lines, size_t size) {
+    const char *low = lines, *high = lines + size;
     while (low < high) {
         const char *line = low + (high - low) / 2;
         while (line > low && line[-1] != '\n')
@@ -27,6 +27,11 @@ static const char *find_line(const char *name) {
             low = next_line(line);
     }
     return NULL;
+}
+
+static const char *find_line(const char *name) {
+    const char *line = find_within(name, tfc_signature_lines, tfc_signature_lines_size);
+    return line ? line : find_within(name, tfc_text_signature_lines, tfc_text_signature_lines_size);
 }
 
 static void expand_line(const char *line, tfc_text *text) {

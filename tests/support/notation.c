@@ -111,7 +111,8 @@ static void parse_tensor(parser *p, term *t) {
 }
 
 static void parse_word(parser *p, term *t) {
-    t->size = strcspn(p->at, BLANKS ",;=\"<>[](){}");
+    const size_t prefix = strncmp(p->at, "TFText>", 7) == 0 ? 7 : 0; /* It is part of some ops' names. */
+    t->size = prefix + strcspn(p->at + prefix, BLANKS ",;=\"<>[](){}");
     if (!t->size)
         expected(p, "a value");
     t->text = must_format("%.*s", (int)t->size, p->at);

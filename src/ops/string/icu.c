@@ -1,12 +1,14 @@
-/* ICU's file and functions carry its version. These functions are the same in all, so any version serves. */
+/* Case mapping, decoders and scripts, through ICU's C functions. */
 #include "ops/string/icu.h"
 
-#define U_DISABLE_RENAMING 1
+// clang-format off
+#include "compute/icu_library.h"
+// clang-format on
+
 #include <unicode/ucasemap.h>
 #include <unicode/ucnv.h>
 #include <unicode/uscript.h>
 
-#include "base/os/dynamic_library.h"
 #include "base/utf8.h"
 
 // clang-format off
@@ -18,12 +20,7 @@
 
 static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
 
-static tfc_dynamic_library library = {"libicuuc.so." U_ICU_VERSION_SHORT,
-                                      "libicu" U_ICU_VERSION_SHORT,
-                                      (const char *const[]){FUNCTIONS(TFC_FUNCTION_NAME) NULL},
-                                      &lib,
-                                      .oldest_version = 50,
-                                      .newest_version = 99};
+static tfc_dynamic_library library = TFC_ICU_LIBRARY(FUNCTIONS, &lib);
 
 /* No mapping, nor the replacement of a malformed byte, makes UTF-8 more than this many times as long. */
 enum { MAX_GROWTH = 3 };

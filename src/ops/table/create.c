@@ -2,34 +2,6 @@
 #include "compute/resources.h"
 #include "ops/table/table.h"
 
-static void finish(tfc_object *object) {
-    tfc_table *table = (tfc_table *)object;
-    tfc_entries_clear(&table->entries);
-    tfc_tensor_release(table->empty_key);
-    tfc_tensor_release(table->deleted_key);
-    tfc_resource_finish(object);
-}
-
-const tfc_object_class tfc_table_class = {"lookup table", sizeof(tfc_table), finish};
-
-static TF_Code check_dtypes(const tfc_call *k, const tfc_table *table, TF_DataType key, TF_DataType value) {
-    TF_DataType held_key = table->entries.keys.dtype, held_value = table->entries.values.dtype;
-    if ((key && key != held_key) || (value && value != held_value))
-        return tfc_invalid(k, "table '%s' maps %s to %s, not %s to %s", table->resource.name, tfc_dtype_name(held_key),
-                           tfc_dtype_name(held_value), tfc_dtype_name(key ? key : held_key),
-                           tfc_dtype_name(value ? value : held_value));
-    return TF_OK;
-}
-
-TF_Code tfc_input_table(const tfc_call *k, TF_DataType key_dtype, TF_DataType value_dtype, tfc_table **table) {
-    TFC_TRY(tfc_input_resource(k, 0, &tfc_table_class, table));
-    if (!atomic_load(&(*table)->is_filled))
-        TFC_TRY(tfc_lock_resource(k, &(*table)->resource));
-    if (!(*table)->kind)
-        return tfc_fail(k->status, TF_NOT_FOUND, "table '%s' has not been made", (*table)->resource.name);
-    return check_dtypes(k, *table, key_dtype, value_dtype);
-}
-
 typedef struct maker {
     tfc_table_kind kind;
     bool is_anonymous;
@@ -91,7 +63,8 @@ static TF_Code create_run(const tfc_call *k) {
     TF_DataType key_dtype = tfc_attr_type(k->attrs, "key_dtype"), value_dtype = tfc_attr_type(k->attrs, "value_dtype");
     tfc_table *table;
     TFC_TRY(output_table(k, key_dtype, value_dtype, &table));
-    return table->kind ? check_dtypes(k, table, key_dtype, value_dtype) : start(k, table, key_dtype, value_dtype);
+    return table->kind ? tfc_check_table_dtypes(k, table, key_dtype, value_dtype)
+                       : start(k, table, key_dtype, value_dtype);
 }
 
 #define NAMED_TABLE(kind, more_flags)                                                                                  \

@@ -33,7 +33,7 @@ TF_Code tfc_fill_table(const tfc_call *k, tfc_table *table, const tfc_tensor *ke
 }
 
 TF_Code tfc_input_fixed_table(const tfc_call *k, TF_DataType key_dtype, TF_DataType value_dtype, tfc_table **table) {
-    TFC_TRY(tfc_input_table(k, key_dtype, value_dtype, table));
+    TFC_TRY(tfc_input_table(k, 0, key_dtype, value_dtype, table));
     if ((*table)->kind != TFC_FIXED_TABLE)
         return tfc_invalid(k, "table '%s' is mutable, and takes no initializer", (*table)->resource.name);
     return TF_OK;

@@ -41,7 +41,7 @@ static TF_Code find_run(const tfc_call *k) {
     tfc_table *table;
     size_t count;
     tfc_shape shape;
-    TFC_TRY(tfc_input_table(k, keys->dtype, defaults->dtype, &table));
+    TFC_TRY(tfc_input_table(k, 0, keys->dtype, defaults->dtype, &table));
     TFC_TRY(check_keys(k, table, &count, &shape));
     bool is_one_default = tfc_shape_equal(defaults->shape, table->value_shape);
     if (!is_one_default && !tfc_shape_equal(defaults->shape, shape))
@@ -69,7 +69,7 @@ const tfc_op tfc_op_LookupTableFindV2 = {.flags = READS, .shape = find_shape, .r
 
 static TF_Code size_run(const tfc_call *k) {
     tfc_table *table;
-    TFC_TRY(tfc_input_table(k, TFC_NO_DTYPE, TFC_NO_DTYPE, &table));
+    TFC_TRY(tfc_input_table(k, 0, TFC_NO_DTYPE, TFC_NO_DTYPE, &table));
     tfc_tensor_set_int(k->out[0], 0, (int64_t)table->entries.count);
     return TF_OK;
 }
@@ -85,7 +85,7 @@ static TF_Code output_column(const tfc_call *k, int output, const tfc_column *co
 
 static TF_Code export_run(const tfc_call *k) {
     tfc_table *table;
-    TFC_TRY(tfc_input_table(k, k->out_facts[0].dtype, k->out_facts[1].dtype, &table));
+    TFC_TRY(tfc_input_table(k, 0, k->out_facts[0].dtype, k->out_facts[1].dtype, &table));
     TFC_TRY(require_filled(k, table, TF_ABORTED));
     if (table->kind == TFC_DENSE_TABLE)
         return tfc_dense_table_export(k, table);
@@ -128,7 +128,7 @@ static TF_Code put_pairs(const tfc_call *k, tfc_table *table, size_t count) {
 static TF_Code insert_run(const tfc_call *k) {
     tfc_table *table;
     size_t count;
-    TFC_TRY(tfc_input_table(k, k->in[1]->dtype, k->in[2]->dtype, &table));
+    TFC_TRY(tfc_input_table(k, 0, k->in[1]->dtype, k->in[2]->dtype, &table));
     TFC_TRY(check_pairs(k, table, &count));
     TFC_TRY(require_mutable(k, table));
     if (table->kind == TFC_DENSE_TABLE)
@@ -143,7 +143,7 @@ static TF_Code remove_run(const tfc_call *k) {
     tfc_table *table;
     size_t count;
     tfc_shape shape;
-    TFC_TRY(tfc_input_table(k, k->in[1]->dtype, TFC_NO_DTYPE, &table));
+    TFC_TRY(tfc_input_table(k, 0, k->in[1]->dtype, TFC_NO_DTYPE, &table));
     TFC_TRY(check_keys(k, table, &count, &shape));
     TFC_TRY(require_mutable(k, table));
     for (size_t i = 0; i < count; i++) {
@@ -159,7 +159,7 @@ const tfc_op tfc_op_LookupTableRemoveV2 = {.run = remove_run};
 static TF_Code import_run(const tfc_call *k) {
     tfc_table *table;
     size_t count;
-    TFC_TRY(tfc_input_table(k, k->in[1]->dtype, k->in[2]->dtype, &table));
+    TFC_TRY(tfc_input_table(k, 0, k->in[1]->dtype, k->in[2]->dtype, &table));
     if (table->kind == TFC_DENSE_TABLE)
         return tfc_dense_table_import(k, table);
     TFC_TRY(check_pairs(k, table, &count));
