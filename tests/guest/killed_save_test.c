@@ -21,6 +21,7 @@ static void count_change(void) {
         _exit(KILLED);
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library uses reserved names
 int rename(const char *from, const char *to) {
     count_change();
     if (has_unsynced_rename) /* After a loss of power, this one might be there without that one. */
@@ -47,6 +48,7 @@ int fsync(int descriptor) {
         has_unsynced_rename = false;
     return 0;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 static test_graph *g;
 
