@@ -6,6 +6,7 @@ set(tfc_vectorized_sources
     compute/arithmetic.c
     compute/copy_loops.c
     compute/product/loops.c
+    compute/product/sparse_product.c
     compute/random/fill.c
     compute/random/philox.c
     compute/reduce_loops.c
@@ -27,7 +28,6 @@ set(tfc_vectorized_sources
     ops/reduce/mean.c
     ops/signal/fft.c
     ops/signal/mfcc.c
-    ops/sparse/matmul_loops.c
     tensor/convert_loops.c)
 
 # Every run, or every eager op, passes through these.

@@ -6,7 +6,7 @@
 #include "compute/sparse.h"
 #include "compute/splits.h"
 #include "compute/strided.h"
-#include "ops/sparse/matmul_loops.h"
+#include "compute/product/sparse_product.h"
 
 static TF_Code set_product_shape(tfc_infer *c, tfc_shape a, bool flips_a, tfc_shape b, bool flips_b) {
     if (!tfc_shape_compatible(TFC_SHAPE(tfc_shape_dim(a, !flips_a)), TFC_SHAPE(tfc_shape_dim(b, flips_b))))
@@ -40,8 +40,7 @@ static TF_Code adjoint_of(const tfc_call *k, const tfc_tensor *tensor, const voi
 
 static TF_Code sparse_dense_run(const tfc_call *k) {
     tfc_tensor *c = k->out[0];
-    tfc_task task = tfc_sparse_product_task(c->dtype);
-    if (!task)
+    if (!tfc_has_sparse_product(c->dtype))
         return tfc_unsupported_dtype(k, c->dtype);
     if (c->count == 0)
         return TF_OK;
@@ -63,7 +62,7 @@ static TF_Code sparse_dense_run(const tfc_call *k) {
     if (tfc_attr_bool(k->attrs, "adjoint_b"))
         TFC_TRY(adjoint_of(k, k->in[3], &p.b));
     tfc_clear_elements(c->dtype, c->data, c->count);
-    tfc_parallel_for(k->pool, rows, (a.count / rows + 1) * (p.width / 4 + 1), task, &p);
+    tfc_add_sparse_product(k, c->dtype, &p);
     return TF_OK;
 }
 

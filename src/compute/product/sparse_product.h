@@ -12,5 +12,6 @@ typedef struct tfc_sparse_product {
     size_t width; /* Of B and C. */
 } tfc_sparse_product;
 
-/* A task over the rows of C that adds the product to them, or NULL for a type that has none. */
-tfc_task tfc_sparse_product_task(TF_DataType dtype);
+bool tfc_has_sparse_product(TF_DataType dtype);
+/* Adds the product to C, which is not empty. */
+void tfc_add_sparse_product(const tfc_call *k, TF_DataType dtype, tfc_sparse_product *product);
