@@ -13,6 +13,7 @@ typedef struct node_state {
 
 typedef struct walk {
     tfc_builder *b;
+    bool is_symbolic;
     size_t node_count;  /* Before any was added. */
     node_state *states; /* By id. */
     tfc_node **queue;
@@ -111,11 +112,36 @@ static TF_Code refuse_loop(const walk *w) {
     return tfc_fail(w->b->status, TF_UNIMPLEMENTED, "gradients do not flow through loops");
 }
 
+static bool is_call(const tfc_node *node) {
+    return tfc_node_is(node, "PartitionedCall") || tfc_node_is(node, "StatefulPartitionedCall") ||
+           (!node->op && tfc_library_has_function(node->graph->library, node->def->name));
+}
+
+static void call_grad(tfc_builder *b, tfc_grad *g) {
+    const tfc_node *call = g->node;
+    const tfc_func_ref callee = call->op ? *tfc_attr_func(call->attrs, "f") : (tfc_func_ref){call->def->name, call->attrs};
+    int count = call->input_count + call->output_count;
+    tfc_output *inputs = tfc_builder_alloc(b, (size_t)count, sizeof *inputs);
+    TF_DataType *types = tfc_builder_alloc(b, (size_t)call->input_count, sizeof *types);
+    if (!inputs || !types)
+        return;
+    for (int i = 0; i < count; i++)
+        inputs[i] = i < call->input_count ? g->x[i] : g->dy[i - call->input_count];
+    for (int i = 0; i < call->input_count; i++)
+        types[i] = tfc_dtype_of(g->x[i]) == TF_RESOURCE ? TF_FLOAT : tfc_dtype_of(g->x[i]);
+    const tfc_attr function = {"f", {TF_ATTR_FUNC, .count = 1, .funcs = &callee}};
+    tfc_output first =
+        tfc_build(b, "SymbolicGradient", TFC_ATTRS(function, TFC_TYPES_ATTR("Tout", call->input_count, types)), count, inputs);
+    for (int i = 0; i < call->input_count; i++)
+        g->dx[i] = tfc_sibling(first, i);
+}
+
 static TF_Code apply_rule(walk *w, tfc_node *node) {
     tfc_builder *b = w->b;
     if (tfc_is_flow_op(node->def->name, "Exit"))
         return refuse_loop(w);
-    if (!node->op || !node->op->grad)
+    tfc_gradient_rule *rule = w->is_symbolic && is_call(node) ? call_grad : node->op ? node->op->grad : NULL;
+    if (!rule)
         return tfc_fail(b->status, TF_NOT_FOUND, "no gradient is defined for this op");
     size_t inputs = (size_t)node->input_count, outputs = (size_t)node->output_count;
     tfc_output *x = tfc_builder_alloc(b, 2 * (inputs + outputs), sizeof *x);
@@ -130,7 +156,7 @@ static TF_Code apply_rule(walk *w, tfc_node *node) {
         if (!dy[i].node)
             dy[i] = TFC_BUILD(b, "ZerosLike", y[i]);
     }
-    node->op->grad(b, &(tfc_grad){node, x, y, dy, dx});
+    rule(b, &(tfc_grad){node, x, y, dy, dx});
     for (int i = 0; i < node->input_count; i++)
         if (is_between(w, x[i]))
             accumulate(w, x[i], dx[i]);
@@ -154,13 +180,13 @@ static TF_Code propagate(walk *w, size_t between_count) {
 }
 
 static TF_Code differentiate(tfc_builder *b, const tfc_gradient_request *request, tfc_output *dx) {
-    walk w = {b, b->graph->nodes.count};
+    walk w = {b, request->is_symbolic, b->graph->nodes.count};
     w.states = tfc_builder_alloc(b, w.node_count, sizeof *w.states);
     w.queue = tfc_builder_alloc(b, w.node_count, sizeof(tfc_node *));
     if (!w.states || !w.queue)
         return b->status->code;
     mark_sources(&w, request);
-    for (int i = 0; i < request->x_count; i++)
+    for (int i = 0; !request->is_symbolic && i < request->x_count; i++)
         if (!state_of(&w, request->x[i].node)->leads_to_y)
             return tfc_invalid(b, "node '%s' is unreachable from the outputs to differentiate",
                                request->x[i].node->name);

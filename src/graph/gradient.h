@@ -26,6 +26,8 @@ typedef struct tfc_gradient_request {
     int y_count, x_count;
     const tfc_output *y, *x;
     const tfc_output *dy; /* NULL stands for ones. */
+    /* As for the body of a function: an x need not lead to any y, and calls get SymbolicGradients. */
+    bool is_symbolic;
 } tfc_gradient_request;
 
 /* Adds the gradient of the sum of y * dy by each x, and writes it to dx: TFC_NO_OUTPUT where nothing flows back. The

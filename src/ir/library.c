@@ -305,6 +305,13 @@ TF_Code tfc_library_add_gradient(tfc_library *library, tfc_name_pair gradient, T
     return code;
 }
 
+const char *tfc_library_find_gradient(tfc_library *library, const char *name) {
+    tfc_lock(&library->lock);
+    const char *gradient = tfc_map_get(&library->gradients_by_name, tfc_bytes_of(name));
+    tfc_unlock(&library->lock);
+    return gradient;
+}
+
 TF_Code tfc_library_add_all(tfc_library *library, const tfc_graph_def *source, TF_Status *status) {
     TF_Code code = TF_OK;
     tfc_lock(&library->lock);

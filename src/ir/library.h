@@ -40,7 +40,9 @@ TFC_NODISCARD TF_Code tfc_library_add_function(tfc_library *library, const tfc_f
                                                TF_Status *status);
 /* Records the name of a function's gradient, which cannot change later. */
 TFC_NODISCARD TF_Code tfc_library_add_gradient(tfc_library *library, tfc_name_pair gradient, TF_Status *status);
-/* Both of these for all that a file holds. On failure some may have been added. */
+/* NULL if the function has none. */
+const char *tfc_library_find_gradient(tfc_library *library, const char *name);
+/* Both additions for all that a file holds. On failure some may have been added. */
 TFC_NODISCARD TF_Code tfc_library_add_all(tfc_library *library, const tfc_graph_def *source, TF_Status *status);
 /* Undoes one addition, or is false if there was none. No node may belong to a library that loses functions. */
 bool tfc_library_remove_function(tfc_library *library, const char *name);

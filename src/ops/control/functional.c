@@ -29,6 +29,18 @@ const tfc_op tfc_op_StatefulPartitionedCall = {.flags = TFC_OP_NEEDS_PLAN};
 /* A server would gather several callers' inputs into one call. Here each run is its own batch. */
 const tfc_op tfc_op_BatchFunction = {.flags = TFC_OP_NEEDS_PLAN};
 
+/* Its inputs are a function's, and then a gradient for each result. */
+static TF_Code symbolic_gradient_shape(tfc_infer *c) {
+    if (c->input_count < c->output_count)
+        return tfc_invalid(c, "there are %d inputs for %d outputs", c->input_count, c->output_count);
+    for (int i = 0; i < c->output_count; i++)
+        if (c->in[i].dtype != TF_RESOURCE)
+            c->out[i].shape = tfc_input_shape(c, i);
+    return TF_OK;
+}
+
+const tfc_op tfc_op_SymbolicGradient = {.flags = TFC_OP_NEEDS_PLAN, .shape = symbolic_gradient_shape};
+
 /* Whether For goes on: its inputs are the index, the limit and the step. */
 static TF_Code in_range_run(const tfc_call *k) {
     int64_t index = tfc_tensor_int(k->in[0], 0), limit = tfc_tensor_int(k->in[1], 0);

@@ -1,4 +1,4 @@
-/* Sorting numbers into ranges: Bucketize and HistogramFixedWidth. */
+/* Sorting numbers into ranges: Bucketize, BoostedTreesBucketize and HistogramFixedWidth. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -45,6 +45,39 @@ static TF_Code bucketize_run(const tfc_call *k) {
 
 const tfc_op tfc_op_Bucketize = {
     .flags = TFC_OP_PURE, .shape = tfc_unchanged_shape, .prepare = bucketize_prepare, .run = bucketize_run};
+
+static TF_Code features_shape(tfc_infer *c) {
+    for (int i = 0; i < c->output_count; i++) {
+        TFC_TRY(tfc_input_with_rank(c, i, 1, &c->out[i].shape));
+        TFC_TRY(tfc_require_rank(c, c->output_count + i, 1));
+    }
+    return TF_OK;
+}
+
+/* The place of the first boundary that the value is not above, or else of the last. */
+static int32_t feature_bucket_of(float value, const float *boundaries, size_t count) {
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (boundaries[middle] < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (int32_t)(low == count && count > 0 ? low - 1 : low);
+}
+
+static TF_Code features_run(const tfc_call *k) {
+    for (int feature = 0; feature < k->output_count; feature++) {
+        const tfc_tensor *values = k->in[feature], *boundaries = k->in[k->output_count + feature];
+        int32_t *buckets = k->out[feature]->data;
+        for (size_t i = 0; i < values->count; i++)
+            buckets[i] = feature_bucket_of(((const float *)values->data)[i], boundaries->data, boundaries->count);
+    }
+    return TF_OK;
+}
+
+const tfc_op tfc_op_BoostedTreesBucketize = {.flags = TFC_OP_PURE, .shape = features_shape, .run = features_run};
 
 static TF_Code histogram_shape(tfc_infer *c) {
     tfc_shape range;

@@ -4,7 +4,7 @@
 #include "compute/strided.h"
 #include "compute/variants.h"
 
-static const char type_name[] = "RaggedTensorVariant";
+static const char type_name[] = TFC_RAGGED_VARIANT;
 
 /* ---- Encoding ---- */
 
@@ -166,3 +166,52 @@ static TF_Code decode_run(const tfc_call *k) {
 
 const tfc_op tfc_op_RaggedTensorFromVariant = {
     .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = decode_shape, .run = decode_run};
+
+/* ---- The gradient of encoding: the values of all the variants, end to end. An empty variant stands for zeros. ---- */
+
+static TF_Code gradient_shape(tfc_infer *c) {
+    TFC_TRY(tfc_require_rank(c, 1, 1));
+    return tfc_input_as_shape(c, 2, &c->out[0].shape);
+}
+
+/* *values stays NULL for an empty variant. */
+static TF_Code read_gradient(const tfc_call *k, size_t index, const tfc_tensor **values, size_t *count) {
+    const tfc_tensor *splits = k->in[1], *out = k->out[0];
+    if (((tfc_object *const *)k->in[0]->data)[index]) {
+        const tfc_stored_variant *stored;
+        TFC_TRY(tfc_input_stored_variant(k, index, type_name, &stored));
+        *values = stored->tensors[stored->tensor_count - 1];
+        *count = (*values)->count;
+        return (*values)->dtype == out->dtype
+                   ? TF_OK
+                   : tfc_invalid(k, "variant %zu holds %s", index, tfc_dtype_name((*values)->dtype));
+    }
+    int64_t rows;
+    if (index + 1 >= splits->count ||
+        !tfc_checked_sub(tfc_tensor_int(splits, index + 1), tfc_tensor_int(splits, index), &rows) ||
+        !tfc_checked_mul(rows, tfc_dims_product(out->shape, 1, out->shape.rank), count))
+        return tfc_invalid(k, "row_splits does not give a size for variant %zu", index);
+    return TF_OK;
+}
+
+static TF_Code gradient_run(const tfc_call *k) {
+    tfc_tensor *out = k->out[0];
+    size_t offset = 0;
+    for (size_t i = 0; i < k->in[0]->count; i++) {
+        const tfc_tensor *values = NULL;
+        size_t count = 0;
+        TFC_TRY(read_gradient(k, i, &values, &count));
+        if (count > out->count - offset)
+            return tfc_invalid(k, "the variants hold more values than fit shape %s", TFC_SHAPE_TEXT(out->shape));
+        if (values)
+            TFC_TRY(tfc_copy_elements(out->dtype, tfc_tensor_at(out, offset), values->data, count, k->status));
+        else
+            tfc_clear_elements(out->dtype, tfc_tensor_at(out, offset), count);
+        offset += count;
+    }
+    if (offset < out->count)
+        return tfc_invalid(k, "the variants hold too few values for shape %s", TFC_SHAPE_TEXT(out->shape));
+    return TF_OK;
+}
+
+const tfc_op tfc_op_RaggedTensorToVariantGradient = {.flags = TFC_OP_PURE, .shape = gradient_shape, .run = gradient_run};

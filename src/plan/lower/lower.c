@@ -100,6 +100,7 @@ static const struct {
     {"While", tfc_lower_while},
     {"StatelessWhile", tfc_lower_while},
     {"For", tfc_lower_for},
+    {"SymbolicGradient", tfc_lower_symbolic_gradient},
     {"Switch", lower_switch},
     {"RefSwitch", lower_switch},
     {"_SwitchN", lower_switch},

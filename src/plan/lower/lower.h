@@ -22,6 +22,7 @@ TFC_NODISCARD TF_Code tfc_lower_if(tfc_lowering *l, tfc_node *node);
 TFC_NODISCARD TF_Code tfc_lower_case(tfc_lowering *l, tfc_node *node);
 TFC_NODISCARD TF_Code tfc_lower_while(tfc_lowering *l, tfc_node *node);
 TFC_NODISCARD TF_Code tfc_lower_for(tfc_lowering *l, tfc_node *node);
+TFC_NODISCARD TF_Code tfc_lower_symbolic_gradient(tfc_lowering *l, tfc_node *node);
 TFC_NODISCARD TF_Code tfc_lower_fused_matmul(tfc_lowering *l, tfc_node *node);
 TFC_NODISCARD TF_Code tfc_lower_fused_conv(tfc_lowering *l, tfc_node *node);
 TFC_NODISCARD TF_Code tfc_lower_composition(tfc_lowering *l, tfc_node *node);
