@@ -33,7 +33,7 @@ TF_Code tfc_collection_new(const tfc_object_class *class_, tfc_collection **slot
 
 static TF_Code fill_copy(const tfc_collection *from, tfc_collection *copy, TF_Status *status) {
     copy->object.role = from->object.role;
-    copy->depth = from->depth;
+    copy->object.depth = from->object.depth;
     copy->dtype = from->dtype;
     copy->max_count = from->max_count;
     TFC_TRY(tfc_shape_assign(&copy->element_shape, from->element_shape, status));
@@ -61,22 +61,17 @@ TF_Code tfc_collection_unshare(const tfc_call *k, tfc_collection **slot) {
     return found == *slot && tfc_object_is_unshared(found) ? TF_OK : tfc_collection_copy(found, slot, k->status);
 }
 
-static TF_Code note_depth(tfc_collection *collection, const tfc_tensor *variants, TF_Status *status) {
-    for (size_t i = 0; i < variants->count; i++) {
-        const tfc_collection *inner = tfc_as_collection(((tfc_object *const *)variants->data)[i]);
-        if (inner && inner->depth >= MAX_DEPTH)
-            return tfc_fail(status, TF_INVALID_ARGUMENT, "lists, maps and optionals nest at most %d deep", MAX_DEPTH);
-        if (inner && inner->depth >= collection->depth)
-            collection->depth = inner->depth + 1;
-    }
-    return TF_OK;
+static TF_Code admit(tfc_collection *collection, const tfc_tensor *item, TF_Status *status) {
+    int depth = tfc_depth_to_hold(item);
+    if (depth > MAX_DEPTH)
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "lists, maps and optionals nest at most %d deep", MAX_DEPTH);
+    collection->object.depth = TFC_MAX(collection->object.depth, depth);
+    return tfc_will_hold(collection, item, status);
 }
 
 TF_Code tfc_collection_set(tfc_collection *collection, size_t index, const tfc_tensor *item, TF_Status *status) {
     if (item)
-        TFC_TRY(tfc_will_hold(collection, item, status));
-    if (item && item->dtype == TF_VARIANT)
-        TFC_TRY(note_depth(collection, item, status));
+        TFC_TRY(admit(collection, item, status));
     if (index >= collection->items.count)
         TFC_TRY(tfc_tensors_resize(&collection->items, index + 1, status));
     tfc_tensor *kept = NULL;

@@ -8,7 +8,6 @@
 typedef struct tfc_collection {
     tfc_object object;
     tfc_tensors items;
-    int depth; /* How many collections may lie within one another below this one. */
 
     /* Of a list. An item is NULL until it is set, and otherwise always agrees with these. */
     TF_DataType dtype;

@@ -1,9 +1,33 @@
-/* Sums and zeros of collections. The recursion is as deep as they nest, which collection.c limits. */
+/* Sums and zeros of collections and ragged tensors. The recursion is as deep as they nest, which collection.c limits.
+ */
 #include "compute/collection_arithmetic.h"
 
 #include "compute/arithmetic.h"
 #include "compute/collection.h"
 #include "compute/shapes.h"
+#include "compute/variants.h"
+
+/* NULL unless that element is a ragged tensor of numbers. */
+static const tfc_stored_variant *ragged_at(const tfc_tensor *variants, size_t index) {
+    const tfc_stored_variant *stored = ((tfc_stored_variant *const *)variants->data)[index];
+    bool is_ragged = stored && stored->object.class_ == &tfc_stored_variant_class && stored->tensor_count > 0 &&
+                     strcmp(stored->type_name, TFC_RAGGED_VARIANT) == 0;
+    return is_ragged && tfc_dtype_is_plain(stored->tensors[stored->tensor_count - 1]->dtype) ? stored : NULL;
+}
+
+/* Makes that element a ragged tensor like `model`, with the model's values plus those of `addend`, or zeros for NULL.
+ */
+static TF_Code set_ragged(const tfc_call *k, tfc_tensor *variants, size_t index, const tfc_stored_variant *model,
+                          const tfc_stored_variant *addend) {
+    tfc_stored_variant **slot = tfc_tensor_at(variants, index);
+    TFC_TRY(tfc_copy_stored_variant(model, TFC_RAGGED_VARIANT, slot, k->status));
+    tfc_tensor **values = &(*slot)->tensors[(*slot)->tensor_count - 1];
+    if (addend)
+        return tfc_accumulate(k, values, addend->tensors[addend->tensor_count - 1]);
+    TFC_TRY(tfc_tensor_unshare(values, k->status));
+    tfc_clear_elements((*values)->dtype, (*values)->data, (*values)->count);
+    return TF_OK;
+}
 
 static TF_Code find_operand(const tfc_call *k, const tfc_tensor *variants, size_t index, const tfc_collection **out) {
     const tfc_object *object = ((tfc_object *const *)variants->data)[index];
@@ -53,6 +77,10 @@ static TF_Code add_sequence(const tfc_call *k, tfc_collection *sum, const tfc_co
 
 static TF_Code add_objects(const tfc_call *k, tfc_tensor *sum, const tfc_tensor *addend) {
     for (size_t i = 0; i < sum->count; i++) {
+        if (ragged_at(sum, i) && ragged_at(addend, i)) {
+            TFC_TRY(set_ragged(k, sum, i, ragged_at(sum, i), ragged_at(addend, i)));
+            continue;
+        }
         const tfc_collection *own, *x;
         TFC_TRY(find_operand(k, sum, i, &own));
         TFC_TRY(find_operand(k, addend, i, &x));
@@ -62,7 +90,7 @@ static TF_Code add_objects(const tfc_call *k, tfc_tensor *sum, const tfc_tensor 
                             own->object.class_->name, class_->name);
         tfc_collection **slot = tfc_tensor_at(sum, i);
         TFC_TRY(tfc_collection_unshare(k, slot));
-        (*slot)->depth = TFC_MAX((*slot)->depth, x->depth);
+        (*slot)->object.depth = TFC_MAX((*slot)->object.depth, x->object.depth);
         if (x->object.role == TFC_HOLDS_HANDLES)
             (*slot)->object.role = TFC_HOLDS_HANDLES;
         TFC_TRY(class_ == &tfc_map_class ? add_map(k, *slot, x) : add_sequence(k, *slot, x));
@@ -105,6 +133,10 @@ static TF_Code zero_item(const tfc_call *k, tfc_tensor **item, const tfc_tensor 
 /* The zero of maps is the empty map. */
 static TF_Code zero_objects(const tfc_call *k, tfc_tensor *zeros, const tfc_tensor *model) {
     for (size_t i = 0; i < model->count; i++) {
+        if (ragged_at(model, i)) {
+            TFC_TRY(set_ragged(k, zeros, i, ragged_at(model, i), NULL));
+            continue;
+        }
         const tfc_collection *x;
         TFC_TRY(find_operand(k, model, i, &x));
         tfc_collection **slot = tfc_tensor_at(zeros, i);

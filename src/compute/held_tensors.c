@@ -54,6 +54,16 @@ TF_Code tfc_will_hold(void *holder, const tfc_tensor *value, TF_Status *status) 
     return TF_OK;
 }
 
+int tfc_depth_to_hold(const tfc_tensor *value) {
+    int depth = 0;
+    for (size_t i = 0; value->dtype == TF_VARIANT && i < value->count; i++) {
+        const tfc_object *element = ((tfc_object *const *)value->data)[i];
+        if (element)
+            depth = TFC_MAX(depth, element->depth + 1);
+    }
+    return depth;
+}
+
 TF_Code tfc_tensor_zeros(TF_DataType dtype, tfc_shape shape, tfc_tensor **out, TF_Status *status) {
     TFC_TRY(tfc_tensor_new(dtype, shape, out, status));
     tfc_clear_elements(dtype, (*out)->data, (*out)->count);

@@ -16,6 +16,9 @@ void tfc_shape_free(tfc_shape shape);
 /* Must precede storing `value` in a resource or a collection, for the sake of the rule on tfc_handle_role. */
 TFC_NODISCARD TF_Code tfc_will_hold(void *holder, const tfc_tensor *value, TF_Status *status);
 
+/* The least depth of a variant that holds `value`. */
+int tfc_depth_to_hold(const tfc_tensor *value);
+
 TFC_NODISCARD TF_Code tfc_tensor_zeros(TF_DataType dtype, tfc_shape shape, tfc_tensor **out, TF_Status *status);
 /* Takes over a reference until the kernel returns. */
 TFC_NODISCARD TF_Code tfc_release_on_return(const tfc_call *k, tfc_tensor *tensor);

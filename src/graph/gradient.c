@@ -119,7 +119,8 @@ static bool is_call(const tfc_node *node) {
 
 static void call_grad(tfc_builder *b, tfc_grad *g) {
     const tfc_node *call = g->node;
-    const tfc_func_ref callee = call->op ? *tfc_attr_func(call->attrs, "f") : (tfc_func_ref){call->def->name, call->attrs};
+    const tfc_func_ref callee =
+        call->op ? *tfc_attr_func(call->attrs, "f") : (tfc_func_ref){call->def->name, call->attrs};
     int count = call->input_count + call->output_count;
     tfc_output *inputs = tfc_builder_alloc(b, (size_t)count, sizeof *inputs);
     TF_DataType *types = tfc_builder_alloc(b, (size_t)call->input_count, sizeof *types);
@@ -130,8 +131,8 @@ static void call_grad(tfc_builder *b, tfc_grad *g) {
     for (int i = 0; i < call->input_count; i++)
         types[i] = tfc_dtype_of(g->x[i]) == TF_RESOURCE ? TF_FLOAT : tfc_dtype_of(g->x[i]);
     const tfc_attr function = {"f", {TF_ATTR_FUNC, .count = 1, .funcs = &callee}};
-    tfc_output first =
-        tfc_build(b, "SymbolicGradient", TFC_ATTRS(function, TFC_TYPES_ATTR("Tout", call->input_count, types)), count, inputs);
+    tfc_output first = tfc_build(b, "SymbolicGradient",
+                                 TFC_ATTRS(function, TFC_TYPES_ATTR("Tout", call->input_count, types)), count, inputs);
     for (int i = 0; i < call->input_count; i++)
         g->dx[i] = tfc_sibling(first, i);
 }

@@ -22,6 +22,7 @@ struct tfc_object {
     const tfc_object_class *class_;
     tfc_refcount refs;
     _Atomic(tfc_handle_role) role;
+    int depth; /* Of a variant: how many others may lie within one another inside it. Releasing it recurses so deep. */
 };
 
 /* Zeroed but for the header, or NULL. */

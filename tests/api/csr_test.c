@@ -24,7 +24,8 @@ static void the_ordering_halves_the_factor_of_a_grid(void **state) {
     test_graph *g = test_graph_new(
         "x = Placeholder dtype=f32 shape=<400,400>; w = Where x; a = DenseToCSRSparseMatrix x w;"
         "order = SparseMatrixOrderingAMD a; l = SparseMatrixSparseCholesky type=f32 a order; count = SparseMatrixNNZ l;"
-        "natural = Range 0 400 1; banded = SparseMatrixSparseCholesky type=f32 a natural; full = SparseMatrixNNZ banded;"
+        "natural = Range 0 400 1; banded = SparseMatrixSparseCholesky type=f32 a natural; full = SparseMatrixNNZ "
+        "banded;"
         "twice = Mul count 2; is_sparser = Less twice full;"
         "p = SparseMatrixSparseMatMul type=f32 transpose_b=true l l; product = CSRSparseMatrixToDense type=f32 p;"
         "rows = GatherV2 x order 0; permuted = GatherV2 rows order 1; d = SquaredDifference product permuted;"

@@ -1,4 +1,5 @@
-/* Ops without state that older exports need, and whose results cannot be recorded because TensorFlow has dropped them. */
+/* Ops without state that older exports need, and whose results cannot be recorded because TensorFlow has dropped them.
+ */
 #include "support/expect.h"
 
 static void features_fall_into_the_buckets_that_their_boundaries_end(void **state) {

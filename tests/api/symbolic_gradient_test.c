@@ -22,10 +22,11 @@ static void a_function_is_differentiated_through_its_calls(void **state) {
 
 static TF_Function *function_of(const char *name, const char *statements, int argument_count, TF_Status *status) {
     test_graph *body = test_graph_new(statements);
-    const TF_Output arguments[] = {test_graph_output(body, "x"), test_graph_output(body, argument_count > 1 ? "dy" : "x")};
+    const TF_Output arguments[] = {test_graph_output(body, "x"),
+                                   test_graph_output(body, argument_count > 1 ? "dy" : "x")};
     const TF_Output result = test_graph_output(body, "y");
-    TF_Function *function =
-        TF_GraphToFunction(body->graph, name, false, -1, NULL, argument_count, arguments, 1, &result, NULL, NULL, NULL, status);
+    TF_Function *function = TF_GraphToFunction(body->graph, name, false, -1, NULL, argument_count, arguments, 1,
+                                               &result, NULL, NULL, NULL, status);
     test_graph_free(body);
     return function;
 }

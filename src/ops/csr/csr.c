@@ -24,7 +24,8 @@ tfc_shape tfc_csr_input_shape(const tfc_infer *c, int input) {
 
 static TF_Code check_rank(tfc_shape shape, TF_Status *status) {
     if (shape.rank >= 0 && shape.rank != 2 && shape.rank != 3)
-        return tfc_fail(status, TF_INVALID_ARGUMENT, "a CSR matrix has rank 2 or 3, not shape %s", TFC_SHAPE_TEXT(shape));
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "a CSR matrix has rank 2 or 3, not shape %s",
+                        TFC_SHAPE_TEXT(shape));
     return TF_OK;
 }
 

@@ -14,9 +14,9 @@ typedef enum row_state { WAITING, CLIQUE, ABSORBED, DENSE } row_state;
 
 typedef struct row {
     row_state state;
-    row_list links;    /* Of a waiting row, its neighbours and its cliques. Of a clique, its rows. */
-    int32_t joined_by; /* The last clique that took in this row, or that met this clique. */
-    int32_t outside;   /* Of a clique: how many of its rows are not in that one. */
+    row_list links;                 /* Of a waiting row, its neighbours and its cliques. Of a clique, its rows. */
+    int32_t joined_by;              /* The last clique that took in this row, or that met this clique. */
+    int32_t outside;                /* Of a clique: how many of its rows are not in that one. */
     int32_t degree, previous, next; /* The rows of one degree are in a list. */
 } row;
 

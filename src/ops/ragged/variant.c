@@ -214,4 +214,5 @@ static TF_Code gradient_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_RaggedTensorToVariantGradient = {.flags = TFC_OP_PURE, .shape = gradient_shape, .run = gradient_run};
+const tfc_op tfc_op_RaggedTensorToVariantGradient = {
+    .flags = TFC_OP_PURE, .shape = gradient_shape, .run = gradient_run};

@@ -3,10 +3,10 @@
 
 #include "compute/numbers.h"
 #include "compute/product/product.h"
+#include "compute/product/sparse_product.h"
 #include "compute/sparse.h"
 #include "compute/splits.h"
 #include "compute/strided.h"
-#include "compute/product/sparse_product.h"
 
 static TF_Code set_product_shape(tfc_infer *c, tfc_shape a, bool flips_a, tfc_shape b, bool flips_b) {
     if (!tfc_shape_compatible(TFC_SHAPE(tfc_shape_dim(a, !flips_a)), TFC_SHAPE(tfc_shape_dim(b, flips_b))))
