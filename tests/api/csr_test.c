@@ -1,4 +1,4 @@
-/* The order of elimination, which is not unique, and so cannot be recorded. */
+/* What cannot be recorded: the order of elimination, which is not unique, and ops that TensorFlow lacks on a CPU. */
 #include <string.h>
 
 #include "support/expect.h"
@@ -35,7 +35,45 @@ static void the_ordering_halves_the_factor_of_a_grid(void **state) {
     test_graph_free(g);
 }
 
+#define MATRICES                                                                                                       \
+    "a = SparseTensorToCSRSparseMatrix i64[3,3]{0,0,0,0,0,2,1,1,1} f32{1,2,3} i64{2,2,3};"                             \
+    "b = SparseTensorToCSRSparseMatrix i64[3,3]{0,0,1,0,0,2,1,0,0} f32{10,4,30} i64{2,2,3};"
+
+static void sums_and_multiples(void **state) {
+    (void)state;
+#ifdef TFC_ON_REFERENCE
+    skip();
+#endif
+    test_graph *g = test_graph_new(
+        MATRICES
+        "s = SparseMatrixAdd a b 2.0 -1.0; sum = CSRSparseMatrixToSparseTensor type=f32 s;"
+        "m = SparseMatrixMul a 3.0; scaled = CSRSparseMatrixToSparseTensor type=f32 m;"
+        "e = SparseMatrixMul a f32[2,1,1]{2,10}; each = CSRSparseMatrixToSparseTensor type=f32 e;"
+        "size = Placeholder dtype=i64; z = SparseMatrixZeros type=f32 size; other = SparseMatrixAdd a z 1.0 1.0");
+    expect_run(g, "", "sum sum:1", "i64[5,3]{0,0,0,0,0,1,0,0,2,1,0,0,1,1,1} f32{2,-10,0,-30,6}");
+    expect_run(g, "", "scaled:1 each:1", "f32{3,6,9} f32{2,4,30}");
+    expect_run_error(g, "size=i64{2,3,3}", "other", TF_INVALID_ARGUMENT, "");
+    test_graph_free(g);
+}
+
+static void softmax_and_its_gradient(void **state) {
+    (void)state;
+#ifdef TFC_ON_REFERENCE
+    skip();
+#endif
+    test_graph *g =
+        test_graph_new(MATRICES "s = SparseMatrixSoftmax type=f32 a; d = SparseMatrixSoftmaxGrad type=f32 s b;"
+                                "y = CSRSparseMatrixToSparseTensor type=f32 s;"
+                                "dx = CSRSparseMatrixToSparseTensor type=f32 d");
+    expect_run(g, "", "y:1 dx:1", "f32{0.26894142,0.73105858,1} f32{-0.78644773,0.78644773,0}");
+    test_graph_free(g);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_ordering_halves_the_factor_of_a_grid)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_ordering_halves_the_factor_of_a_grid),
+        cmocka_unit_test(sums_and_multiples),
+        cmocka_unit_test(softmax_and_its_gradient),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

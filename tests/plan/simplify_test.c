@@ -96,9 +96,8 @@ static void resolves_a_branch_on_a_constant_unless_it_is_fed(void **state) {
 
 static void names_every_missing_op_that_is_needed(void **state) {
     (void)state;
-    test_graph *g = test_graph_new("a = TensorDataset output_shapes=[<>] (1); b = TakeDataset output_types=[i32] "
-                                   "output_shapes=[<>] a i64[]{1}; c = Neg 1");
-    expect_run_error(g, "", "b", TF_INVALID_ARGUMENT, "TensorDataset, TakeDataset");
+    test_graph *g = test_graph_new("a = DatasetFromGraph \"\"; b = DatasetFingerprint a; c = Neg 1");
+    expect_run_error(g, "", "b", TF_INVALID_ARGUMENT, "DatasetFromGraph, DatasetFingerprint");
     expect_run(g, "", "c", "-1");
     test_graph_free(g);
 }
