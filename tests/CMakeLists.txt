@@ -28,7 +28,7 @@ if(TFC_REFERENCE_LIBRARY)
 else()
     set(public_library tfc)
     # AddressSanitizer guesses at the thread-local storage of libraries loaded later, and crashes when it is wrong.
-    set(environment ASAN_OPTIONS=intercept_tls_get_addr=0)
+    set(environment ASAN_OPTIONS=intercept_tls_get_addr=0 TFC_VERIFY=1)
     set(test_pattern */*_test.c)
 endif()
 

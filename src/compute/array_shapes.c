@@ -38,6 +38,24 @@ static TF_Code requested_shape(tfc_infer *c, int64_t **dims) {
     return tfc_edit_output_shape(c, 0, shape, dims);
 }
 
+/* Works out a single unknown dimension of output 0, whose dimensions are `dims`. */
+static TF_Code complete_symbolic_shape(tfc_infer *c, tfc_shape input, int64_t *dims) {
+    const tfc_shape output = c->out[0].shape;
+    int64_t count = tfc_count_elements(c->symbols, input);
+    int unknown_count = 0, axis = 0;
+    for (int i = 0; i < output.rank; i++) {
+        if (dims[i] == TFC_UNKNOWN) {
+            unknown_count++;
+            axis = i;
+        }
+    }
+    if (unknown_count == 1) {
+        dims[axis] = 1;
+        dims[axis] = tfc_combine_dims(c->symbols, TFC_SIZE_FLOOR_DIVIDE, count, tfc_count_elements(c->symbols, output));
+    }
+    return tfc_merge_dims(c, count, tfc_count_elements(c->symbols, output), &count);
+}
+
 TF_Code tfc_reshape_shape(tfc_infer *c) {
     const tfc_shape input = tfc_input_shape(c, 0);
     int64_t *dims;
@@ -48,6 +66,8 @@ TF_Code tfc_reshape_shape(tfc_infer *c) {
     const bool is_whole = tfc_input_value(c, 1) != NULL;
     if (want.unknown_count > 1 && is_whole && !c->trusts_declarations)
         return tfc_invalid(c, "only one dimension may be -1, but the shape is %s", TFC_SHAPE_TEXT(c->out[0].shape));
+    if (dims && (tfc_shape_has_symbol(input) || tfc_shape_has_symbol(c->out[0].shape)))
+        return complete_symbolic_shape(c, input, dims);
     if (!dims || input.rank < 0 || want.unknown_count > 1)
         return TF_OK;
 

@@ -37,8 +37,8 @@ typedef struct tfc_elementwise {
 #define TFC_ELEMENTWISE_SHAPED(shape_, ...)                                                                            \
     TFC_ELEMENTWISE_WITH(shape_, tfc_elementwise_prepare, tfc_elementwise_run, __VA_ARGS__)
 #define TFC_ELEMENTWISE_WITH(shape_, prepare_, run_, ...)                                                              \
-    .flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_WIDENS, .shape = (shape_), .prepare = (prepare_), .run = (run_),   \
-    .data = &(const tfc_elementwise) {                                                                                 \
+    .flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS, .shape = (shape_),                  \
+    .prepare = (prepare_), .run = (run_), .data = &(const tfc_elementwise) {                                           \
         __VA_ARGS__                                                                                                    \
     }
 

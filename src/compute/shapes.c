@@ -26,6 +26,8 @@ TF_Code tfc_input_size(tfc_infer *c, int input, int64_t *size) {
     *size = TFC_UNKNOWN;
     TFC_TRY(tfc_require_rank(c, input, 0));
     TFC_TRY(tfc_input_int(c, input, size, &known));
+    if (c->symbols && c->in[input].is_partial && tfc_is_symbol(tfc_tensor_int(c->in[input].value, 0)))
+        *size = tfc_tensor_int(c->in[input].value, 0);
     if (known && *size < 0)
         return tfc_invalid(c, "%s must not be negative, but is %" PRId64, tfc_input_name(c->node, input), *size);
     return TF_OK;

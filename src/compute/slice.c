@@ -12,6 +12,8 @@ typedef struct subscripts {
     int count;
     const tfc_tensor *begin, *end, *strides; /* NULL while unknown. */
     uint32_t begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_mask;
+    tfc_symbols *symbols;
+    int64_t *begin_sizes, *end_sizes; /* With symbols: the bounds as far as they are known, or NULL. */
 } subscripts;
 
 typedef struct range {
@@ -71,6 +73,29 @@ static TF_Code resolve_index(const subscripts *s, int i, int64_t dim, range *out
     return TF_OK;
 }
 
+/* As clamp_bound, for a positive step. A symbol that may have either sign says nothing. */
+static int64_t clamp_symbolic_bound(tfc_symbols *symbols, const int64_t *bounds, int i, int64_t dim) {
+    const int64_t bound = bounds ? bounds[i] : TFC_UNKNOWN_ELEMENT;
+    if (tfc_size_is_never_negative(symbols, bound))
+        return tfc_combine_sizes(symbols, TFC_SIZE_MINIMUM, bound, dim);
+    if (!tfc_is_number(bound))
+        return TFC_UNKNOWN_ELEMENT;
+    return tfc_combine_sizes(symbols, TFC_SIZE_MAXIMUM, tfc_combine_sizes(symbols, TFC_SIZE_ADD, bound, dim), 0);
+}
+
+static int64_t symbolic_length(const subscripts *s, int i, int64_t dim, int64_t step) {
+    const bool from_edge = has(s->begin_mask, i), to_edge = has(s->end_mask, i);
+    if (step < 0)
+        return step == -1 && from_edge && to_edge ? dim : TFC_UNKNOWN;
+    const int64_t start = from_edge ? 0 : clamp_symbolic_bound(s->symbols, s->begin_sizes, i, dim);
+    const int64_t stop = to_edge ? dim : clamp_symbolic_bound(s->symbols, s->end_sizes, i, dim);
+    int64_t span = tfc_combine_sizes(s->symbols, TFC_SIZE_SUBTRACT, stop, start);
+    if (start != 0)
+        span = tfc_combine_sizes(s->symbols, TFC_SIZE_MAXIMUM, span, 0);
+    const int64_t rounded_up = tfc_combine_dims(s->symbols, TFC_SIZE_ADD, span, step - 1);
+    return tfc_combine_dims(s->symbols, TFC_SIZE_FLOOR_DIVIDE, rounded_up, step);
+}
+
 static TF_Code resolve_subscript(const subscripts *s, int i, int64_t dim, range *out, TF_Status *status) {
     const int64_t step = s->strides ? tfc_tensor_int(s->strides, (size_t)i) : 1;
     *out = (range){0, step, TFC_UNKNOWN};
@@ -79,8 +104,11 @@ static TF_Code resolve_subscript(const subscripts *s, int i, int64_t dim, range 
     if (has(s->shrink_mask, i))
         return resolve_index(s, i, dim, out, status);
     const bool from_edge = has(s->begin_mask, i), to_edge = has(s->end_mask, i);
-    if (dim < 0 || !s->strides || (!from_edge && !s->begin) || (!to_edge && !s->end))
+    if (dim < 0 || !s->strides || (!from_edge && !s->begin) || (!to_edge && !s->end)) {
+        if (s->symbols && s->strides && dim != TFC_UNKNOWN)
+            out->size = symbolic_length(s, i, dim, step);
         return TF_OK;
+    }
     const int64_t first = step > 0 ? INT64_MIN : INT64_MAX, last = step > 0 ? INT64_MAX : INT64_MIN;
     const int64_t start = clamp_bound(from_edge ? first : tfc_tensor_int(s->begin, (size_t)i), dim, step);
     const int64_t stop = clamp_bound(to_edge ? last : tfc_tensor_int(s->end, (size_t)i), dim, step);
@@ -132,6 +160,10 @@ TF_Code tfc_infer_slice(tfc_infer *c, tfc_shape whole, tfc_strided_slice *out) {
     if (whole.rank < 0 || s.count < 0)
         return TF_OK;
     TFC_TRY(read_masks(c->attrs, &s, c->status));
+    if ((s.symbols = c->symbols)) {
+        TFC_TRY(tfc_input_sizes(c, BEGIN, &s.begin_sizes));
+        TFC_TRY(tfc_input_sizes(c, END, &s.end_sizes));
+    }
     return resolve(&s, whole, c->region, out, c->status);
 }
 

@@ -2,6 +2,7 @@
 #include "compute/variable_access.h"
 
 #include "compute/held_tensors.h"
+#include "tensor/weight.h"
 
 tfc_shape tfc_variable_shape(const tfc_infer *c, int input) {
     const tfc_fact *fact = &c->in[input];
@@ -48,14 +49,24 @@ static TF_Code check_value(const tfc_call *k, const tfc_variable *variable, cons
     return dtype && value->dtype != dtype ? wrong_type(value->dtype, dtype, k->status) : TF_OK;
 }
 
-TF_Code tfc_read_input_variable(const tfc_call *k, int input, TF_DataType dtype, const tfc_tensor **value) {
+TF_Code tfc_peek_input_variable(const tfc_call *k, int input, TF_DataType dtype, const tfc_tensor **value) {
     tfc_variable *variable;
     TFC_TRY(tfc_input_resource(k, input, &tfc_variable_class, &variable));
-    tfc_tensor *read = tfc_variable_read(variable, NULL);
+    tfc_tensor *read = tfc_variable_peek(variable);
     if (!tfc_region_defer(k->scratch, tfc_tensor_release, read))
         return tfc_out_of_memory(k->status);
     *value = read;
     return check_value(k, variable, read, dtype);
+}
+
+TF_Code tfc_read_input_variable(const tfc_call *k, int input, TF_DataType dtype, const tfc_tensor **value) {
+    TFC_TRY(tfc_peek_input_variable(k, input, dtype, value));
+    if (!tfc_tensor_is_weight(*value))
+        return TF_OK;
+    tfc_tensor *elements;
+    TFC_TRY(tfc_tensor_read(*value, &elements, k->status));
+    *value = elements;
+    return tfc_region_defer(k->scratch, tfc_tensor_release, elements) ? TF_OK : tfc_out_of_memory(k->status);
 }
 
 static void end_write(void *variable) {

@@ -14,6 +14,9 @@ TFC_NODISCARD TF_Code tfc_set_reference_shape(tfc_infer *c, tfc_shape shape);
 /* The present value, borrowed until the kernel returns. Fails unless it has that type; TFC_NO_DTYPE takes any. */
 TFC_NODISCARD TF_Code tfc_read_input_variable(const tfc_call *k, int input, TF_DataType dtype,
                                               const tfc_tensor **value);
+/* The same for a kernel that needs no elements, so that a weight stays packed. */
+TFC_NODISCARD TF_Code tfc_peek_input_variable(const tfc_call *k, int input, TF_DataType dtype,
+                                              const tfc_tensor **value);
 
 /* Begins a write to the variable in input 0, which ends when the kernel returns. Passes on a reference. */
 TFC_NODISCARD TF_Code tfc_write_input_variable(const tfc_call *k, tfc_variable **variable);

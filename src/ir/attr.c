@@ -2,6 +2,7 @@
 #include "ir/attr.h"
 
 #include "tensor/string.h"
+#include "tensor/weight.h"
 
 const tfc_attr_value *tfc_attr_find(tfc_attrs attrs, const char *name) {
     for (int i = 0; i < attrs.count; i++) {
@@ -99,9 +100,14 @@ static TF_Code deepen_shape(tfc_region *region, tfc_shape *shape, TF_Status *sta
     return shape->dims ? TF_OK : tfc_out_of_memory(status);
 }
 
+TF_Code tfc_attr_adopt_tensor(tfc_region *region, tfc_tensor **tensor, TF_Status *status) {
+    const TF_Code code = tfc_deserves_weight(*tensor) ? tfc_make_weight(tensor, status) : TF_OK;
+    return tfc_region_defer(region, tfc_tensor_release, *tensor) ? code : tfc_out_of_memory(status);
+}
+
 static TF_Code deepen_tensor(tfc_region *region, tfc_tensor **tensor, TF_Status *status) {
     TFC_TRY(tfc_tensor_keep(*tensor, tensor, status));
-    return tfc_region_defer(region, tfc_tensor_release, *tensor) ? TF_OK : tfc_out_of_memory(status);
+    return tfc_attr_adopt_tensor(region, tensor, status);
 }
 
 static TF_Code deepen_func(tfc_region *region, tfc_func_ref *func, TF_Status *status) {
@@ -166,11 +172,23 @@ TF_Code tfc_attrs_with(tfc_region *region, tfc_attrs attrs, const char *name, co
     return TF_OK;
 }
 
+/* Without the memory to read them, they count as different. */
+static bool bytes_equal(const tfc_tensor *a, const tfc_tensor *b) {
+    TF_Status status = {0};
+    tfc_tensor *read[2] = {NULL, NULL};
+    const bool are_equal = tfc_tensor_read(a, &read[0], &status) == TF_OK &&
+                           tfc_tensor_read(b, &read[1], &status) == TF_OK &&
+                           memcmp(read[0]->data, read[1]->data, tfc_tensor_bytes(a)) == 0;
+    tfc_release_tensors(read, 2);
+    tfc_status_clear(&status);
+    return are_equal;
+}
+
 static bool tensors_equal(const tfc_tensor *a, const tfc_tensor *b) {
     if (a->dtype != b->dtype || !tfc_shape_equal(a->shape, b->shape))
         return false;
     if (a->dtype != TF_STRING)
-        return a->data == b->data || memcmp(a->data, b->data, tfc_tensor_bytes(a)) == 0;
+        return a == b || bytes_equal(a, b);
     for (size_t i = 0; i < a->count; i++)
         if (!tfc_bytes_equal(tfc_string_bytes(tfc_tensor_at(a, i)), tfc_string_bytes(tfc_tensor_at(b, i))))
             return false;

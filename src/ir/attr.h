@@ -30,7 +30,7 @@ typedef struct tfc_attr_value {
         const bool *bools;
         const TF_DataType *types;
         const tfc_shape *shapes;
-        const tfc_tensor *const *tensors;
+        const tfc_tensor *const *tensors; /* A large one is a weight: see tfc_tensor_read. */
         const tfc_func_ref *funcs;
         const void *items; /* Any of these. */
     };
@@ -133,6 +133,9 @@ const tfc_tensor *tfc_attr_tensor(tfc_attrs attrs, const char *name);
 const tfc_func_ref *tfc_attr_func(tfc_attrs attrs, const char *name);
 /* The list, or an empty one if it is absent or holds another type. */
 tfc_attr_value tfc_attr_list(tfc_attrs attrs, const char *name, TF_AttrType type);
+
+/* Hands the caller's reference to `region`, even on failure, and makes the tensor a weight if it deserves that. */
+TFC_NODISCARD TF_Code tfc_attr_adopt_tensor(tfc_region *region, tfc_tensor **tensor, TF_Status *status);
 
 /* Deep copies into `region`, which shares the tensors and releases them at its end. */
 TFC_NODISCARD TF_Code tfc_attr_value_copy(tfc_region *region, const tfc_attr_value *value, tfc_attr_value *out,

@@ -3,16 +3,15 @@
 
 #include "tensor/tensor.h"
 
-/* Stands for an unknown element in a partly known value. It survives a cast between int32 and int64. */
-enum { TFC_UNKNOWN_ELEMENT = INT32_MIN };
-
 typedef struct tfc_fact {
     TF_DataType dtype;
     bool is_ref;      /* A reference variable. At run time it is a handle to a tfc_variable. */
-    bool is_partial;  /* `value` holds integers, some of them TFC_UNKNOWN_ELEMENT. */
+    bool is_partial;  /* `value` holds integers, some of them symbols or TFC_UNKNOWN_ELEMENT. */
     bool is_constant; /* `value` is whole, and the same in every run. */
+    bool is_weight;   /* It stays the same from run to run, but a plan cannot look at its value. */
     tfc_shape shape;
-    const tfc_tensor *value; /* Or NULL. */
+    const tfc_tensor *value;  /* Or NULL. */
+    const tfc_tensor *weight; /* The weight that it is, or NULL. A variable has one only while a step is bound. */
     /* What a handle leads to: a variable's value, or a list's elements. The shape counts only if the type is set. */
     TF_DataType content_dtype;
     tfc_shape content_shape;
@@ -30,7 +29,18 @@ static inline tfc_fact tfc_fact_of_tensor(const tfc_tensor *tensor, bool is_cons
                       .content_shape = TFC_UNKNOWN_SHAPE};
 }
 
+/* For a tensor that may be a weight. */
+static inline tfc_fact tfc_fact_of_constant(const tfc_tensor *constant) {
+    if (!tfc_tensor_is_weight(constant))
+        return tfc_fact_of_tensor(constant, true);
+    tfc_fact fact = tfc_fact_of_type(constant->dtype);
+    fact.shape = constant->shape;
+    fact.is_weight = true;
+    fact.weight = constant;
+    return fact;
+}
+
 static inline void tfc_fact_forget_value(tfc_fact *fact) {
-    fact->value = NULL;
-    fact->is_partial = fact->is_constant = false;
+    fact->value = fact->weight = NULL;
+    fact->is_partial = fact->is_constant = fact->is_weight = false;
 }

@@ -66,6 +66,7 @@ typedef struct tfc_graph {
     tfc_node *arguments,
         *results; /* Of a plan: the node that gives all its inputs, and the one that takes its outputs. */
     bool is_loop_body;
+    struct tfc_symbols *symbols; /* Of a plan and its bodies, if its dimensions may be symbols. */
 
     tfc_refcount refs;
     tfc_mutex lock;      /* Held to change a user's graph, and to read one that may be changing. */

@@ -35,7 +35,7 @@ static TF_Code widen_facts(tfc_infer *c, const tfc_fact *facts, int count, tfc_f
     return TF_OK;
 }
 
-static TF_Code prepare(tfc_infer *c, tfc_binding *binding) {
+static TF_Code prepare(tfc_infer *c, tfc_bound_op *bound) {
     const tfc_op *op = c->node->op;
     const tfc_fact *inputs = c->in;
     if ((op->flags & TFC_OP_WIDENS) && (has_half(c->in, c->input_count) || has_half(c->out, c->output_count))) {
@@ -43,48 +43,44 @@ static TF_Code prepare(tfc_infer *c, tfc_binding *binding) {
         TFC_TRY(widen_facts(c, c->in, c->input_count, &wide_inputs));
         TFC_TRY(widen_facts(c, c->out, c->output_count, &c->out));
         c->in = wide_inputs;
-        binding->wide_outputs = c->out;
+        bound->wide_outputs = c->out;
     }
     if (op->prepare)
         TFC_TRY(op->prepare(c));
-    for (int i = 0; c->views && binding->wide_outputs && i < c->output_count; i++)
+    for (int i = 0; c->views && bound->wide_outputs && i < c->output_count; i++)
         if (is_half(&inputs[c->views[i].input]))
             c->views[i].offset /= 2;
     return TF_OK;
 }
 
-static TF_Code bind(tfc_infer *c, tfc_binding *binding) {
+static TF_Code bind(tfc_infer *c, tfc_bound_op *bound) {
     const tfc_op *op = c->node->op;
     if (!op || (op->flags & TFC_OP_NEEDS_PLAN))
         return tfc_fail(c->status, TF_NOT_FOUND, "this build has no kernel for the op");
-    if (!c->out)
-        return tfc_out_of_memory(c->status);
-    for (int i = 0; i < c->output_count; i++) {
-        c->out[i] = tfc_fact_of_type(c->node->outputs[i].dtype);
-        c->out[i].is_ref = c->node->outputs[i].is_ref;
-    }
-    *binding = (tfc_binding){.outputs = c->out};
+    tfc_reset_outputs(c->node, c->out);
+    *bound = (tfc_bound_op){.outputs = c->out};
     if (op->shape)
         TFC_TRY(op->shape(c));
     if (!c->missed_value)
-        TFC_TRY(prepare(c, binding));
-    binding->state = c->state;
-    binding->views = c->views;
-    binding->flops = c->flops;
-    binding->is_ready = !c->missed_value;
-    binding->is_reusable = !c->used_varying_value;
+        TFC_TRY(prepare(c, bound));
+    bound->state = c->state;
+    bound->views = c->views;
+    bound->is_packed = c->is_packed;
+    bound->flops = c->flops;
+    bound->is_ready = !c->missed_value;
+    bound->is_reusable = !c->used_varying_value;
     return TF_OK;
 }
 
-TF_Code tfc_bind_node(const tfc_node *node, const tfc_fact *inputs, tfc_runtime *runtime, tfc_region *region,
-                      tfc_binding *out, TF_Status *status) {
+TF_Code tfc_bind_node(const tfc_node *node, const tfc_fact *inputs, tfc_fact *outputs, tfc_runtime *runtime,
+                      tfc_region *region, tfc_bound_op *out, TF_Status *status) {
     tfc_infer c = {.node = node,
                    .attrs = node->attrs,
                    .data = node->op ? node->op->data : NULL,
                    .input_count = node->input_count,
                    .output_count = node->output_count,
                    .in = inputs,
-                   .out = tfc_region_new(region, tfc_fact, (size_t)node->output_count),
+                   .out = outputs,
                    .region = region,
                    .status = status,
                    .runtime = runtime};
@@ -97,15 +93,8 @@ void tfc_run_scope_free(tfc_run_scope *scope) {
     tfc_region_free(&scope->binding);
 }
 
-tfc_call tfc_call_of(const tfc_node *node, const tfc_binding *binding, tfc_run_scope *scope, TF_Status *status) {
-    return (tfc_call){.node = node,
-                      .attrs = node->attrs,
-                      .data = node->op ? node->op->data : NULL,
-                      .state = binding->state,
-                      .input_count = node->input_count,
-                      .output_count = node->output_count,
-                      .out_facts = binding->outputs,
-                      .isa = scope->runtime->isa,
+tfc_call tfc_call_in(tfc_run_scope *scope, TF_Status *status) {
+    return (tfc_call){.isa = scope->runtime->isa,
                       .pool = scope->runtime->pool,
                       .runtime = scope->runtime,
                       .run_resources = &scope->resources,
@@ -157,13 +146,13 @@ static TF_Code narrow_output(const tfc_call *k, int output, const tfc_tensor *wi
     return TF_OK;
 }
 
-static TF_Code run_widened(const tfc_fact *wide_outputs, const tfc_call *k) {
+static TF_Code run_widened(const tfc_bound_op *bound, const tfc_call *k) {
     const tfc_tensor **inputs = tfc_region_copy(k->scratch, k->in, (size_t)k->input_count * sizeof(tfc_tensor *));
     tfc_tensor **outputs = tfc_region_new(k->scratch, tfc_tensor *, (size_t)k->output_count);
     if (!inputs || !outputs)
         return tfc_out_of_memory(k->status);
     for (int i = 0; i < k->input_count; i++)
-        if (tfc_dtype_is(inputs[i]->dtype, TFC_HALVES))
+        if (tfc_dtype_is(inputs[i]->dtype, TFC_HALVES) && !(bound->is_packed && bound->is_packed[i]))
             TFC_TRY(widen_tensor(k->isa, &inputs[i], k->scratch, k->status));
     for (int i = 0; i < k->output_count; i++)
         outputs[i] = is_half(&k->out_facts[i]) ? NULL : k->out[i];
@@ -171,7 +160,7 @@ static TF_Code run_widened(const tfc_fact *wide_outputs, const tfc_call *k) {
     tfc_call wide = *k;
     wide.in = inputs;
     wide.out = outputs;
-    wide.out_facts = wide_outputs;
+    wide.out_facts = bound->wide_outputs;
     TF_Code code = run_kernel(&wide);
     for (int i = 0; i < k->output_count; i++) {
         if (!is_half(&k->out_facts[i])) {
@@ -185,16 +174,17 @@ static TF_Code run_widened(const tfc_fact *wide_outputs, const tfc_call *k) {
     return code;
 }
 
-TF_Code tfc_invoke(const tfc_binding *binding, const tfc_call *k) {
-    TF_Code code = binding->views          ? make_views(binding->views, k)
-                   : binding->wide_outputs ? run_widened(binding->wide_outputs, k)
-                                           : run_kernel(k);
+TF_Code tfc_invoke(const tfc_bound_op *bound, const tfc_call *k) {
+    TF_Code code = bound->views          ? make_views(bound->views, k)
+                   : bound->wide_outputs ? run_widened(bound, k)
+                                         : run_kernel(k);
     if (tfc_region_is_used(k->scratch))
         tfc_region_reset(k->scratch);
     return code == TF_OK ? TF_OK : tfc_blame_node(k->node, k->status);
 }
 
-TF_Code tfc_keep_outputs(tfc_tensor **outputs, int count, TF_Status *status) {
+/* Replaces by copies those outputs that are views of borrowed inputs. */
+static TF_Code keep_outputs(tfc_tensor **outputs, int count, TF_Status *status) {
     for (int i = 0; i < count; i++)
         if (outputs[i]->borrowed)
             TFC_TRY(tfc_tensor_unshare(&outputs[i], status));
@@ -203,18 +193,19 @@ TF_Code tfc_keep_outputs(tfc_tensor **outputs, int count, TF_Status *status) {
 
 static TF_Code bind_and_invoke(const tfc_node *node, const tfc_tensor *const *inputs, tfc_run_scope *scope,
                                tfc_region *region, tfc_tensor **outputs, TF_Status *status) {
-    tfc_fact *facts = tfc_region_new(region, tfc_fact, (size_t)node->input_count);
+    tfc_fact *facts = tfc_region_new(region, tfc_fact, (size_t)node->input_count + (size_t)node->output_count);
     if (!facts)
         return tfc_out_of_memory(status);
     for (int i = 0; i < node->input_count; i++)
         facts[i] = tfc_fact_of_tensor(inputs[i], false);
-    tfc_binding binding = {0};
-    TFC_TRY(tfc_bind_node(node, facts, scope->runtime, region, &binding, status));
-    tfc_call k = tfc_call_of(node, &binding, scope, status);
+    tfc_bound_op bound = {0};
+    TFC_TRY(tfc_bind_node(node, facts, facts + node->input_count, scope->runtime, region, &bound, status));
+    tfc_call k = tfc_call_in(scope, status);
+    tfc_aim_call(&k, node, &bound);
     k.in = inputs;
     k.out = outputs;
-    TFC_TRY(tfc_invoke(&binding, &k));
-    return tfc_keep_outputs(outputs, node->output_count, status);
+    TFC_TRY(tfc_invoke(&bound, &k));
+    return keep_outputs(outputs, node->output_count, status);
 }
 
 TF_Code tfc_evaluate(const tfc_node *node, const tfc_tensor *const *inputs, tfc_run_scope *scope, tfc_tensor **outputs,

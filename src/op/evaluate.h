@@ -7,24 +7,31 @@
  * keeps its types alone, as does one that fails. */
 TFC_NODISCARD TF_Code tfc_infer_node(tfc_node *node, bool trusts_declarations, TF_Status *status);
 
+/* The same, on facts that are kept apart from the node and have no symbols. What they point to lives in `region`. */
+TFC_NODISCARD TF_Code tfc_infer_outputs(const tfc_node *node, const tfc_fact *inputs, tfc_fact *outputs,
+                                        tfc_region *region, TF_Status *status);
+
 /* The facts of a node's inputs as an array in `region`, or NULL. An unconnected input has the type of output 0. */
 TFC_NODISCARD tfc_fact *tfc_input_facts(const tfc_node *node, tfc_region *region);
+/* Gives `outputs` the node's types, and nothing else. It may be node->outputs. */
+void tfc_reset_outputs(const tfc_node *node, tfc_fact *outputs);
 
-/* A node made ready for inputs of certain shapes. All of it lives in the region that it was bound in. */
-typedef struct tfc_binding {
+/* An op made ready for inputs of certain shapes. All of it lives in the region that it was bound in. */
+typedef struct tfc_bound_op {
     const tfc_fact *outputs;
     const tfc_fact *wide_outputs; /* What the kernel sees instead, if its 16-bit floats are widened; otherwise NULL. */
     const void *state;
     const tfc_view *views; /* One for each output if the kernel has nothing to do, otherwise NULL. */
+    const bool *is_packed; /* For each input: whether the kernel can do without its elements. May be NULL. */
     double flops;
     bool is_ready;    /* False if the op needs a value that the facts lacked. */
     bool is_reusable; /* It serves any later inputs of these shapes. */
-} tfc_binding;
+} tfc_bound_op;
 
-/* Every shape in `inputs` is known but for those of references, and lasts as long as `region`. The node needs no
- * edges. */
-TFC_NODISCARD TF_Code tfc_bind_node(const tfc_node *node, const tfc_fact *inputs, tfc_runtime *runtime,
-                                    tfc_region *region, tfc_binding *out, TF_Status *status);
+/* Every shape in `inputs` is known but for those of references, and lasts as long as `region`. It fills in `outputs`,
+ * which must last as long. The node needs no edges. */
+TFC_NODISCARD TF_Code tfc_bind_node(const tfc_node *node, const tfc_fact *inputs, tfc_fact *outputs,
+                                    tfc_runtime *runtime, tfc_region *region, tfc_bound_op *out, TF_Status *status);
 
 /* The part of a call that all the steps of one run share. */
 typedef struct tfc_run_scope {
@@ -41,13 +48,22 @@ static inline tfc_run_scope tfc_run_scope_of(tfc_runtime *runtime) {
 }
 void tfc_run_scope_free(tfc_run_scope *scope);
 
-/* A call of a bound node, but for its tensors. It can be used again and again. */
-tfc_call tfc_call_of(const tfc_node *node, const tfc_binding *binding, tfc_run_scope *scope, TF_Status *status);
-/* Makes the outputs that are NULL in k->out, and runs the kernel. The caller releases them, even after a failure. */
-TFC_NODISCARD TF_Code tfc_invoke(const tfc_binding *binding, const tfc_call *k);
+/* What the calls of one run have in common. */
+tfc_call tfc_call_in(tfc_run_scope *scope, TF_Status *status);
 
-/* Replaces by copies those outputs that are views of borrowed inputs. */
-TFC_NODISCARD TF_Code tfc_keep_outputs(tfc_tensor **outputs, int count, TF_Status *status);
+/* Makes it a call of this node, but for its tensors. */
+static inline void tfc_aim_call(tfc_call *k, const tfc_node *node, const tfc_bound_op *bound) {
+    k->node = node;
+    k->attrs = node->attrs;
+    k->data = node->op->data;
+    k->state = bound->state;
+    k->input_count = node->input_count;
+    k->output_count = node->output_count;
+    k->out_facts = bound->outputs;
+}
+
+/* Makes the outputs that are NULL in k->out, and runs the kernel. The caller releases them, even after a failure. */
+TFC_NODISCARD TF_Code tfc_invoke(const tfc_bound_op *bound, const tfc_call *k);
 
 /* Binds and runs a node once, as constant folding and eager calls do. The caller owns the outputs, which are NULL after
  * a failure and never borrowed. */

@@ -5,10 +5,29 @@
 
 #include "base/limits.h"
 #include "op/op.h"
+#include "tensor/weight.h"
+
+/* A weight of 16-bit floats is widened if the op is. */
+static TF_Code weight_of(tfc_infer *c, int input, const tfc_tensor **out) {
+    *out = c->in[input].weight;
+    return (*out)->dtype == c->in[input].dtype ? TF_OK : tfc_weight_widened(*out, out, c->status);
+}
+
+/* NULL without memory. The step is then bound again when it runs, and reports that. */
+static const tfc_tensor *value_of_weight(tfc_infer *c, int input) {
+    const tfc_tensor *value;
+    if (weight_of(c, input, &value) == TF_OK && tfc_weight_plain(value, &value, c->status) == TF_OK)
+        return value;
+    tfc_status_clear(c->status);
+    c->missed_value = true;
+    return NULL;
+}
 
 /* A partial value counts as missed, so that the step is bound again when the whole one is there. */
 static const tfc_tensor *whole_or_partial_value(tfc_infer *c, int input) {
     const tfc_fact *fact = &c->in[input];
+    if (fact->weight && c->runtime)
+        return value_of_weight(c, input);
     c->missed_value |= !fact->value || fact->is_partial;
     c->used_varying_value |= !fact->is_constant;
     return fact->value;
@@ -19,13 +38,26 @@ const tfc_tensor *tfc_input_value(tfc_infer *c, int input) {
     return c->in[input].is_partial ? NULL : value;
 }
 
-TF_Code tfc_input_ints(tfc_infer *c, int input, int64_t **values) {
-    const tfc_tensor *value = tfc_input_value(c, input);
-    *values = value ? tfc_region_new(c->region, int64_t, value->count) : NULL;
-    if (value && !*values)
+static TF_Code list_elements(tfc_infer *c, const tfc_tensor *value, int64_t **elements) {
+    *elements = value ? tfc_region_new(c->region, int64_t, value->count) : NULL;
+    if (value && !*elements)
         return tfc_out_of_memory(c->status);
     for (size_t i = 0; value && i < value->count; i++)
-        (*values)[i] = tfc_tensor_int(value, i);
+        (*elements)[i] = tfc_tensor_int(value, i);
+    return TF_OK;
+}
+
+TF_Code tfc_input_ints(tfc_infer *c, int input, int64_t **values) {
+    return list_elements(c, tfc_input_value(c, input), values);
+}
+
+TF_Code tfc_input_sizes(tfc_infer *c, int input, int64_t **sizes) {
+    const tfc_tensor *value = whole_or_partial_value(c, input);
+    TFC_TRY(list_elements(c, value, sizes));
+    /* The lowest numbers would pass for symbols, so they give way to one that is as far out of any range. */
+    for (size_t i = 0; value && i < value->count; i++)
+        if (!tfc_is_number((*sizes)[i]) && !(c->in[input].is_partial && c->symbols))
+            (*sizes)[i] = c->in[input].is_partial ? TFC_UNKNOWN_ELEMENT : (int64_t)INT32_MIN - 1;
     return TF_OK;
 }
 
@@ -52,8 +84,12 @@ static TF_Code read_shape(tfc_infer *c, int input, int64_t least, tfc_shape *out
     TFC_TRY(tfc_new_dims(c, vector.dims[0], &dims));
     for (size_t i = 0; value && i < value->count; i++) {
         int64_t dim = tfc_tensor_int(value, i);
-        if (dim == TFC_UNKNOWN_ELEMENT && c->in[input].is_partial)
+        if (c->in[input].is_partial && !tfc_is_number(dim)) {
+            /* Where -1 has a meaning, a symbol is a dimension only if it is not that. */
+            if (c->symbols && tfc_is_symbol(dim) && (least == 0 || tfc_assume_not_negative(c->symbols, dim)))
+                dims[i] = dim;
             continue;
+        }
         if (dim < least)
             return tfc_invalid(c, "%s has the negative dimension %" PRId64, tfc_input_name(c->node, input), dim);
         dims[i] = dim;
@@ -152,7 +188,7 @@ TF_Code tfc_set_output_ints(tfc_infer *c, int output, const int64_t *values) {
     for (size_t i = 0; i < value->count; i++) {
         if (fact->dtype == TF_INT32 && values[i] > INT32_MAX)
             return tfc_invalid(c, "%" PRId64 " does not fit in int32", values[i]);
-        fact->is_partial |= values[i] == TFC_UNKNOWN;
+        fact->is_partial |= values[i] < 0;
         tfc_tensor_set_int(value, i, values[i] == TFC_UNKNOWN ? TFC_UNKNOWN_ELEMENT : values[i]);
     }
     fact->value = value;
@@ -202,28 +238,19 @@ TF_Code tfc_view_inputs(tfc_infer *c) {
     return TF_OK;
 }
 
-typedef struct packing_job {
-    const tfc_packing *packing;
-    const void *plain;
-} packing_job;
-
-static void pack(const void *context, void *packed) {
-    const packing_job *job = context;
-    job->packing->pack(job->packing->recipe.data, job->plain, packed);
-}
-
-TF_Code tfc_examine_input(tfc_infer *c, int input, const tfc_packing *packing, const void **out) {
-    const tfc_tensor *weight = c->in[input].value;
-    const tfc_derivation derivation = {
-        .source = weight,
-        .recipe = {packing->recipe, {(const char *)&packing->pack, sizeof packing->pack}},
-        .size = packing->size,
-        .fill = pack,
-        .context = &(packing_job){packing, weight->data},
-    };
-    return tfc_derive(c, &derivation, out);
-}
-
 TF_Code tfc_pack_input(tfc_infer *c, int input, const tfc_packing *packing, const void **out) {
-    return tfc_examine_input(c, input, packing, out);
+    if (!c->is_packed && !(c->is_packed = tfc_region_new(c->region, bool, (size_t)c->input_count)))
+        return tfc_out_of_memory(c->status);
+    c->is_packed[input] = true;
+    if (c->in[input].weight) {
+        const tfc_tensor *weight;
+        TFC_TRY(weight_of(c, input, &weight));
+        return tfc_weight_packed(weight, packing, out, c->status);
+    }
+    void *packed = tfc_region_buffer(c->region, packing->size, 1); /* A small constant is not worth sharing. */
+    if (!packed)
+        return tfc_out_of_memory(c->status);
+    packing->pack(packing->recipe.data, c->in[input].value->data, packed);
+    *out = packed;
+    return TF_OK;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/graph.h"
+#include "ir/symbols.h"
 #include "op/runtime.h"
 #include "tensor/packing.h"
 
@@ -23,6 +24,7 @@ typedef struct tfc_infer {
     /* True in a user's graph. There an op reports the shapes that attributes declare, as TensorFlow does. A plan relies
      * on shapes, so it is told only those that no run can contradict. */
     bool trusts_declarations;
+    tfc_symbols *symbols; /* NULL unless a dimension may be a symbol. */
 
     /* For `prepare` only. */
     tfc_runtime *runtime;
@@ -31,6 +33,7 @@ typedef struct tfc_infer {
 
     /* For the engine. */
     tfc_view *views;
+    bool *is_packed; /* For each input; NULL if none is. */
     bool used_varying_value, missed_value;
 } tfc_infer;
 
@@ -43,13 +46,15 @@ static inline tfc_shape tfc_input_shape(const tfc_infer *c, int input) {
 /* The whole value, or NULL while it is unknown. Asking makes a step bind again on each run unless the input is a
  * constant, so ask for axes and sizes, not for data. Check the input's rank or count before reading it. */
 const tfc_tensor *tfc_input_value(tfc_infer *c, int input);
-/* The value if it is the same in every run, otherwise NULL, with no such cost. For weights. */
+/* The value if it is a small constant, otherwise NULL, with no such cost. */
 static inline const tfc_tensor *tfc_input_constant(const tfc_infer *c, int input) {
     return c->in[input].is_constant ? c->in[input].value : NULL;
 }
 
 /* All the elements of an integer input, or *values = NULL while they are unknown. The caller may change them. */
 TFC_NODISCARD TF_Code tfc_input_ints(tfc_infer *c, int input, int64_t **values);
+/* The same for a partly known input, whose elements are sizes as in ir/symbols.h. NULL while none is known. */
+TFC_NODISCARD TF_Code tfc_input_sizes(tfc_infer *c, int input, int64_t **sizes);
 /* An input that must have exactly one element. *value is untouched, and *known false, while it is unknown. */
 TFC_NODISCARD TF_Code tfc_input_int(tfc_infer *c, int input, int64_t *value, bool *known);
 /* The shape that a vector of integers spells, as far as it is known. A negative element is an error. */
@@ -84,6 +89,8 @@ TFC_NODISCARD TF_Code tfc_merge_shapes(tfc_infer *c, tfc_shape a, tfc_shape b, t
 TFC_NODISCARD TF_Code tfc_relax_shapes(tfc_infer *c, tfc_shape a, tfc_shape b, tfc_shape *out);
 /* The same for a tensor's shape and content. *fact keeps its type, and loses any value. */
 TFC_NODISCARD TF_Code tfc_relax_fact(tfc_infer *c, tfc_fact *fact, const tfc_fact *other);
+/* The same for a loop's variable. It sets *changed if the fact has lost anything but its value. */
+TFC_NODISCARD TF_Code tfc_settle_fact(tfc_infer *c, tfc_fact *fact, const tfc_fact *other, bool *changed);
 TFC_NODISCARD TF_Code tfc_concat_shapes(tfc_infer *c, tfc_shape a, tfc_shape b, tfc_shape *out);
 /* By NumPy's rules. */
 TFC_NODISCARD TF_Code tfc_broadcast_shapes(tfc_infer *c, tfc_shape a, tfc_shape b, tfc_shape *out);
@@ -101,7 +108,7 @@ TFC_NODISCARD TF_Code tfc_set_output_shape(tfc_infer *c, int output, tfc_shape s
 TFC_NODISCARD TF_Code tfc_edit_output_shape(tfc_infer *c, int output, tfc_shape start, int64_t **dims);
 /* Gives the output `rank` unknown dimensions to fill in. */
 TFC_NODISCARD TF_Code tfc_new_output_shape(tfc_infer *c, int output, int64_t rank, int64_t **dims);
-/* Declares the elements of an integer output whose shape is set, TFC_UNKNOWN for those not known. For Shape and its
+/* Declares the elements of an integer output whose shape is set, as dimensions. For Shape and its
  * kin, whose values follow from shapes; other values are found by running the kernel. */
 TFC_NODISCARD TF_Code tfc_set_output_ints(tfc_infer *c, int output, const int64_t *values);
 /* Declares what a resource or variant output leads to. */
@@ -123,17 +130,10 @@ TFC_NODISCARD void *tfc_new_state(tfc_infer *c, size_t size);
 TFC_NODISCARD TF_Code tfc_set_output_view(tfc_infer *c, int output, int input, size_t offset);
 /* A prepare function: each output is the input of the same index under another shape. */
 TF_Code tfc_view_inputs(tfc_infer *c);
-/* Packed weights and the like, which last as long as the state. */
-TFC_NODISCARD static inline TF_Code tfc_derive(tfc_infer *c, const tfc_derivation *derivation, const void **out) {
-    return tfc_derived_get(&c->runtime->derived, derivation, c->region, out, c->status);
-}
-
 /* Whether an input stays the same from run to run, so that it pays to pack it. */
 static inline bool tfc_input_is_weight(const tfc_infer *c, int input) {
-    return c->in[input].is_constant;
+    return c->in[input].is_constant || c->in[input].is_weight;
 }
 /* Such an input in another layout, which starts on a cache line and lasts as long as the state. It is made once, for
  * all steps and shapes. The kernel may no longer read the input's own data. */
 TFC_NODISCARD TF_Code tfc_pack_input(tfc_infer *c, int input, const tfc_packing *packing, const void **out);
-/* The same for a finding about the weight, such as whether a method suits it. The kernel may still read the input. */
-TFC_NODISCARD TF_Code tfc_examine_input(tfc_infer *c, int input, const tfc_packing *packing, const void **out);

@@ -28,6 +28,11 @@ enum {
     TFC_OP_NEEDS_PLAN = 1 << 7,
     /* TensorFlow's kernel writes output 0 over input 0. This one does not, and the engine makes it seem so. */
     TFC_OP_CHANGES_INPUT = 1 << 8,
+    /* `shape` tells symbols from unknown dimensions, and gives a symbol only where that is the true size. The shape
+     * functions of other ops see TFC_UNKNOWN in their place. */
+    TFC_OP_TAKES_SYMBOLS = 1 << 9,
+    /* It runs a function or waits for another thread, so any variable may change before it ends. */
+    TFC_OP_LETS_VARIABLES_CHANGE = 1 << 10,
 };
 
 struct tfc_builder;

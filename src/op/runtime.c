@@ -18,11 +18,16 @@ static int thread_count(const tfc_config *config) {
     return is_set && count > 0 && count <= INT32_MAX ? (int)count : 0;
 }
 
+static size_t most_rewrites(void) {
+    int64_t count;
+    const bool is_set = tfc_parse_int64(tfc_bytes_of(tfc_environment("TFC_REWRITES")), &count);
+    return is_set && count >= 0 ? (size_t)count : SIZE_MAX;
+}
+
 tfc_runtime tfc_bare_runtime(void) {
     return (tfc_runtime){
         .isa = tfc_isa_select(),
         .resources = TFC_EMPTY_STORE,
-        .derived = {.lock = TFC_MUTEX_INIT},
         .refs = 1,
     };
 }
@@ -38,6 +43,8 @@ tfc_runtime *tfc_runtime_new(const tfc_config *config) {
     runtime->pool = pool;
     runtime->optimize = !environment_says("TFC_OPTIMIZE", "0");
     runtime->float_blas = environment_says("TFC_GEMM", "blas");
+    runtime->verifies = environment_says("TFC_VERIFY", "1");
+    runtime->most_rewrites = most_rewrites();
     runtime->is_deterministic =
         environment_says("TF_DETERMINISTIC_OPS", "1") || environment_says("TF_DETERMINISTIC_OPS", "true");
     runtime->without_grappler = config->without_grappler;
@@ -54,7 +61,6 @@ void tfc_runtime_release(tfc_runtime *runtime) {
     if (!runtime || !tfc_unref(&runtime->refs))
         return;
     tfc_store_clear(&runtime->resources);
-    tfc_map_free(&runtime->derived.entries);
     tfc_pool_free(runtime->pool);
     tfc_free(runtime);
 }

@@ -3,7 +3,6 @@
 
 #include "base/pool.h"
 #include "kernels/isa.h"
-#include "op/derived.h"
 #include "tensor/resource.h"
 
 /* All zeros is the default. */
@@ -17,13 +16,14 @@ typedef struct tfc_runtime {
     const tfc_isa *isa;
     tfc_pool *pool;
     bool optimize;         /* False under TFC_OPTIMIZE=0. */
+    bool verifies;         /* True under TFC_VERIFY=1. */
+    size_t most_rewrites;  /* From TFC_REWRITES; otherwise SIZE_MAX. */
     bool float_blas;       /* True under TFC_GEMM=blas. */
     bool is_deterministic; /* True under TF_DETERMINISTIC_OPS: ops whose results no seed fixes are refused. */
     bool without_grappler;
     int64_t timeout_ms;
     const struct tfc_files *files; /* What ops may open; NULL is everything. Whoever sets it keeps it alive. */
     tfc_resource_store resources;
-    tfc_derived_cache derived;
     tfc_refcount refs;
 } tfc_runtime;
 

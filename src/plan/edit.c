@@ -38,13 +38,16 @@ TF_Code tfc_add_gated(tfc_rewrite *r, tfc_output value, tfc_output gate, tfc_out
 TF_Code tfc_add_holder(tfc_rewrite *r, const char *type, tfc_tensor *value, tfc_output *out) {
     tfc_attrs attrs;
     TF_Code code = tfc_attrs_copy(&r->graph->region, TFC_ATTRS(TFC_TENSOR_ATTR("value", value)), &attrs, r->status);
-    tfc_fact fact = tfc_fact_of_tensor(value, true);
     tfc_tensor_release(value);
     TFC_TRY(code);
     tfc_node *node;
     TFC_TRY(tfc_add_bare(r, type, 0, 1, &node));
     node->attrs = attrs;
-    node->outputs[0] = fact;
+    node->outputs[0] = tfc_fact_of_constant(tfc_attr_tensor(attrs, "value"));
+    if (node->op == &tfc_op__Sizes) {
+        node->outputs[0].is_constant = false;
+        node->outputs[0].is_partial = true;
+    }
     *out = (tfc_output){node, 0};
     return TF_OK;
 }
@@ -62,6 +65,7 @@ TF_Code tfc_new_body(tfc_node *loop, TF_Status *status) {
         return tfc_out_of_memory(status);
     body->versions = loop->graph->versions;
     body->is_loop_body = true;
+    body->symbols = loop->graph->symbols;
     loop->body = body;
     return TF_OK;
 }

@@ -21,7 +21,7 @@ static inline bool tfc_is_pure(const tfc_node *node) {
 /* The same rewrite, on a loop's body. */
 static inline tfc_rewrite tfc_rewrite_of(const tfc_rewrite *r, tfc_graph *body) {
     return (tfc_rewrite){
-        .graph = body, .runtime = r->runtime, .status = r->status, .name = r->name, .folded_bytes = r->folded_bytes};
+        .graph = body, .runtime = r->runtime, .status = r->status, .planning = r->planning, .name = r->name};
 }
 
 /* A node without attributes, unconnected and untyped. */
@@ -31,7 +31,7 @@ TFC_NODISCARD TF_Code tfc_add_unary(tfc_rewrite *r, const char *type, tfc_output
                                     tfc_output *out);
 /* An Identity of `value`, which also waits for `gate` unless that has a null node. */
 TFC_NODISCARD TF_Code tfc_add_gated(tfc_rewrite *r, tfc_output value, tfc_output gate, tfc_output *out);
-/* A Const or a _Handle. Takes over the reference to `value`, even on failure. */
+/* A Const, a _Handle or a _Sizes. Takes over the reference to `value`, even on failure. */
 TFC_NODISCARD TF_Code tfc_add_holder(tfc_rewrite *r, const char *type, tfc_tensor *value, tfc_output *out);
 TFC_NODISCARD TF_Code tfc_add_scalar(tfc_rewrite *r, TF_DataType dtype, int64_t value, tfc_output *out);
 /* An unconnected _Loop with a body that has only its untyped arguments and its unconnected results. */

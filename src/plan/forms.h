@@ -4,13 +4,16 @@
 #include "op/makes.h"
 #include "op/op.h"
 
-TFC_MAKES("Const ControlTrigger Identity NoOp Placeholder _Arguments _Branch _Handle _Loop _Merge _ReadRef _Results");
+TFC_MAKES("Const ControlTrigger Identity NoOp Placeholder _Arguments _Branch _Handle _Loop _Merge _ReadRef _Results "
+          "_Sizes _Weight");
 
 extern const tfc_op tfc_op_Const, tfc_op_Identity, tfc_op_NoOp, tfc_op_ControlTrigger;
-extern const tfc_op tfc_op__Branch, tfc_op__Merge, tfc_op__Handle;
+extern const tfc_op tfc_op__Branch, tfc_op__Merge, tfc_op__Handle, tfc_op__Sizes, tfc_op__Weight;
 
+/* Whether it has no inputs, and its value is there before a run starts. */
 static inline bool tfc_is_constant_node(const tfc_node *node) {
-    return node->op == &tfc_op_Const || node->op == &tfc_op__Handle;
+    return node->op == &tfc_op_Const || node->op == &tfc_op__Handle || node->op == &tfc_op__Sizes ||
+           node->op == &tfc_op__Weight;
 }
 
 static inline bool tfc_has_flag(const tfc_node *node, unsigned flag) {

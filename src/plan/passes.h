@@ -8,14 +8,17 @@
  *   _Merge      gives its first input that is not dead, and that input's index. Its control inputs are never dead.
  *   _Loop       runs node->body, whose arguments start as the node's inputs, for as long as that asks to go on.
  *   _Handle     is a constant that leads to a resource.
+ *   _Sizes      is a small integer tensor whose elements are numbers or symbols.
+ *   _Weight     is the value of a formula: see weights/formula.h.
  *
- * No Const or _Handle has control inputs. A graph is sorted when its nodes are in order, all needed, from _Arguments to
- * _Results. Each pass leaves it so, bodies included. */
+ * No Const, and none of the last three, has control inputs. A graph is sorted when its nodes are in order, all needed,
+ * from _Arguments to _Results. Each pass leaves it so, bodies included. */
 #pragma once
 
+#include "base/text.h"
 #include "plan/request.h"
 #include "plan/rewrite.h"
-#include "tensor/variable.h"
+#include "plan/weights/formula.h"
 
 /* Fills the empty r->graph with the nodes that the request needs. It is not yet sorted. */
 TFC_NODISCARD TF_Code tfc_copy_request(tfc_rewrite *r, tfc_graph *source, const tfc_request *request);
@@ -27,17 +30,16 @@ TFC_NODISCARD TF_Code tfc_read_references(tfc_rewrite *r);
 TFC_NODISCARD TF_Code tfc_propagate(tfc_rewrite *r);
 /* Does the same while it folds constants and branches, merges duplicates, and drops what changes nothing. */
 TFC_NODISCARD TF_Code tfc_simplify(tfc_rewrite *r);
+/* Gives the feeds and each _Sizes the spellings that tfc_unify_symbols has found. It leaves the graph to be simplified.
+ */
+TFC_NODISCARD TF_Code tfc_use_equal_sizes(tfc_rewrite *r);
+/* Makes weights of the variables that are only read. */
+TFC_NODISCARD TF_Code tfc_freeze_variables(tfc_rewrite *r);
+/* Sets `is_used` in the formulas that a finished graph has nodes for. */
+void tfc_note_used_formulas(const tfc_graph *graph, tfc_formulas *formulas);
 
-/* A variable whose value, or lack of one, a plan relies on. */
-typedef struct tfc_watch {
-    tfc_variable *variable;
-    size_t version;
-    bool is_frozen;
-} tfc_watch;
-typedef TFC_VECTOR(tfc_watch) tfc_watches;
-
-/* Makes constants of the variables that are only read. Those in `watches` last as long as the graph. */
-TFC_NODISCARD TF_Code tfc_freeze_variables(tfc_rewrite *r, tfc_watches *watches);
+/* TF_INTERNAL unless the graph and its bodies are sorted and well formed. */
+TFC_NODISCARD TF_Code tfc_verify(const tfc_graph *graph, TF_Status *status);
 
 /* ---- Parts of those ---- */
 
@@ -49,6 +51,18 @@ TFC_NODISCARD TF_Code tfc_propagate_node(tfc_rewrite *r, tfc_node *node);
 void tfc_tidy_controls(tfc_node *node);
 /* Gives the node's uses to an equal node in `seen`, or else adds it. The keys live in `keys`. */
 TFC_NODISCARD TF_Code tfc_merge_duplicate(tfc_rewrite *r, tfc_node *node, tfc_map *seen, tfc_region *keys);
+/* Append what tells a tensor, or an op with its attributes, from any other. */
+void tfc_append_tensor_key(tfc_text *key, const tfc_tensor *tensor);
+void tfc_append_op_key(tfc_text *key, const tfc_node *node);
+/* Whether the plan may still grow by as much as folding the node would make it, and a note that it has. */
+bool tfc_has_room_to_fold(const tfc_rewrite *r, const tfc_node *node);
+void tfc_count_as_folded(tfc_rewrite *r, const tfc_node *node);
+/* Replaces a pure node whose inputs are weights and constants by weights. */
+TFC_NODISCARD TF_Code tfc_fold_weights(tfc_rewrite *r, tfc_node *node);
+/* A _Weight for a variable that has this value now. For no value the node is null, and the plan lasts until it has one.
+ */
+TFC_NODISCARD TF_Code tfc_add_variable_weight(tfc_rewrite *r, tfc_variable *variable, const tfc_tensor *value,
+                                              tfc_output *out);
 /* Gives a loop's body its own copies of the constants and handles that it is given and never changes. */
 TFC_NODISCARD TF_Code tfc_sink_constants(tfc_rewrite *r, tfc_node *loop);
 /* The value in its body that a loop gives as that output when it ends. */

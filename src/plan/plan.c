@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "plan/edit.h"
+#include "plan/fuse/fusions.h"
 
 typedef TFC_VECTOR(const char *) op_names;
 
@@ -45,47 +46,124 @@ static bool has_loop(const tfc_graph *graph) {
     return false;
 }
 
-static TF_Code optimize(tfc_rewrite *r, tfc_watches *watches) {
+/* Sets r->changed if the rule changes the graph or any body in it. */
+static TF_Code apply_everywhere(tfc_rewrite *r, tfc_pass rule) {
+    for (size_t i = 0; i < r->graph->nodes.count; i++) {
+        if (!r->graph->nodes.items[i]->body)
+            continue;
+        tfc_rewrite inside = tfc_rewrite_of(r, r->graph->nodes.items[i]->body);
+        TFC_TRY(apply_everywhere(&inside, rule));
+        r->changed |= inside.changed;
+    }
+    r->first_new = r->graph->nodes.count;
+    const size_t count = r->first_new;
+    TFC_TRY(rule(r));
+    if (r->changed || r->graph->nodes.count > count)
+        return tfc_sort_graph(r);
+    for (size_t i = 0; i < count; i++)
+        r->graph->nodes.items[i]->mark = 0;
+    return TF_OK;
+}
+
+static TF_Code verify_after(const tfc_rewrite *r, const char *pass) {
+    if (r->runtime->verifies && tfc_verify(r->graph, r->status) != TF_OK)
+        return tfc_add_context(r->status, "after the pass '%s'", pass);
+    return TF_OK;
+}
+
+static TF_Code simplify(tfc_rewrite *r) {
     TFC_TRY(tfc_simplify(r));
+    return verify_after(r, "simplify");
+}
+
+static TF_Code fuse(tfc_rewrite *r) {
+    for (const tfc_fusion *rule = tfc_fusions; rule->name && r->planning->rewrites_left > 0; rule++) {
+        r->changed = false;
+        TFC_TRY(apply_everywhere(r, rule->apply));
+        TFC_TRY(verify_after(r, rule->name));
+        if (r->changed)
+            TFC_TRY(simplify(r));
+    }
+    return TF_OK;
+}
+
+static TF_Code optimize(tfc_rewrite *r) {
+    TFC_TRY(simplify(r));
     /* The first sweep finds what loops leave unchanged, and the second takes it into their bodies. */
     if (has_loop(r->graph))
-        TFC_TRY(tfc_simplify(r));
-    TFC_TRY(tfc_freeze_variables(r, watches));
-    return watches->count > 0 ? tfc_simplify(r) : TF_OK;
-}
-
-static TF_Code run_passes(tfc_graph *source, const tfc_request *request, tfc_runtime *runtime, tfc_plan *plan,
-                          TF_Status *status) {
-    plan->graph = tfc_graph_new(source->library);
-    if (!plan->graph)
-        return tfc_out_of_memory(status);
-    tfc_rewrite r = {plan->graph, runtime, status};
-    TFC_TRY(tfc_copy_request(&r, source, request));
-    TFC_TRY(tfc_lower(&r));
-    TFC_TRY(tfc_read_references(&r));
-    return runtime->optimize ? optimize(&r, &plan->watches) : tfc_propagate(&r);
-}
-
-TF_Code tfc_make_plan(tfc_graph *source, const tfc_request *request, tfc_runtime *runtime, tfc_plan *plan,
-                      TF_Status *status) {
-    TFC_TRY(run_passes(source, request, runtime, plan, status));
-    return require_kernels(plan->graph, status);
-}
-
-void tfc_plan_free(tfc_plan *plan) {
-    tfc_graph_release(plan->graph);
-    tfc_vector_free(&plan->watches);
-}
-
-bool tfc_plan_is_stale(const tfc_plan *plan) {
-    bool is_stale = false;
-    for (size_t i = 0; i < plan->watches.count; i++) {
-        const tfc_watch *watch = &plan->watches.items[i];
-        if (atomic_load(&watch->variable->version) == watch->version)
-            continue;
-        is_stale = true;
-        if (watch->is_frozen)
-            atomic_fetch_add(&watch->variable->thaws, 1);
+        TFC_TRY(simplify(r));
+    TFC_TRY(tfc_freeze_variables(r));
+    TFC_TRY(verify_after(r, "freeze"));
+    TFC_TRY(simplify(r));
+    if (r->graph->symbols && tfc_unify_symbols(r->graph->symbols)) {
+        TFC_TRY(apply_everywhere(r, tfc_use_equal_sizes));
+        TFC_TRY(simplify(r));
     }
-    return is_stale;
+    return fuse(r);
+}
+
+static TF_Code describe_feeds(tfc_rewrite *r, const tfc_shape *feeds) {
+    tfc_infer c = {.out = r->graph->arguments->outputs, .region = &r->graph->region, .status = r->status};
+    for (int feed = 0; feed < r->graph->arguments->output_count; feed++) {
+        int64_t *dims;
+        TFC_TRY(tfc_edit_output_shape(&c, feed, feeds[feed], &dims));
+        for (int axis = 0; r->graph->symbols && axis < feeds[feed].rank; axis++)
+            if (dims[axis] == TFC_UNKNOWN)
+                dims[axis] = tfc_feed_dimension(r->graph->symbols, feed, axis);
+    }
+    return TF_OK;
+}
+
+static TF_Code run_passes(tfc_rewrite *r, tfc_graph *source, const tfc_request *request, const tfc_shape *feeds) {
+    TFC_TRY(tfc_copy_request(r, source, request));
+    TFC_TRY(describe_feeds(r, feeds));
+    TFC_TRY(tfc_lower(r));
+    TFC_TRY(tfc_read_references(r));
+    TFC_TRY(verify_after(r, "lower"));
+    if (r->runtime->optimize)
+        TFC_TRY(optimize(r));
+    TFC_TRY(tfc_propagate(r));
+    return require_kernels(r->graph, r->status);
+}
+
+/* What a plan has besides its nodes. */
+typedef struct tables {
+    tfc_symbols symbols;
+    tfc_formulas formulas;
+} tables;
+
+static void free_tables(void *object) {
+    tables *own = object;
+    tfc_symbols_free(&own->symbols);
+    tfc_vector_free(&own->formulas.all);
+    tfc_map_free(&own->formulas.by_key);
+}
+
+static TF_Code make_plan(tfc_graph *source, const tfc_request *request, tfc_premises premises, tfc_runtime *runtime,
+                         tfc_plan *plan, TF_Status *status) {
+    tfc_graph *graph = plan->graph;
+    tables *own = graph ? tfc_region_new(&graph->region, tables, 1) : NULL;
+    if (!own || !tfc_region_defer(&graph->region, free_tables, own))
+        return tfc_out_of_memory(status);
+    *plan = (tfc_plan){graph, &own->symbols, &own->formulas};
+    graph->symbols = premises.is_cautious ? NULL : &own->symbols;
+    tfc_planning planning = {.region = &graph->region,
+                             .formulas = &own->formulas,
+                             .is_cautious = premises.is_cautious,
+                             .rewrites_left = runtime->most_rewrites};
+    tfc_rewrite r = {graph, runtime, status, &planning};
+    TFC_TRY(run_passes(&r, source, request, premises.feeds));
+    tfc_note_used_formulas(graph, &own->formulas);
+    return own->symbols.failed ? tfc_out_of_memory(status) : TF_OK;
+}
+
+TF_Code tfc_make_plan(tfc_graph *source, const tfc_request *request, tfc_premises premises, tfc_runtime *runtime,
+                      tfc_plan *out, TF_Status *status) {
+    tfc_plan plan = {tfc_graph_new(source->library)};
+    const TF_Code code = make_plan(source, request, premises, runtime, &plan, status);
+    if (code == TF_OK)
+        *out = plan;
+    else
+        tfc_graph_release(plan.graph);
+    return code;
 }

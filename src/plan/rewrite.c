@@ -14,7 +14,8 @@ TF_Code tfc_rewrite_each(tfc_rewrite *r, tfc_rule rule) {
             continue;
         r->name = node->name;
         r->first_new = r->graph->nodes.count;
-        TF_Code code = rule(r, node);
+        const TF_Code code = r->planning->rewrites_left > 0 ? rule(r, node) : TF_OK;
+        r->planning->rewrites_left -= r->graph->nodes.count > r->first_new && r->planning->rewrites_left > 0;
         if (code != TF_NOT_FOUND)
             TFC_TRY(code);
         else /* From tfc_add_op, in a trimmed build. */
@@ -29,8 +30,7 @@ tfc_edge *tfc_sole_use(tfc_output output) {
 }
 
 bool tfc_same_count(const tfc_rewrite *r, tfc_shape a, tfc_shape b) {
-    (void)r;
-    return tfc_same_dim(tfc_shape_count(a), tfc_shape_count(b));
+    return tfc_same_dim(tfc_count_elements(r->graph->symbols, a), tfc_count_elements(r->graph->symbols, b));
 }
 
 bool tfc_uses_only_first_output(const tfc_node *node) {
@@ -64,10 +64,14 @@ TF_Code tfc_add_floats(tfc_rewrite *r, tfc_shape shape, tfc_output *out, float *
 }
 
 TF_Code tfc_add_shape_vector(tfc_rewrite *r, tfc_shape shape, tfc_output *out) {
+    bool fits_int32 = true;
+    for (int i = 0; i < shape.rank; i++)
+        fits_int32 &= shape.dims[i] <= INT32_MAX;
     tfc_tensor *dims;
-    TFC_TRY(tfc_tensor_new(TF_INT32, TFC_SHAPE(shape.rank), &dims, r->status));
-    tfc_convert(dims->count, TF_INT64, shape.dims, TF_INT32, dims->data);
-    return tfc_add_constant(r, dims, out);
+    TFC_TRY(tfc_tensor_new(fits_int32 ? TF_INT32 : TF_INT64, TFC_SHAPE(shape.rank), &dims, r->status));
+    tfc_convert(dims->count, TF_INT64, shape.dims, dims->dtype, dims->data);
+    r->changed = true;
+    return tfc_add_holder(r, tfc_shape_has_symbol(shape) ? "_Sizes" : "Const", dims, out);
 }
 
 static bool is_new_work(const tfc_rewrite *r, const tfc_node *node) {
@@ -90,6 +94,10 @@ static bool can_retire(const tfc_node *node) {
 }
 
 static TF_Code replace(tfc_rewrite *r, size_t new_end, tfc_output old, tfc_output with) {
+    const tfc_fact *before = tfc_output_fact(old), *after = tfc_output_fact(with);
+    if (r->runtime->verifies && (before->dtype != after->dtype || !tfc_shape_compatible(before->shape, after->shape)))
+        return tfc_fail(r->status, TF_INTERNAL, "node '%s' is replaced by one of another type or shape",
+                        old.node->name);
     /* A node that was there before may have other uses, so an Identity does the waiting for it. */
     bool is_new = is_new_work(r, with.node), needs_gate = !is_new && old.node->is_ordered;
     if (needs_gate)

@@ -1,5 +1,5 @@
 /* What a pass works with. It sees one graph, the plan or the body of one of its loops, that holds only needed nodes, in
- * order, with their facts inferred. Identities are gone, duplicates are merged, and every constant is a Const.
+ * order, with their facts inferred. Identities are gone, duplicates are merged, and constants are folded.
  *
  * A pass need not think of control edges, branches, feeds or fetches. A fed tensor comes from graph->arguments, a
  * fetched one is an input of graph->results, and tfc_replace carries over whatever the old nodes waited for. */
@@ -9,14 +9,23 @@
 #include "op/makes.h"
 #include "op/op.h"
 
+/* What all the passes share, in a plan and in its bodies. */
+typedef struct tfc_planning {
+    tfc_region *region; /* It lasts as long as the plan. */
+    struct tfc_formulas *formulas;
+    bool is_cautious;     /* See tfc_premises. */
+    size_t folded_bytes;  /* By how much folding has grown the constants and weights. */
+    size_t rewrites_left; /* Before the rules stop, for bisecting. */
+} tfc_planning;
+
 typedef struct tfc_rewrite {
     tfc_graph *graph;
     tfc_runtime *runtime;
     TF_Status *status;
+    tfc_planning *planning;
     const char *name; /* For new nodes; tfc_rewrite_each sets it to that of the node it visits. */
 
-    size_t first_new;    /* Nodes from here on were added since the last replacement. */
-    size_t folded_bytes; /* By how much folding has grown the constants. */
+    size_t first_new; /* Nodes from here on were added since the last replacement. */
     bool changed;
 } tfc_rewrite;
 
@@ -33,14 +42,14 @@ TFC_NODISCARD TF_Code tfc_rewrite_each(tfc_rewrite *r, tfc_rule rule);
 /* The one data edge that leaves an output, or NULL if there are none or several. */
 tfc_edge *tfc_sole_use(tfc_output output);
 
-/* The value, or NULL if it is not the same in every run. */
+/* The value of a literal constant that is small or holds indices, otherwise NULL. */
 static inline const tfc_tensor *tfc_constant_of(tfc_output output) {
     return tfc_output_fact(output)->is_constant ? tfc_output_fact(output)->value : NULL;
 }
 
 /* Whether it stays the same from run to run, until a variable is assigned. Its value may not be there to look at. */
 static inline bool tfc_is_weight(tfc_output output) {
-    return tfc_output_fact(output)->is_constant;
+    return tfc_output_fact(output)->is_constant || tfc_output_fact(output)->is_weight;
 }
 
 /* Whether two shapes are proved to have as many elements. */
@@ -58,7 +67,7 @@ TFC_NODISCARD TF_Code tfc_add_op(tfc_rewrite *r, const char *type, int input_cou
 TFC_NODISCARD TF_Code tfc_add_constant(tfc_rewrite *r, tfc_tensor *value, tfc_output *out);
 /* A float constant, whose elements the caller fills in before anything uses it. */
 TFC_NODISCARD TF_Code tfc_add_floats(tfc_rewrite *r, tfc_shape shape, tfc_output *out, float **elements);
-/* An integer vector that lists the dimensions of a determined shape. */
+/* An integer vector that lists the dimensions of a shape of known rank, with -1 for each that is unknown. */
 TFC_NODISCARD TF_Code tfc_add_shape_vector(tfc_rewrite *r, tfc_shape shape, tfc_output *out);
 
 /* Gives each use of old[i] the value with[i], of the same type and shape, which may not depend on any of `old`. Pure

@@ -7,12 +7,14 @@
 #include "run/calls.h"
 
 typedef struct tfc_session tfc_session;
+typedef struct tfc_frame tfc_frame;
 
 /* One step of a run, for a profile. The steps inside a loop are reported on each iteration, and the loop itself not. */
 typedef struct tfc_step_report {
-    const tfc_node *node; /* In the plan: it may stand for several of the user's. */
-    int64_t start, end;   /* From tfc_nanoseconds. */
-    double flops;         /* 0 if the op does not say. */
+    const tfc_node *node;    /* In the plan: it may stand for several of the user's. */
+    const tfc_fact *outputs; /* What was known of them before the run. */
+    int64_t start, end;      /* From tfc_nanoseconds. */
+    double flops;            /* 0 if the op does not say. */
 } tfc_step_report;
 
 /* All zeros is the default. */
@@ -20,9 +22,11 @@ typedef struct tfc_run_options {
     int64_t timeout_ms;
     const atomic_bool *is_cancelled; /* If set, stops the run in place of tfc_session_close. */
     const tfc_interruption *outer;   /* If set, of the run that this is a part of. It replaces both of the above. */
-    /* If set, each fetched tensor is lent to this instead of being stored in `outputs`, which may be NULL. A run with
-     * unchanged shapes then takes no memory from the system. */
-    TF_Code (*deliver)(void *context, int fetch, const tfc_tensor *tensor, TF_Status *status);
+    /* If set, the run works in this frame, which keeps all that it has. Running again with the same shapes then takes
+     * no memory from the system, but for the outputs. */
+    tfc_frame *frame;
+    /* If set, the outputs are lent to this, and then reused. None of them shares memory with an input. */
+    TF_Code (*deliver)(void *context, const tfc_tensor *const *outputs, TF_Status *status);
     void (*observe)(void *context, const tfc_step_report *step);
     void *context;
 } tfc_run_options;
@@ -44,10 +48,16 @@ tfc_calls *tfc_session_calls(tfc_session *session);
 TFC_NODISCARD TF_Code tfc_session_run(tfc_session *session, const tfc_request *request, const tfc_tensor *const *inputs,
                                       tfc_tensor **outputs, const tfc_run_options *options, TF_Status *status);
 
+/* Working memory for one caller. The runtime must outlast its runs. NULL without memory. */
+TFC_NODISCARD tfc_frame *tfc_frame_new(tfc_runtime *runtime);
+/* Takes NULL. */
+void tfc_frame_free(tfc_frame *frame);
+
 /* The optimised graph that a run with feeds of these shapes, which may be partial, would execute. The caller releases
  * it before freeing the session. */
 TFC_NODISCARD TF_Code tfc_session_explain(tfc_session *session, const tfc_request *request, const tfc_shape *shapes,
                                           tfc_graph **out, TF_Status *status);
 
-/* Frees all plans, such as those that only loading a model needed. Runs under way are not disturbed. */
+/* Frees all programs and working memory, such as those that only loading a model needed. Runs under way are not
+ * disturbed. */
 void tfc_session_forget_plans(tfc_session *session);

@@ -13,6 +13,13 @@ bool tfc_shape_is_known(tfc_shape shape) {
     return shape.rank >= 0;
 }
 
+bool tfc_shape_has_symbol(tfc_shape shape) {
+    for (int i = 0; i < shape.rank; i++)
+        if (tfc_is_symbol(shape.dims[i]))
+            return true;
+    return false;
+}
+
 bool tfc_shape_compatible(tfc_shape a, tfc_shape b) {
     if (a.rank != b.rank)
         return a.rank < 0 || b.rank < 0;
@@ -44,7 +51,7 @@ tfc_shape_text tfc_shape_text_of(tfc_shape shape) {
     for (; i < shape.rank && limit - end > (int)sizeof ",-9223372036854775808,...]"; i++) {
         if (i > 0)
             *end++ = ',';
-        if (shape.dims[i] == TFC_UNKNOWN)
+        if (shape.dims[i] == TFC_UNKNOWN || tfc_is_symbol(shape.dims[i]))
             *end++ = '?';
         else
             end += snprintf(end, (size_t)(limit - end), "%" PRId64, shape.dims[i]);

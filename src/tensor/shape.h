@@ -8,6 +8,21 @@
 /* A rank, dimension or count that is not known. */
 enum { TFC_UNKNOWN = -1 };
 
+/* In a plan a dimension may also be a symbol: a size that follows from the shapes of the feeds, as ir/symbols.h
+ * describes. Symbols are negative, so `< 0` still means "not a number yet". They survive a cast to int32. */
+enum { TFC_FIRST_SYMBOL = INT32_MIN + 1, TFC_MOST_SYMBOLS = 1 << 15 };
+/* Among the elements of a partly known vector, where -1 is a number like any other, this stands for an unknown one. */
+enum { TFC_UNKNOWN_ELEMENT = INT32_MIN };
+
+static inline bool tfc_is_symbol(int64_t size) {
+    return size >= TFC_FIRST_SYMBOL && size < TFC_FIRST_SYMBOL + TFC_MOST_SYMBOLS;
+}
+
+/* Whether an element of a partly known vector is a number. */
+static inline bool tfc_is_number(int64_t size) {
+    return size != TFC_UNKNOWN_ELEMENT && !tfc_is_symbol(size);
+}
+
 typedef struct tfc_shape {
     int rank;
     const int64_t *dims;
@@ -61,6 +76,7 @@ static inline bool tfc_same_shape(tfc_shape a, tfc_shape b) {
 
 /* Whether the rank and every dimension are numbers. */
 bool tfc_shape_is_known(tfc_shape shape);
+bool tfc_shape_has_symbol(tfc_shape shape);
 /* Whether one tensor could have both. */
 bool tfc_shape_compatible(tfc_shape a, tfc_shape b);
 /* The number of elements; TFC_UNKNOWN if a dimension is unknown or the product overflows. */

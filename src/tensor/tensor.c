@@ -9,6 +9,7 @@
 #include "base/memory/poison.h"
 #include "tensor/object.h"
 #include "tensor/string.h"
+#include "tensor/weight.h"
 
 typedef struct allocation {
     tfc_tensor tensor;
@@ -116,6 +117,12 @@ bool tfc_tensor_is_unshared(const tfc_tensor *tensor) {
 }
 
 TF_Code tfc_tensor_unshare(tfc_tensor **tensor, TF_Status *status) {
+    if (tfc_tensor_is_weight(*tensor)) {
+        tfc_tensor *plain;
+        TFC_TRY(tfc_tensor_read(*tensor, &plain, status));
+        tfc_tensor_release(*tensor);
+        *tensor = plain;
+    }
     tfc_tensor *shared = *tensor;
     if (tfc_tensor_is_unshared(shared))
         return TF_OK;

@@ -12,7 +12,8 @@ typedef struct tfc_tensor {
     bool borrowed;
     tfc_shape shape; /* Wholly known. */
     size_t count;    /* Of elements. */
-    void *data;      /* Never NULL. Aligned for the type; only a new tensor's is sure to start on a cache line. */
+    /* Aligned for the type; only a new tensor's is sure to start on a cache line. NULL in a weight alone. */
+    void *data;
 
     tfc_refcount refs;
     void (*release_owner)(void *); /* With `owner`: what keeps data alive that is not part of this allocation. */
@@ -20,6 +21,11 @@ typedef struct tfc_tensor {
     bool owns_data;
     atomic_bool may_be_stored; /* An eager op that keeps tensors has had it, so it may not be the client's alone. */
 } tfc_tensor;
+
+/* See weight.h. Only attributes, variables and the inputs that a kernel has packed can be weights. */
+static inline bool tfc_tensor_is_weight(const tfc_tensor *tensor) {
+    return !tensor->data;
+}
 
 /* Numbers are left uninitialised, strings empty and objects NULL. Checks the shape and its size. */
 TFC_NODISCARD TF_Code tfc_tensor_new(TF_DataType dtype, tfc_shape shape, tfc_tensor **out, TF_Status *status);
@@ -63,7 +69,7 @@ static inline void tfc_release_tensors(tfc_tensor **tensors, size_t count) {
 
 /* Whether the holder of this reference may write to the elements. */
 bool tfc_tensor_is_unshared(const tfc_tensor *tensor);
-/* Replaces *tensor by a copy unless it is unshared. On failure it stays. */
+/* Replaces *tensor by a copy unless it is unshared, and a weight by its elements. On failure its value stays. */
 TFC_NODISCARD TF_Code tfc_tensor_unshare(tfc_tensor **tensor, TF_Status *status);
 
 static inline size_t tfc_tensor_bytes(const tfc_tensor *tensor) {

@@ -1,6 +1,7 @@
 /* Maps, regions, the recycler and sorting. */
 #include "base/map.h"
 #include "base/memory/alloc.h"
+#include "base/memory/recycler.h"
 #include "base/memory/region.h"
 #include "base/sort.h"
 #include "support/expect.h"

@@ -1,5 +1,6 @@
 /* GraphDef, in binary and as text. */
 #include "format/proto/graph_def.h"
+#include "tensor/weight.h"
 
 #include "base/memory/alloc.h"
 #include "format/common.h"
@@ -66,9 +67,12 @@ static void weights_are_aligned_and_outlive_the_file(void **state) {
     tfc_graph_def graph;
     expect_success(decode(file, &graph));
     memset((char *)file.data, 0, file.size);
-    const tfc_tensor *weights = tfc_attr_tensor(graph.nodes[0].attrs, "v");
+    tfc_tensor *weights;
+    TF_Status reading = {0};
+    assert_int_equal(tfc_tensor_read(tfc_attr_tensor(graph.nodes[0].attrs, "v"), &weights, &reading), TF_OK);
     assert_int_equal((uintptr_t)weights->data % TFC_ALIGNMENT, 0);
     assert_memory_equal((char *)weights->data + 396, "   7", 4);
+    tfc_tensor_release(weights);
 }
 
 /* An AttrValue with functions nested that deep, which is three messages a level. */

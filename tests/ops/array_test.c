@@ -9,8 +9,11 @@ static int view_offset(const char *text) {
     tfc_runtime runtime = tfc_bare_runtime();
     tfc_region region = {0};
     TF_Status status = {0};
-    tfc_binding binding;
-    assert_int_equal(tfc_bind_node(node, tfc_input_facts(node, &region), &runtime, &region, &binding, &status), TF_OK);
+    tfc_bound_op binding;
+    assert_int_equal(tfc_bind_node(node, tfc_input_facts(node, &region),
+                                   tfc_region_new(&region, tfc_fact, (size_t)node->output_count), &runtime, &region,
+                                   &binding, &status),
+                     TF_OK);
     const int offset = binding.views ? (int)binding.views[node->output_count - 1].offset : -1;
     tfc_region_free(&region);
     test_graph_free(g);

@@ -52,7 +52,7 @@ static void the_next_run_sees_each_assignment(void **state) {
         expect_run(g, feeds[i], "^set", "");
         expect_run(g, "", "n", negated[i]);
     }
-    expect_plan(g, "", "n", "ReadVariableOp Neg"); /* By now it is known to keep changing. */
+    expect_plan(g, "", "n", ""); /* However often it changes. */
     test_graph_free(g);
 }
 

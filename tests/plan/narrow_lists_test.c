@@ -7,7 +7,7 @@
 #define STACK "TensorListStack element_dtype=f32 "
 #define LAYER                                                                                                          \
     "_Loop { Greater ToBool _Branch Identity Identity Sub TensorListGetItem TensorListSetItem } TensorListStack "      \
-    "EnsureShape"
+    "Reshape"
 
 /* Each layer multiplies the first `n` rows of a list by the same weights. */
 static test_graph *new_layers(const char *statements) {

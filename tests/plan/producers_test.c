@@ -187,7 +187,7 @@ static void chains_large_images(void **state) {
           "c = DepthwiseConv2dNative strides=[1,2,2,1] padding=SAME b f32[5,5,40,1]; d = Tanh c;"
           "e = Conv2D " VALID "d f32[1,1,40,6]; y = AddV2 e r";
     check(block, "x=f32[3,401,37,3] r=f32[3,201,19,6]", "y", "_ConvChain");
-    check(block, "b=f32[3,401,37,40] r=f32[3,201,19,6]", "y", "_ConvChain");
+    check(block, "b=f32[3,401,37,40]", "e", "_ConvChain");
     check(block, "x=f32[3,401,37,3] r=f32[3,201,19,6]", "y d", "_ConvChain _Conv");
     check(block, "x=f32[1,9,9,3] r=f32[1,5,5,6]", "y", "_ConvChain");
 }

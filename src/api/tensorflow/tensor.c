@@ -26,9 +26,11 @@ TF_Code tfc_api_tensor(tfc_tensor *tensor, TF_Tensor **out, TF_Status *status) {
 }
 
 TF_Code tfc_api_tensor_copy(const tfc_tensor *tensor, TF_Tensor **out, TF_Status *status) {
-    tfc_tensor *copy;
-    TFC_TRY(tfc_tensor_from(tensor->dtype, tensor->shape, tensor->data, &copy, status));
-    return tfc_api_tensor(copy, out, status);
+    tfc_tensor *copy = tfc_tensor_retain(tensor);
+    if (tfc_tensor_unshare(&copy, status) == TF_OK)
+        return tfc_api_tensor(copy, out, status);
+    tfc_tensor_release(copy);
+    return status->code;
 }
 
 /* SIZE_MAX unless the type and shape are valid. */

@@ -1,5 +1,6 @@
 /* The ops of the library and of a tfc_model, and the steps of its plans. */
 #include "api/tfc/model.h"
+#include "base/limits.h"
 #include "ir/signatures.h"
 #include "op/registry.h"
 
@@ -78,8 +79,13 @@ static void report_step(void *context, const tfc_step_report *report) {
             r->failed = true;
     tfc_step_info step = {(uintptr_t)node, node->name ? node->name : "", node->def->name,       (int)r->inputs.count,
                           r->inputs.items, .start_ns = report->start,    .end_ns = report->end, .flops = report->flops};
-    if (node->output_count > 0)
-        step.output = (tfc_port){"", node->outputs->dtype, node->outputs->shape.rank, node->outputs->shape.dims, ""};
+    int64_t dims[TFC_MAX_RANK];
+    if (node->output_count > 0) {
+        const tfc_shape shape = report->outputs->shape;
+        for (int i = 0; i < shape.rank; i++)
+            dims[i] = TFC_MAX(shape.dims[i], TFC_UNKNOWN); /* A symbol is shown as unknown. */
+        step.output = (tfc_port){"", report->outputs->dtype, shape.rank, dims, ""};
+    }
     if (!r->failed)
         r->callback(r->context, &step);
 }
@@ -88,7 +94,7 @@ static void report_graph(reporter *r, const tfc_graph *graph) {
     for (size_t id = 0; id < graph->nodes.count; id++) {
         const tfc_node *node = graph->nodes.items[id];
         if (node)
-            report_step(r, &(tfc_step_report){node});
+            report_step(r, &(tfc_step_report){node, node->outputs});
         if (node && node->body)
             report_graph(r, node->body);
     }

@@ -87,6 +87,8 @@ void tfc_model_run(tfc_model *model, const char *signature, const tfc_value *inp
 struct tfc_prepared {
     run run;
     tfc_tensor **buffers; /* The inputs and then the outputs. Each run points them at the caller's memory. */
+    tfc_tensor **results; /* Room for a run's outputs, until they have been copied there. */
+    tfc_frame *frame;
 };
 
 static TF_Code describe_buffer(tfc_prepared *call, const tfc_port *port, bool is_input, int position) {
@@ -114,7 +116,9 @@ static TF_Code prepare(tfc_prepared *call, const tfc_port *inputs, int input_cou
     TFC_TRY(tfc_new_request(&r->region, input_count, output_count, &r->request, &r->ends, r->status));
     TFC_TRY(require_arrays(inputs, outputs, &r->request, r->status));
     call->buffers = tfc_region_new(&r->region, tfc_tensor *, (size_t)input_count + (size_t)output_count);
-    if (!call->buffers)
+    call->results = tfc_region_new(&r->region, tfc_tensor *, (size_t)output_count);
+    call->frame = tfc_frame_new(tfc_session_runtime(r->model->session));
+    if (!call->buffers || !call->results || !call->frame)
         return tfc_out_of_memory(r->status);
     for (int i = 0; i < input_count; i++)
         if (describe_buffer(call, &inputs[i], true, i) != TF_OK)
@@ -150,15 +154,17 @@ static TF_Code point_at(tfc_tensor *buffer, const void *data, TF_Status *status)
     return TF_OK;
 }
 
-static TF_Code deliver(void *context, int fetch, const tfc_tensor *tensor, TF_Status *status) {
+/* Nothing is written unless every output fits its buffer. */
+static TF_Code deliver(void *context, const tfc_tensor *const *outputs, TF_Status *status) {
     const tfc_prepared *call = context;
-    const tfc_tensor *buffer = call->buffers[call->run.request.feed_count + fetch];
-    if (tensor->dtype != buffer->dtype || !tfc_shape_equal(tensor->shape, buffer->shape))
-        return tfc_fail(status, TF_INVALID_ARGUMENT, "output %d is %s%s, but its buffer is %s%s", fetch,
-                        tfc_dtype_name(tensor->dtype), TFC_SHAPE_TEXT(tensor->shape), tfc_dtype_name(buffer->dtype),
-                        TFC_SHAPE_TEXT(buffer->shape));
-    if (tensor->count > 0)
-        memmove(buffer->data, tensor->data, tfc_tensor_bytes(tensor)); /* It may be an input, in the same buffer. */
+    tfc_tensor *const *buffers = call->buffers + call->run.request.feed_count;
+    for (int i = 0; i < call->run.request.fetch_count; i++)
+        if (outputs[i]->dtype != buffers[i]->dtype || !tfc_shape_equal(outputs[i]->shape, buffers[i]->shape))
+            return tfc_fail(status, TF_INVALID_ARGUMENT, "output %d is %s%s, but its buffer is %s%s", i,
+                            tfc_dtype_name(outputs[i]->dtype), TFC_SHAPE_TEXT(outputs[i]->shape),
+                            tfc_dtype_name(buffers[i]->dtype), TFC_SHAPE_TEXT(buffers[i]->shape));
+    for (int i = 0; i < call->run.request.fetch_count; i++)
+        tfc_copy(buffers[i]->data, outputs[i]->data, tfc_tensor_bytes(outputs[i]));
     return TF_OK;
 }
 
@@ -171,12 +177,14 @@ void tfc_prepared_run(tfc_prepared *call, const void *const *inputs, void *const
     for (int i = 0; i < feed_count + r->request.fetch_count; i++)
         if (point_at(call->buffers[i], i < feed_count ? inputs[i] : outputs[i - feed_count], status) != TF_OK)
             return;
-    const tfc_run_options options = {.deliver = deliver, .context = call};
-    run_session(r, call->buffers, NULL, &options, status);
+    const tfc_run_options options = {.frame = call->frame, .deliver = deliver, .context = call};
+    run_session(r, call->buffers, call->results, &options, status);
 }
 
 void tfc_prepared_free(tfc_prepared *call) {
-    if (call)
-        tfc_region_free(&call->run.region);
+    if (!call)
+        return;
+    tfc_frame_free(call->frame);
+    tfc_region_free(&call->run.region);
     tfc_free(call);
 }

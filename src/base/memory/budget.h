@@ -1,5 +1,5 @@
 /* A cap on the memory of one model. What a thread allocates while it is inside a budget counts until it is freed, by
- * whichever thread. alloc.c does the counting. */
+ * whichever thread. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,7 +15,6 @@ void tfc_budget_release(tfc_budget *budget);
 
 /* NULL is no cap. Returns the budget that the thread was in, for tfc_budget_leave. */
 tfc_budget *tfc_budget_enter(tfc_budget *budget);
-/* Whether this thread has been refused memory since it entered its budget. */
-bool tfc_budget_was_exceeded(void);
+bool tfc_is_in_budget(void);
 /* Names the cap in a status that failed because of it. */
 void tfc_budget_leave(tfc_budget *outer, TF_Status *status);

@@ -104,6 +104,13 @@ bool tfc_region_defer(tfc_region *region, void (*cleanup)(void *), void *object)
     return true;
 }
 
+size_t tfc_region_size(const tfc_region *region) {
+    size_t size = 0;
+    for (const chunk *each = region->chunk; each; each = each->previous)
+        size += each->capacity;
+    return size;
+}
+
 bool tfc_region_is_used(const tfc_region *region) {
     return region->chunk && (region->next != region->chunk->data || region->chunk->previous);
 }

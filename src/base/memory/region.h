@@ -25,6 +25,8 @@ TFC_NODISCARD char *tfc_region_printf(tfc_region *region, const char *format, ..
 /* Calls cleanup(object) when the region ends, newest first. Without memory it calls it now, and is false. */
 TFC_NODISCARD bool tfc_region_defer(tfc_region *region, void (*cleanup)(void *), void *object);
 
+/* The bytes that it holds. */
+size_t tfc_region_size(const tfc_region *region);
 bool tfc_region_is_used(const tfc_region *region);
 /* Ends everything in the region but keeps its largest chunk for the next use. */
 void tfc_region_reset(tfc_region *region);

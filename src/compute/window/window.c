@@ -85,13 +85,24 @@ static int64_t output_length(const tfc_window_spec *spec, int i, int64_t input) 
     return spec->padding == TFC_PADDING_SAME ? (input + stride - 1) / stride : (room(spec, i, input) + stride) / stride;
 }
 
+static int64_t symbolic_output_length(tfc_symbols *symbols, const tfc_window_spec *spec, int i, int64_t input) {
+    const int64_t stride = spec->stride[i];
+    const int64_t added = spec->padding == TFC_PADDING_SAME ? stride - 1 : room(spec, i, 0) + stride;
+    const int64_t dividend = tfc_combine_sizes(symbols, TFC_SIZE_ADD, input, added);
+    return tfc_combine_dims(symbols, TFC_SIZE_FLOOR_DIVIDE, dividend, stride);
+}
+
 static TF_Code checked_output_length(tfc_infer *c, const tfc_window_spec *spec, int i, int64_t input, int64_t *out) {
     const bool is_same = spec->padding == TFC_PADDING_SAME;
     *out = TFC_UNKNOWN;
     if (input > INT64_MAX / 4 || spec->size[i] > INT32_MAX)
         return tfc_invalid(c, "spatial axis %d is too long", i);
-    if (input < 0 || spec->stride[i] < 0 || (spec->size[i] < 0 && !is_same))
+    if (input == TFC_UNKNOWN || spec->stride[i] < 0 || (spec->size[i] < 0 && !is_same))
         return TF_OK;
+    if (tfc_is_symbol(input)) {
+        *out = symbolic_output_length(c->symbols, spec, i, input);
+        return TF_OK;
+    }
     *out = output_length(spec, i, input);
     /* TensorFlow refuses a window that overhangs when it builds a graph, but later only one that overhangs far. */
     if (!is_same && (c->trusts_declarations ? room(spec, i, input) : *out) < 0)

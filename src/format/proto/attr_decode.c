@@ -38,7 +38,7 @@ static TF_Code decode_item(tfc_decoder *d, source from, size_t i, void *items) {
     case TF_ATTR_TENSOR: {
         tfc_tensor **tensor = (tfc_tensor **)items + i;
         TFC_TRY(tfc_tensor_from_proto(d, ((Tfc__TensorProto *const *)from.items)[i], tensor));
-        return tfc_region_defer(d->region, tfc_tensor_release, *tensor) ? TF_OK : tfc_out_of_memory(d->status);
+        return tfc_attr_adopt_tensor(d->region, tensor, d->status);
     }
     default: {
         const Tfc__NameAttrList *proto = ((Tfc__NameAttrList *const *)from.items)[i];

@@ -3,6 +3,16 @@
 
 #include "format/proto/codec.h"
 #include "format/proto/graph_def.h"
+#include "tensor/weight.h"
+
+static Tfc__TensorProto *tensor_to_proto(tfc_encoder *e, const tfc_tensor *tensor) {
+    tfc_tensor *elements = NULL;
+    if (e->code == TF_OK)
+        e->code = tfc_tensor_read(tensor, &elements, e->status);
+    if (e->code == TF_OK && !tfc_region_defer(&e->region, tfc_tensor_release, elements))
+        e->code = tfc_out_of_memory(e->status);
+    return e->code == TF_OK ? tfc_tensor_to_proto(e, elements, TFC_FORM_COMPACT) : NULL;
+}
 
 static Tfc__NameAttrList *func_to_proto(tfc_encoder *e, const tfc_func_ref *func) {
     Tfc__NameAttrList *proto = tfc_encoder_message(e, &tfc__name_attr_list__descriptor);
@@ -44,7 +54,7 @@ static void fill_list(tfc_encoder *e, const tfc_attr_value *value, void *items, 
         break;
     case TF_ATTR_TENSOR:
         for (list->tensor = items; list->n_tensor < count; list->n_tensor++)
-            list->tensor[list->n_tensor] = tfc_tensor_to_proto(e, value->tensors[list->n_tensor], TFC_FORM_COMPACT);
+            list->tensor[list->n_tensor] = tensor_to_proto(e, value->tensors[list->n_tensor]);
         break;
     case TF_ATTR_FUNC:
         for (list->func = items; list->n_func < count; list->n_func++)
@@ -85,7 +95,7 @@ static void set_single(tfc_encoder *e, const tfc_attr_value *value, Tfc__AttrVal
         break;
     case TF_ATTR_TENSOR:
         proto->value_case = TFC__ATTR_VALUE__VALUE_TENSOR;
-        proto->tensor = tfc_tensor_to_proto(e, *value->tensors, TFC_FORM_COMPACT);
+        proto->tensor = tensor_to_proto(e, *value->tensors);
         break;
     case TF_ATTR_FUNC:
         proto->value_case = TFC__ATTR_VALUE__VALUE_FUNC;

@@ -51,7 +51,7 @@ static TF_Code zeros_like_run(const tfc_call *k) {
     return k->out[0]->dtype == TF_VARIANT ? tfc_zero_variants(k) : tfc_run_moves(k);
 }
 
-const tfc_op tfc_op_ZerosLike = {.flags = TFC_OP_PURE,
+const tfc_op tfc_op_ZerosLike = {.flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS,
                                  .shape = zeros_like_shape,
                                  .prepare = zeros_prepare,
                                  .run = zeros_like_run,

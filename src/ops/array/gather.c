@@ -43,7 +43,7 @@ static TF_Code gather_run(const tfc_call *k) {
     return tfc_gather(k, k->in[0], *(const tfc_gather_axes *)k->state);
 }
 
-enum { GATHER_FLAGS = TFC_OP_PURE | TFC_OP_MOVES_VALUES };
+enum { GATHER_FLAGS = TFC_OP_PURE | TFC_OP_MOVES_VALUES | TFC_OP_TAKES_SYMBOLS };
 
 const tfc_op tfc_op_Gather = {
     .flags = GATHER_FLAGS, .shape = gather_shape, .prepare = gather_prepare, .run = gather_run};

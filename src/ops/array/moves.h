@@ -24,6 +24,6 @@ TFC_NODISCARD TF_Code tfc_new_axes(tfc_infer *c, int count, tfc_axis **axes);
 /* The record of an op that consists of moves. */
 #define TFC_MOVING_OP(shape_function, prepare_function, ...)                                                           \
     {                                                                                                                  \
-        .flags = TFC_OP_PURE | TFC_OP_MOVES_VALUES, .shape = shape_function, .prepare = prepare_function,              \
-        .run = tfc_run_moves, __VA_ARGS__                                                                              \
+        .flags = TFC_OP_PURE | TFC_OP_MOVES_VALUES | TFC_OP_TAKES_SYMBOLS, .shape = shape_function,                    \
+        .prepare = prepare_function, .run = tfc_run_moves, __VA_ARGS__                                                 \
     }

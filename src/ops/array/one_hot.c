@@ -47,4 +47,5 @@ static TF_Code one_hot_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_OneHot = {.flags = TFC_OP_PURE, .shape = one_hot_shape, .run = one_hot_run, .grad = tfc_no_grad};
+const tfc_op tfc_op_OneHot = {
+    .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .shape = one_hot_shape, .run = one_hot_run, .grad = tfc_no_grad};

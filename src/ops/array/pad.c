@@ -37,6 +37,17 @@ static TF_Code check_reflection(tfc_infer *c, int64_t dim, const int64_t padding
     return TF_OK;
 }
 
+/* For paddings that the graph computes from shapes. */
+static TF_Code add_symbolic_paddings(tfc_infer *c, tfc_shape input, int64_t *dims) {
+    int64_t *paddings;
+    TFC_TRY(tfc_input_sizes(c, 1, &paddings));
+    for (int i = 0; paddings && i < input.rank; i++) {
+        const int64_t both = tfc_combine_sizes(c->symbols, TFC_SIZE_ADD, paddings[2 * i], paddings[2 * i + 1]);
+        dims[i] = tfc_combine_dims(c->symbols, TFC_SIZE_ADD, input.dims[i], both);
+    }
+    return TF_OK;
+}
+
 static TF_Code pad_shape(tfc_infer *c) {
     tfc_shape input;
     int64_t *paddings, *dims;
@@ -46,6 +57,8 @@ static TF_Code pad_shape(tfc_infer *c) {
     if (input.rank < 0)
         return TF_OK;
     TFC_TRY(tfc_new_output_shape(c, 0, input.rank, &dims));
+    if (!paddings && c->symbols)
+        return add_symbolic_paddings(c, input, dims);
     for (int i = 0; paddings && i < input.rank; i++) {
         if (is_mirrored(c->attrs))
             TFC_TRY(check_reflection(c, input.dims[i], paddings + 2 * i));

@@ -30,6 +30,19 @@ static TF_Code count_reals(tfc_infer *c, double start, double limit, double delt
     return TF_OK;
 }
 
+/* For bounds that the graph computes from shapes. */
+static TF_Code count_symbols(tfc_infer *c, int64_t delta, int64_t *count) {
+    int64_t *start, *limit;
+    TFC_TRY(tfc_input_sizes(c, START, &start));
+    TFC_TRY(tfc_input_sizes(c, LIMIT, &limit));
+    if (!start || !limit || delta < 1)
+        return TF_OK;
+    const int64_t span = tfc_combine_sizes(c->symbols, TFC_SIZE_SUBTRACT, *limit, *start);
+    const int64_t rounded_up = tfc_combine_dims(c->symbols, TFC_SIZE_ADD, span, delta - 1);
+    *count = tfc_combine_dims(c->symbols, TFC_SIZE_FLOOR_DIVIDE, rounded_up, delta);
+    return TF_OK;
+}
+
 static TF_Code range_shape(tfc_infer *c) {
     for (int i = START; i <= DELTA; i++)
         TFC_TRY(tfc_require_scalar_like(c, i));
@@ -37,6 +50,8 @@ static TF_Code range_shape(tfc_infer *c) {
     const tfc_tensor *delta = tfc_input_value(c, DELTA);
     int64_t *dims;
     TFC_TRY(tfc_new_output_shape(c, 0, 1, &dims));
+    if (c->symbols && delta && (c->in[START].is_partial || c->in[LIMIT].is_partial))
+        return count_symbols(c, tfc_tensor_int(delta, 0), dims);
     if (!start || !limit || !delta)
         return TF_OK;
     if (tfc_dtype_is(start->dtype, TFC_INTEGERS))
@@ -81,7 +96,7 @@ static TF_Code range_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Range = {.flags = TFC_OP_PURE, .shape = range_shape, .run = range_run};
+const tfc_op tfc_op_Range = {.flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .shape = range_shape, .run = range_run};
 
 static TF_Code lin_space_shape(tfc_infer *c) {
     int64_t count = TFC_UNKNOWN;

@@ -7,7 +7,7 @@
 #include "compute/array_shapes.h"
 #include "compute/numbers.h"
 
-enum { VIEW_FLAGS = TFC_OP_PURE | TFC_OP_MOVES_VALUES };
+enum { VIEW_FLAGS = TFC_OP_PURE | TFC_OP_MOVES_VALUES | TFC_OP_TAKES_SYMBOLS };
 
 const tfc_op tfc_op_Reshape = {
     .flags = VIEW_FLAGS, .shape = tfc_reshape_shape, .prepare = tfc_view_inputs, .grad = tfc_reshape_grad};
@@ -43,7 +43,7 @@ static TF_Code squeeze_shape(tfc_infer *c) {
     for (int i = 0; i < axes.count; i++) {
         int axis;
         TFC_TRY(tfc_resolve_axis(axes.ints[i], input.rank, &axis, c->status));
-        if (input.dims[axis] != 1 && input.dims[axis] != TFC_UNKNOWN)
+        if (tfc_merge_dims(c, input.dims[axis], 1, &dims[axis]) != TF_OK)
             return tfc_invalid(c, "cannot squeeze axis %d of the shape %s", axis, TFC_SHAPE_TEXT(input));
         dims[axis] = DROPPED;
     }

@@ -14,7 +14,7 @@ static TF_Code shape_shape(tfc_infer *c) {
 }
 
 static TF_Code size_shape(tfc_infer *c) {
-    const int64_t size = tfc_shape_count(tfc_input_shape(c, 0));
+    const int64_t size = tfc_count_elements(c->symbols, tfc_input_shape(c, 0));
     c->out[0].shape = TFC_SCALAR;
     return tfc_set_output_ints(c, 0, &size);
 }
@@ -31,9 +31,12 @@ static TF_Code copy_declared_values(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Shape = {.flags = TFC_OP_PURE, .shape = shape_shape, .run = copy_declared_values};
-const tfc_op tfc_op_ShapeN = {.flags = TFC_OP_PURE, .shape = shape_shape, .run = copy_declared_values};
-const tfc_op tfc_op_Size = {.flags = TFC_OP_PURE, .shape = size_shape, .run = copy_declared_values};
+const tfc_op tfc_op_Shape = {
+    .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .shape = shape_shape, .run = copy_declared_values};
+const tfc_op tfc_op_ShapeN = {
+    .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .shape = shape_shape, .run = copy_declared_values};
+const tfc_op tfc_op_Size = {
+    .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .shape = size_shape, .run = copy_declared_values};
 const tfc_op tfc_op_Rank = {.flags = TFC_OP_PURE, .shape = rank_shape, .run = copy_declared_values};
 
 /* The two dimensions that lie `back` from the ends of the shapes in inputs 0 and 1; 1 for a shape that is too short. */

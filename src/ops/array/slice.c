@@ -26,8 +26,8 @@ static TF_Code slice_shape(tfc_infer *c) {
             return tfc_when_run(
                 c, tfc_invalid(c, "a slice of size %" PRId64 " from %" PRId64 " is outside axis %d of the shape %s",
                                dims[i], start, i, TFC_SHAPE_TEXT(input)));
-        if (dims[i] < 0 && has_sizes && begin && dim >= 0)
-            dims[i] = dim - start;
+        if (dims[i] < 0 && has_sizes && begin)
+            dims[i] = dim >= 0 ? dim - start : tfc_combine_dims(c->symbols, TFC_SIZE_SUBTRACT, dim, start);
     }
     return TF_OK;
 }

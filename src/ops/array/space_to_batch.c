@@ -44,7 +44,7 @@ static TF_Code read_blocking(tfc_infer *c, blocking *b) {
 static TF_Code divide_evenly(tfc_infer *c, int64_t *dim, int64_t size) {
     if (*dim > 0 && size > 0 && *dim % size != 0)
         return tfc_invalid(c, "a dimension of %" PRId64 " does not divide into blocks of %" PRId64, *dim, size);
-    *dim = *dim >= 0 && size > 0 ? *dim / size : TFC_UNKNOWN;
+    *dim = *dim >= 0 && size > 0 ? *dim / size : tfc_combine_dims(c->symbols, TFC_SIZE_FLOOR_DIVIDE, *dim, size);
     return TF_OK;
 }
 
@@ -59,7 +59,7 @@ static TF_Code spread_from_batch(tfc_infer *c, int64_t size, int64_t margin, int
     TFC_TRY(tfc_multiply_dims(c, *dim, size, dim));
     if (*dim >= 0 && margin > *dim)
         return tfc_invalid(c, "cannot crop %" PRId64 " from a dimension of %" PRId64, margin, *dim);
-    *dim = *dim < 0 || margin < 0 ? TFC_UNKNOWN : *dim - margin;
+    *dim = *dim < 0 || margin < 0 ? tfc_combine_dims(c->symbols, TFC_SIZE_SUBTRACT, *dim, margin) : *dim - margin;
     return TF_OK;
 }
 
@@ -138,8 +138,8 @@ static TF_Code blocking_run(const tfc_call *k) {
 }
 
 #define BLOCKING_OP(direction)                                                                                         \
-    .flags = TFC_OP_PURE, .shape = blocking_shape, .prepare = blocking_prepare, .run = blocking_run,                   \
-    .data = &(direction)
+    .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .shape = blocking_shape, .prepare = blocking_prepare,                 \
+    .run = blocking_run, .data = &(direction)
 
 const tfc_op tfc_op_SpaceToBatch = {BLOCKING_OP(to_batch), .grad = tfc_adjoint_pair_grad};
 const tfc_op tfc_op_SpaceToBatchND = {BLOCKING_OP(to_batch), .grad = tfc_adjoint_pair_grad};

@@ -31,7 +31,7 @@ static TF_Code set_part_shape(tfc_infer *c, int output, tfc_shape whole, int axi
     TFC_TRY(tfc_edit_output_shape(c, output, whole, &dims));
     for (int i = 0; i < whole.rank; i++) {
         const bool may_shrink = c->output_count > 1 && (axis < 0 || i == axis);
-        dims[i] = i == axis && size >= 0 ? size : may_shrink ? TFC_UNKNOWN : dims[i];
+        dims[i] = i == axis && size != TFC_UNKNOWN ? size : may_shrink ? TFC_UNKNOWN : dims[i];
     }
     return TF_OK;
 }
@@ -45,7 +45,9 @@ static TF_Code split_shape(tfc_infer *c) {
         return tfc_invalid(c, "axis %d of the shape %s does not divide into %d equal parts", axis,
                            TFC_SHAPE_TEXT(whole), c->output_count);
     for (int i = 0; i < c->output_count; i++)
-        TFC_TRY(set_part_shape(c, i, whole, axis, dim < 0 ? TFC_UNKNOWN : dim / c->output_count));
+        TFC_TRY(set_part_shape(c, i, whole, axis,
+                               dim < 0 ? tfc_combine_dims(c->symbols, TFC_SIZE_FLOOR_DIVIDE, dim, c->output_count)
+                                       : dim / c->output_count));
     return TF_OK;
 }
 
@@ -103,7 +105,8 @@ static TF_Code unpack_shape(tfc_infer *c) {
         return TF_OK;
     int axis;
     TFC_TRY(tfc_resolve_axis(tfc_attr_int(c->attrs, "axis"), whole.rank, &axis, c->status));
-    if (whole.dims[axis] != c->output_count && whole.dims[axis] != TFC_UNKNOWN)
+    int64_t count;
+    if (tfc_merge_dims(c, whole.dims[axis], c->output_count, &count) != TF_OK)
         return tfc_invalid(c, "cannot unpack axis %d of the shape %s into %d tensors", axis, TFC_SHAPE_TEXT(whole),
                            c->output_count);
     tfc_shape part;

@@ -40,7 +40,7 @@ static TF_Code broadcast_to_shape(tfc_infer *c) {
     TFC_TRY(tfc_edit_output_shape(c, 0, wanted, &dims));
     for (int back = 1; dims && back <= input.rank; back++) {
         const int64_t dim = tfc_shape_dim(input, -back);
-        const bool stretches = dim == 1 || dim == TFC_UNKNOWN || (dim == 0 && c->trusts_declarations);
+        const bool stretches = dim == 1 || dim < 0 || (dim == 0 && c->trusts_declarations);
         if (back > wanted.rank || (!stretches && dims[wanted.rank - back] >= 0 && dims[wanted.rank - back] != dim))
             return tfc_invalid(c, "cannot broadcast %s to %s", TFC_SHAPE_TEXT(input), TFC_SHAPE_TEXT(wanted));
         if (!stretches)

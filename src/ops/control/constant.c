@@ -1,17 +1,18 @@
 /* Where values enter a graph. */
 #include "op/op.h"
+#include "tensor/weight.h"
 
 static TF_Code const_shape(tfc_infer *c) {
     const tfc_tensor *value = tfc_attr_tensor(c->attrs, "value");
     if (value->dtype != c->out[0].dtype)
         return tfc_invalid(c, "the value is %s, but dtype is %s", tfc_dtype_name(value->dtype),
                            tfc_dtype_name(c->out[0].dtype));
-    c->out[0] = tfc_fact_of_tensor(value, true);
+    c->out[0] = tfc_fact_of_constant(value);
     return TF_OK;
 }
 
 static TF_Code const_run(const tfc_call *k) {
-    return tfc_share_output(k, 0, k->out_facts[0].value);
+    return tfc_tensor_read(tfc_attr_tensor(k->attrs, "value"), &k->out[0], k->status);
 }
 
 const tfc_op tfc_op_Const = {.flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = const_shape, .run = const_run};

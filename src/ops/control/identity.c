@@ -8,8 +8,10 @@ static TF_Code identity_shape(tfc_infer *c) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_Identity = {
-    .flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs, .grad = tfc_identity_grad};
+const tfc_op tfc_op_Identity = {.flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS,
+                                .shape = identity_shape,
+                                .prepare = tfc_view_inputs,
+                                .grad = tfc_identity_grad};
 const tfc_op tfc_op_RefIdentity = {
     .flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs, .grad = tfc_identity_grad};
 const tfc_op tfc_op_IdentityN = {.flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs};

@@ -18,7 +18,7 @@ static TF_Code read_ref_run(const tfc_call *k) {
     if (!variable)
         return tfc_share_output(k, 0, k->in[0]);
 
-    k->out[0] = tfc_variable_read(variable, NULL);
+    TFC_TRY(tfc_variable_read(variable, &k->out[0], k->status));
     if (!k->out[0])
         return tfc_fail(k->status, TF_FAILED_PRECONDITION, "variable '%s' is read before it is initialised",
                         variable->resource.name);

@@ -70,8 +70,8 @@ static TF_Code backprop_prepare(tfc_infer *c) {
 }
 
 #define BACKPROP_OP(...)                                                                                               \
-    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = backprop_shape, .prepare = backprop_prepare, .run = tfc_run_conv,   \
-    .data = &(const tfc_conv_op) {                                                                                     \
+    .flags = TFC_OP_PURE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS, .shape = backprop_shape, .prepare = backprop_prepare, \
+    .run = tfc_run_conv, .data = &(const tfc_conv_op) {                                                                \
         __VA_ARGS__                                                                                                    \
     }
 

@@ -103,7 +103,7 @@ static TF_Code chain_run(const tfc_call *k) {
 /* Each stage names a fused 2-D convolution and has its attributes. Its filter is the next of the operands, followed by
  * those of its epilogue. Its padding is less than its filter spans. */
 const tfc_op tfc_op__ConvChain = {
-    .flags = TFC_OP_PURE,
+    .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS,
     .shape = chain_shape,
     .prepare = chain_prepare,
     .run = chain_run,

@@ -17,7 +17,7 @@ static TF_Code find_shapes(tfc_infer *c, conv_shapes *s) {
     TFC_TRY(tfc_input_with_rank(c, 0, (int)batch_rank + s->spec.rank + 1, &input));
     TFC_TRY(tfc_input_with_rank(c, 1, s->spec.rank + 2, &s->filter));
     s->batch = tfc_shape_slice(input, 0, (int)batch_rank);
-    TFC_TRY(tfc_concat_shapes(c, TFC_SHAPE(tfc_shape_count(s->batch)),
+    TFC_TRY(tfc_concat_shapes(c, TFC_SHAPE(tfc_count_elements(c->symbols, s->batch)),
                               tfc_shape_slice(input, (int)batch_rank, input.rank), &s->input));
     return tfc_conv_output_shape(c, &s->spec, s->input, s->filter, &s->output);
 }
@@ -38,8 +38,8 @@ static TF_Code conv_prepare(tfc_infer *c) {
 }
 
 #define CONV_OP(...)                                                                                                   \
-    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = conv_shape, .prepare = conv_prepare, .run = tfc_run_conv,           \
-    .data = &(const tfc_conv_op) {                                                                                     \
+    .flags = TFC_OP_PURE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS, .shape = conv_shape, .prepare = conv_prepare,         \
+    .run = tfc_run_conv, .data = &(const tfc_conv_op) {                                                                \
         .direction = TFC_TO_OUTPUT, __VA_ARGS__                                                                        \
     }
 

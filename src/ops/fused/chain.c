@@ -115,7 +115,7 @@ static TF_Code chain_run(const tfc_call *k) {
 const tfc_op tfc_op__UnaryOpsComposition = {.flags = TFC_OP_PURE | TFC_OP_NEEDS_PLAN, .shape = tfc_unchanged_shape};
 
 const tfc_op tfc_op__Chain = {
-    .flags = TFC_OP_PURE | TFC_OP_IN_PLACE,
+    .flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_TAKES_SYMBOLS,
     .shape = chain_shape,
     .prepare = chain_prepare,
     .run = chain_run,

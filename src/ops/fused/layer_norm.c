@@ -80,7 +80,7 @@ static TF_Code layer_norm_run(const tfc_call *k) {
 }
 
 const tfc_op tfc_op__LayerNorm = {
-    .flags = TFC_OP_PURE | TFC_OP_IN_PLACE,
+    .flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_TAKES_SYMBOLS,
     .shape = layer_norm_shape,
     .prepare = layer_norm_prepare,
     .run = layer_norm_run,

@@ -109,8 +109,8 @@ static TF_Code resize_run(const tfc_call *k) {
 }
 
 #define RESIZE_OP(shape_function, run_function, ...)                                                                   \
-    .flags = TFC_OP_PURE, .data = &(const method){__VA_ARGS__}, .shape = (shape_function), .prepare = resize_prepare,  \
-    .run = (run_function)
+    .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .data = &(const method){__VA_ARGS__}, .shape = (shape_function),      \
+    .prepare = resize_prepare, .run = (run_function)
 
 const tfc_op tfc_op_ResizeNearestNeighbor = {RESIZE_OP(tfc_resized_shape, resize_run, tfc_nearest_taps, nearest_rows),
                                              .grad = tfc_nearest_grad};

@@ -8,7 +8,8 @@
 TF_Code tfc_declared_element_shape(tfc_infer *c, int input, tfc_shape *shape) {
     *shape = TFC_UNKNOWN_SHAPE;
     TFC_TRY(tfc_require_rank_in(c, input, 0, 1));
-    if (tfc_input_shape(c, input).rank < 0 || !(c->trusts_declarations || c->in[input].is_constant))
+    const bool has_symbols = c->symbols && c->in[input].is_partial;
+    if (tfc_input_shape(c, input).rank < 0 || !(c->trusts_declarations || c->in[input].is_constant || has_symbols))
         return TF_OK;
     return tfc_input_as_partial_shape(c, input, shape);
 }

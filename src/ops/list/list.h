@@ -3,7 +3,7 @@
 
 #include "compute/collection.h"
 
-enum { TFC_LIST_OP = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS };
+enum { TFC_LIST_OP = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS | TFC_OP_TAKES_SYMBOLS };
 
 /* What an element_shape input says, without making the step depend on a value that varies. */
 TFC_NODISCARD TF_Code tfc_declared_element_shape(tfc_infer *c, int input, tfc_shape *shape);

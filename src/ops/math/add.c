@@ -77,7 +77,7 @@ static TF_Code add_n_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_AddN = {.flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_WIDENS,
+const tfc_op tfc_op_AddN = {.flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS,
                             .shape = add_n_shape,
                             .prepare = add_n_prepare,
                             .run = add_n_run,

@@ -30,7 +30,7 @@ static fit broadcast_fit(tfc_shape a, tfc_shape b) {
         int64_t x = tfc_shape_dim(a, axis), y = tfc_shape_dim(b, axis);
         if (x == 1 || y == 1)
             continue;
-        if (x == TFC_UNKNOWN || y == TFC_UNKNOWN)
+        if (x < 0 || y < 0)
             result = MAY_FIT;
         else if (x != y)
             return CANNOT_FIT;

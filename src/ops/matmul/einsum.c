@@ -165,7 +165,7 @@ static TF_Code einsum_run(const tfc_call *k) {
     return tfc_run_strided(k, &state->copy, k->out[0]->data, left);
 }
 
-const tfc_op tfc_op_Einsum = {.flags = TFC_OP_PURE | TFC_OP_WIDENS,
+const tfc_op tfc_op_Einsum = {.flags = TFC_OP_PURE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS,
                               .shape = einsum_shape,
                               .prepare = einsum_prepare,
                               .run = einsum_run,
@@ -173,7 +173,7 @@ const tfc_op tfc_op_Einsum = {.flags = TFC_OP_PURE | TFC_OP_WIDENS,
 
 /* Any float matrix product, with an epilogue. The output repeats no label. */
 const tfc_op tfc_op__Product = {
-    .flags = TFC_OP_PURE,
+    .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS,
     .shape = einsum_shape,
     .prepare = einsum_prepare,
     .run = einsum_run,

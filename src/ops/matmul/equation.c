@@ -55,10 +55,10 @@ static TF_Code enter_input(tfc_infer *c, tfc_equation *e, int input, tfc_shape *
         const int label = tfc_term_label(term, rank, axis);
         if (label >= TFC_BROADCAST_LABEL)
             continue;
-        const int64_t size = tfc_shape_dim(shape, axis), known = e->sizes[label];
-        if (size >= 0 && known >= 0 && size != known)
+        const int64_t size = tfc_shape_dim(shape, axis);
+        const int64_t known = e->sizes[label] == NOT_SEEN ? TFC_UNKNOWN : e->sizes[label];
+        if (tfc_merge_dims(c, known, size, &e->sizes[label]) != TF_OK)
             return tfc_invalid(c, "label '%c' stands for both %lld and %lld", label, (long long)known, (long long)size);
-        e->sizes[label] = TFC_MAX(size, known);
     }
     *hidden =
         term->ellipsis < 0 ? TFC_SCALAR : tfc_shape_slice(shape, term->ellipsis, term->ellipsis + rank - term->named);

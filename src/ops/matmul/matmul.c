@@ -24,7 +24,8 @@ static TF_Code matmul_shape(tfc_infer *c) {
     const tfc_shape a = tfc_input_shape(c, 0), b = tfc_input_shape(c, 1);
     const int a_transposed = is_transposed(c, 0), b_transposed = is_transposed(c, 1);
     const int64_t a_depth = tfc_shape_dim(a, -1 - a_transposed), b_depth = tfc_shape_dim(b, -2 + b_transposed);
-    if (a_depth >= 0 && b_depth >= 0 && a_depth != b_depth)
+    int64_t depth;
+    if (tfc_merge_dims(c, a_depth, b_depth, &depth) != TF_OK)
         return tfc_invalid(c, "the shapes %s and %s cannot be multiplied: their inner dimensions are %lld and %lld",
                            TFC_SHAPE_TEXT(a), TFC_SHAPE_TEXT(b), (long long)a_depth, (long long)b_depth);
     tfc_shape shape = TFC_SCALAR;
@@ -101,7 +102,8 @@ static TF_Code matmul_run(const tfc_call *k) {
 }
 
 #define MATMUL_OP                                                                                                      \
-    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = matmul_shape, .prepare = matmul_prepare, .run = matmul_run
+    .flags = TFC_OP_PURE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS, .shape = matmul_shape, .prepare = matmul_prepare,     \
+    .run = matmul_run
 
 static const matmul_op plain = {{"transpose_a", "transpose_b"}};
 static const matmul_op batched = {{"adj_x", "adj_y"}, .is_batched = true};

@@ -46,7 +46,8 @@ static TF_Code ensure_shape(tfc_infer *c) {
     return tfc_merge_shapes(c, tfc_input_shape(c, 0), tfc_attr_shape(c->attrs, "shape"), &c->out[0].shape);
 }
 
-const tfc_op tfc_op_EnsureShape = {.flags = TFC_OP_PURE, .shape = ensure_shape, .prepare = tfc_view_inputs};
+const tfc_op tfc_op_EnsureShape = {
+    .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .shape = ensure_shape, .prepare = tfc_view_inputs};
 
 static TF_Code check_numerics_run(const tfc_call *k) {
     enum { BLOCK = 256 };

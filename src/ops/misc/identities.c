@@ -7,7 +7,7 @@ static TF_Code pass_first_input(tfc_infer *c) {
     return TF_OK;
 }
 
-#define IDENTITY_OP .flags = TFC_OP_PURE, .shape = pass_first_input, .prepare = tfc_view_inputs
+#define IDENTITY_OP .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .shape = pass_first_input, .prepare = tfc_view_inputs
 
 const tfc_op tfc_op_StopGradient = {IDENTITY_OP, .grad = tfc_no_grad};
 const tfc_op tfc_op_PreventGradient = {IDENTITY_OP};

@@ -188,7 +188,7 @@ static TF_Code fused_run(const tfc_call *k) {
     return normalize(&b, mean, factors(&b, gain, variance, tfc_attr_float(k->attrs, "epsilon")), input_vector(&b, 2));
 }
 
-enum { FLAGS = TFC_OP_PURE | TFC_OP_WIDENS };
+enum { FLAGS = TFC_OP_PURE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS };
 
 const tfc_op tfc_op_FusedBatchNorm = {.flags = FLAGS, .shape = fused_shape, .run = fused_run};
 const tfc_op tfc_op_FusedBatchNormV2 = {.flags = FLAGS, .shape = fused_shape, .run = fused_run};

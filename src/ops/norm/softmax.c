@@ -63,8 +63,8 @@ static TF_Code softmax_run(const tfc_call *k) {
 }
 
 #define SOFTMAX                                                                                                        \
-    .flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_WIDENS, .shape = softmax_shape, .prepare = softmax_prepare,        \
-    .run = softmax_run
+    .flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS, .shape = softmax_shape,             \
+    .prepare = softmax_prepare, .run = softmax_run
 
 const tfc_op tfc_op_Softmax = {SOFTMAX, .grad = tfc_softmax_grad};
 const tfc_op tfc_op_LogSoftmax = {SOFTMAX, .grad = tfc_log_softmax_grad};

@@ -180,9 +180,11 @@ static TF_Code run_with_argmax(const tfc_call *k) {
 }
 
 #define POOL_OP                                                                                                        \
-    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = pool_shape, .prepare = tfc_prepare_pooling, .run = tfc_run_pooling
+    .flags = TFC_OP_PURE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS, .shape = pool_shape, .prepare = tfc_prepare_pooling,  \
+    .run = tfc_run_pooling
 #define MAX_POOL_OP                                                                                                    \
-    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = max_pool_shape, .prepare = max_pool_prepare, .run = max_pool_run
+    .flags = TFC_OP_PURE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS, .shape = max_pool_shape, .prepare = max_pool_prepare, \
+    .run = max_pool_run
 
 const tfc_op tfc_op_AvgPool = {POOL_OP, .data = &(const tfc_pool_op){2, 0, {1, true}, run_average},
                                .grad = tfc_avg_pool_grad};

@@ -123,7 +123,10 @@ static TF_Code gradient_run(const tfc_call *k) {
 }
 
 #define FAKE_OP(kernel, source)                                                                                        \
-    { .flags = TFC_OP_PURE, .shape = fake_shape, .prepare = read_options, .run = (kernel), .data = &(source) }
+    {                                                                                                                  \
+        .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .shape = fake_shape, .prepare = read_options, .run = (kernel),    \
+        .data = &(source)                                                                                              \
+    }
 
 const tfc_op tfc_op_FakeQuantWithMinMaxArgs = FAKE_OP(fake_run, from_attributes);
 const tfc_op tfc_op_FakeQuantWithMinMaxVars = FAKE_OP(fake_run, from_scalars);

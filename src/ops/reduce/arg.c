@@ -91,7 +91,11 @@ static TF_Code arg_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_ArgMax = {
-    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = arg_shape, .prepare = arg_prepare, .run = arg_run};
-const tfc_op tfc_op_ArgMin = {
-    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = arg_shape, .prepare = arg_prepare, .run = arg_run};
+const tfc_op tfc_op_ArgMax = {.flags = TFC_OP_PURE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS,
+                              .shape = arg_shape,
+                              .prepare = arg_prepare,
+                              .run = arg_run};
+const tfc_op tfc_op_ArgMin = {.flags = TFC_OP_PURE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS,
+                              .shape = arg_shape,
+                              .prepare = arg_prepare,
+                              .run = arg_run};

@@ -61,7 +61,8 @@ static TF_Code fold_run(const tfc_call *k) {
 }
 
 #define REDUCTION(run_)                                                                                                \
-    .flags = TFC_OP_PURE | TFC_OP_WIDENS, .shape = reduce_shape, .prepare = reduce_prepare, .run = (run_)
+    .flags = TFC_OP_PURE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS, .shape = reduce_shape, .prepare = reduce_prepare,     \
+    .run = (run_)
 #define FOLD(fold)                                                                                                     \
     REDUCTION(fold_run), .data = &(const tfc_fold) {                                                                   \
         fold                                                                                                           \

@@ -75,8 +75,8 @@ static TF_Code scan_run(const tfc_call *k) {
 }
 
 #define SCAN(kind)                                                                                                     \
-    .flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_WIDENS, .shape = scan_shape, .prepare = scan_prepare,              \
-    .run = scan_run, .data = &(const scan_kind) {                                                                      \
+    .flags = TFC_OP_PURE | TFC_OP_IN_PLACE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS, .shape = scan_shape,                \
+    .prepare = scan_prepare, .run = scan_run, .data = &(const scan_kind) {                                             \
         kind                                                                                                           \
     }
 

@@ -62,7 +62,7 @@ const tfc_op tfc_op_ResourceGatherNd = {.flags = READS, .shape = gather_nd_shape
 static TF_Code is_initialized_run(const tfc_call *k) {
     tfc_variable *variable;
     TFC_TRY(tfc_input_resource(k, 0, &tfc_variable_class, &variable));
-    tfc_tensor *value = tfc_variable_read(variable, NULL);
+    tfc_tensor *value = tfc_variable_peek(variable);
     *(bool *)k->out[0]->data = value != NULL;
     tfc_tensor_release(value);
     return TF_OK;
@@ -79,7 +79,7 @@ static TF_Code dims_shape(tfc_infer *c) {
 
 static TF_Code dims_run(const tfc_call *k) {
     const tfc_tensor *value;
-    TFC_TRY(tfc_read_input_variable(k, 0, TFC_NO_DTYPE, &value));
+    TFC_TRY(tfc_peek_input_variable(k, 0, TFC_NO_DTYPE, &value));
     TFC_TRY(tfc_new_output(k, 0, TFC_SHAPE(value->shape.rank)));
     for (int i = 0; i < value->shape.rank; i++)
         tfc_tensor_set_int(k->out[0], (size_t)i, value->shape.dims[i]);
@@ -91,7 +91,7 @@ const tfc_op tfc_op_VariableShape = {.flags = READS, .shape = dims_shape, .run =
 /* Reads never copy here, so there is nothing to disable. */
 static TF_Code disable_copy_run(const tfc_call *k) {
     const tfc_tensor *value;
-    return tfc_read_input_variable(k, 0, TFC_NO_DTYPE, &value);
+    return tfc_peek_input_variable(k, 0, TFC_NO_DTYPE, &value);
 }
 
 const tfc_op tfc_op_DisableCopyOnRead = {.flags = TFC_OP_ONLY_READS, .run = disable_copy_run};

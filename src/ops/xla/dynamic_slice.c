@@ -62,7 +62,8 @@ static TF_Code slice_run(const tfc_call *k) {
     return copy_block(k, block, k->out[0], 0, k->in[0], offset_of_block(k->in[0]->shape, block, k->in[1]));
 }
 
-const tfc_op tfc_op_XlaDynamicSlice = {.flags = TFC_OP_PURE, .shape = slice_shape, .run = slice_run};
+const tfc_op tfc_op_XlaDynamicSlice = {
+    .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .shape = slice_shape, .run = slice_run};
 
 static TF_Code update_shape(tfc_infer *c) {
     TFC_TRY(tfc_when_run(c, check_block(c, tfc_input_shape(c, 1), 2)));
@@ -77,4 +78,4 @@ static TF_Code update_run(const tfc_call *k) {
 }
 
 const tfc_op tfc_op_XlaDynamicUpdateSlice = {
-    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = update_shape, .run = update_run};
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS | TFC_OP_TAKES_SYMBOLS, .shape = update_shape, .run = update_run};

@@ -5,7 +5,7 @@ const tfc_fusion tfc_fusions[] = {
     /* This is first, so that the others see the shapes. */
     {
         .name = "narrow lists",
-        .makes = "EnsureShape from TensorListStack",
+        .makes = "Reshape from TensorListStack",
         .numbers = TFC_SAME_BITS,
         .apply = tfc_narrow_lists,
     },

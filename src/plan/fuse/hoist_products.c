@@ -4,7 +4,7 @@
 #include "plan/fuse/fusions.h"
 #include "plan/passes.h"
 
-enum { MOST_ROWS = 12 }; /* A step with more rows runs at full speed as it is. */
+enum { MOST_ROWS = 12 }; /* A step that is known to have more rows runs at full speed as it is. */
 
 /* The one node that uses a loop's unchanging argument as its first input, or NULL. */
 static tfc_node *sole_reader(const tfc_graph *body, int argument) {
@@ -24,16 +24,19 @@ static tfc_node *projection_of(tfc_node *item, tfc_shape sequence) {
     const tfc_edge *use = item && tfc_node_is(item, "TensorListGetItem") ? tfc_sole_use((tfc_output){item, 0}) : NULL;
     if (!use || use->input != 0 || !tfc_node_is(use->to, "MatMul") || tfc_attr_bool(use->to->attrs, "transpose_a"))
         return NULL;
-    const tfc_tensor *weights = tfc_constant_of(tfc_node_input(use->to, 1));
-    const bool is_sound = tfc_shape_equal(item->outputs[0].shape, tfc_shape_slice(sequence, 1, 3)) &&
-                          tfc_shape_is_known(use->to->outputs[0].shape);
-    return weights && weights->dtype == TF_FLOAT && is_sound ? use->to : NULL;
+    const tfc_node *weights = tfc_node_input(use->to, 1).node;
+    const bool is_sound = tfc_same_shape(item->outputs[0].shape, tfc_shape_slice(sequence, 1, 3)) &&
+                          tfc_shape_is_determined(use->to->outputs[0].shape);
+    return tfc_is_constant_node(weights) && weights->outputs[0].dtype == TF_FLOAT && is_sound ? use->to : NULL;
 }
 
 static TF_Code add_projected_list(tfc_rewrite *r, tfc_output sequence, const tfc_node *product, tfc_node **out) {
     tfc_output factors[2] = {sequence}, list_inputs[2] = {{0}};
     const bool is_transposed = tfc_attr_bool(product->attrs, "transpose_b");
-    TFC_TRY(tfc_add_constant(r, tfc_tensor_retain(tfc_constant_of(tfc_node_input(product, 1))), &factors[1]));
+    const tfc_node *weights = tfc_node_input(product, 1).node;
+    if (!(factors[1].node = tfc_graph_clone_node(r->graph, weights)))
+        return tfc_out_of_memory(r->status);
+    factors[1].node->outputs[0] = weights->outputs[0];
     TFC_TRY(tfc_add_op(r, "BatchMatMulV2", 2, factors, TFC_ATTRS(TFC_BOOL_ATTR("adj_y", is_transposed)),
                        &list_inputs[0].node));
     TFC_TRY(tfc_add_shape_vector(r, product->outputs[0].shape, &list_inputs[1]));

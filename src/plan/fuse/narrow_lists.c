@@ -4,6 +4,8 @@
 #include "plan/fuse/fusions.h"
 #include "plan/passes.h"
 
+enum { IS_DECLARED = 1 }; /* The mark of a stack whose shape a Reshape states. */
+
 static bool only_gives_items(tfc_output list, const tfc_edge *handed_on) {
     for (const tfc_edge *use = NULL; (use = tfc_next_use(list, use));) {
         const tfc_graph *body = use->to->body;
@@ -20,7 +22,7 @@ static bool only_gives_items(tfc_output list, const tfc_edge *handed_on) {
 static bool is_declared_loosely(const tfc_node *maker, int shape_input) {
     const tfc_fact *list = &maker->outputs[0];
     return tfc_constant_of(tfc_node_input(maker, shape_input)) && list->content_dtype &&
-           !tfc_shape_is_known(list->content_shape);
+           !tfc_shape_is_determined(list->content_shape);
 }
 
 /* Where a tensor's rows are only taken out again, nothing can tell what shape was declared for them. */
@@ -30,8 +32,7 @@ static TF_Code declare_rows(tfc_rewrite *r, tfc_node *maker) {
     if (whole.rank < 1 || !is_declared_loosely(maker, 1) || !only_gives_items(list, NULL))
         return TF_OK;
     const tfc_shape row = tfc_shape_slice(whole, 1, whole.rank);
-    const int64_t count = tfc_shape_count(row);
-    if (count < 1 || count > INT32_MAX || !tfc_shape_compatible(maker->outputs[0].content_shape, row))
+    if (!tfc_shape_is_determined(row) || !tfc_shape_compatible(maker->outputs[0].content_shape, row))
         return TF_OK;
     TFC_TRY(tfc_add_shape_vector(r, row, &inputs[1]));
     return tfc_replace_by_op(r, list, "TensorListFromTensor", 2, inputs, (tfc_attrs){0});
@@ -56,19 +57,20 @@ static const tfc_node *sole_writer(tfc_output list, const tfc_node **reserve) {
 static TF_Code declare_stack(tfc_rewrite *r, tfc_node *stack) {
     const tfc_output stacked = {stack, 0}, inputs[2] = {tfc_node_input(stack, 0), tfc_node_input(stack, 1)};
     const tfc_node *reserve = NULL, *writer = sole_writer(inputs[0], &reserve);
-    const tfc_edge *use = tfc_sole_use(stacked);
-    if (!writer || (use && tfc_node_is(use->to, "EnsureShape")) || !is_declared_loosely(reserve, 0) ||
+    if (!writer || stack->mark == IS_DECLARED || !is_declared_loosely(reserve, 0) ||
         !tfc_output_equal(inputs[1], tfc_node_input(reserve, 0)))
         return TF_OK;
     const tfc_shape item = tfc_output_fact(tfc_node_input(writer, 2))->shape;
-    if (!tfc_shape_is_known(item) || !tfc_shape_compatible(reserve->outputs[0].content_shape, item))
+    if (!tfc_shape_is_determined(item) || !tfc_shape_compatible(reserve->outputs[0].content_shape, item))
         return TF_OK;
     tfc_shape shape;
-    tfc_output copy = {0};
+    tfc_output operands[2] = {{0}};
     tfc_infer c = {.region = &r->graph->region, .status = r->status};
-    TFC_TRY(tfc_concat_shapes(&c, TFC_SHAPE(TFC_UNKNOWN), item, &shape));
-    TFC_TRY(tfc_add_op(r, "TensorListStack", 2, inputs, stack->attrs, &copy.node));
-    return tfc_replace_by_op(r, stacked, "EnsureShape", 1, &copy, TFC_ATTRS(TFC_SHAPE_ATTR("shape", shape)));
+    TFC_TRY(tfc_concat_shapes(&c, TFC_SHAPE(tfc_shape_dim(stack->outputs[0].shape, 0)), item, &shape));
+    TFC_TRY(tfc_add_op(r, "TensorListStack", 2, inputs, stack->attrs, &operands[0].node));
+    operands[0].node->mark = IS_DECLARED;
+    TFC_TRY(tfc_add_shape_vector(r, shape, &operands[1]));
+    return tfc_replace_by_op(r, stacked, "Reshape", 2, operands, (tfc_attrs){0});
 }
 
 static TF_Code narrow(tfc_rewrite *r, tfc_node *node) {

@@ -2,12 +2,11 @@
 
 #include <complex.h>
 
+#include "tensor/weight.h"
+
 enum { MOST_REDUCED_AXES = 8 };
 
-bool tfc_uniform_value(tfc_output tensor, double *value) {
-    if (tfc_node_is(tensor.node, "Fill"))
-        tensor = tfc_node_input(tensor.node, 1);
-    const tfc_tensor *constant = tfc_constant_of(tensor);
+static bool is_uniform(const tfc_tensor *constant, double *value) {
     double complex first;
     if (!constant || constant->count == 0 || !tfc_dtype_is(constant->dtype, TFC_NUMBERS | TFC_HALVES) ||
         !tfc_convert(1, constant->dtype, constant->data, TF_COMPLEX128, &first) || cimag(first) != 0)
@@ -16,6 +15,21 @@ bool tfc_uniform_value(tfc_output tensor, double *value) {
     /* Each element must have the bits of the one before it. */
     const size_t size = tfc_dtype_size(constant->dtype);
     return memcmp(constant->data, (const char *)constant->data + size, (constant->count - 1) * size) == 0;
+}
+
+bool tfc_uniform_value(tfc_output tensor, double *value) {
+    if (tfc_node_is(tensor.node, "Fill"))
+        tensor = tfc_node_input(tensor.node, 1);
+    /* A plan has the weight itself only if that is a literal, which no assignment can change. */
+    const tfc_tensor *literal = tfc_output_fact(tensor)->weight;
+    if (!literal)
+        return is_uniform(tfc_constant_of(tensor), value);
+    TF_Status ignored = {0};
+    tfc_tensor *elements = NULL;
+    const bool holds_one = tfc_tensor_read(literal, &elements, &ignored) == TF_OK && is_uniform(elements, value);
+    tfc_tensor_release(elements);
+    tfc_status_clear(&ignored);
+    return holds_one;
 }
 
 bool tfc_holds_only(tfc_output tensor, double value) {

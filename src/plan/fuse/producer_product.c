@@ -69,6 +69,11 @@ static bool spell(const tfc_node *node, term terms[TERMS]) {
     if (!tfc_node_is(node, "MatMul") && !tfc_node_is(node, "BatchMatMul") && !tfc_node_is(node, "BatchMatMulV2") &&
         !tfc_node_is(node, "BatchMatMulV3"))
         return false;
+    const bool may_broadcast = !tfc_node_is(node, "BatchMatMul");
+    const tfc_shape left = tfc_output_fact(tfc_node_input(node, 0))->shape;
+    const tfc_shape right = tfc_output_fact(tfc_node_input(node, 1))->shape;
+    if (!may_broadcast && (left.rank != right.rank || !batches_match(left, right)))
+        return false;
     spell_matmul(node, terms);
     return true;
 }

@@ -1,25 +1,16 @@
-/* Lays blocks out in one stretch of memory, as an allocator would if it were called in the order of the steps. A block
- * takes the smallest hole that it fits, which tends to be one that is still in cache. It starts zeroed. */
+/* Places blocks of known sizes and lifetimes in one stretch of memory. The largest go first, each at the lowest offset
+ * where it meets no block that is alive at the same time. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/status.h"
 
-#include "base/compiler.h"
-
-typedef struct tfc_hole {
-    size_t offset, size;
-} tfc_hole;
-
-/* Further holes stay unused, which keeps the cost linear. */
-enum { TFC_MOST_HOLES = 64 };
-
-typedef struct tfc_arena_layout {
+typedef struct tfc_arena_block {
     size_t size;
-    int hole_count;
-    tfc_hole holes[TFC_MOST_HOLES]; /* By offset; no two touch. */
-} tfc_arena_layout;
+    int first_step, last_step; /* It is alive in both. */
+    size_t offset;
+} tfc_arena_block;
 
-/* Offsets are multiples of TFC_ALIGNMENT. False if the whole would be too large to address. */
-TFC_NODISCARD bool tfc_arena_take(tfc_arena_layout *arena, size_t size, size_t *offset);
-void tfc_arena_give_back(tfc_arena_layout *arena, size_t offset, size_t size);
+/* The blocks are in the order of their first steps. Gives each an offset that is a multiple of TFC_ALIGNMENT. The time
+ * is nearly linear in their number: where very many are alive at once, the long-lived ones share their memory with no
+ * other. */
+TFC_NODISCARD TF_Code tfc_place_blocks(size_t count, tfc_arena_block *blocks, size_t *total, TF_Status *status);

@@ -2,9 +2,7 @@
 #include "base/text.h"
 #include "plan/edit.h"
 #include "plan/passes.h"
-
-/* Larger constants are the same only if they are one tensor. */
-enum { MOST_COMPARED_BYTES = 128 };
+#include "tensor/weight.h"
 
 #define APPEND(key, object) tfc_text_append(key, &(object), sizeof(__typeof__(object)))
 
@@ -13,13 +11,20 @@ static void append_shape(tfc_text *key, tfc_shape shape) {
     tfc_text_append(key, shape.dims, (size_t)TFC_MAX(shape.rank, 0) * sizeof *shape.dims);
 }
 
-static void append_tensor(tfc_text *key, const tfc_tensor *tensor) {
+/* A large one is known by who it is, not by its elements. */
+void tfc_append_tensor_key(tfc_text *key, const tfc_tensor *tensor) {
+    const bool is_weight = tfc_tensor_is_weight(tensor);
     APPEND(key, tensor->dtype);
+    APPEND(key, is_weight);
     append_shape(key, tensor->shape);
-    if (tensor->dtype != TF_STRING && tfc_tensor_bytes(tensor) <= MOST_COMPARED_BYTES)
+    if (is_weight) {
+        const uint64_t serial = tfc_weight_serial(tensor);
+        APPEND(key, serial);
+    } else if (tensor->dtype != TF_STRING && tensor->count <= TFC_MOST_VISIBLE_ELEMENTS) {
         tfc_text_append(key, tensor->data, tfc_tensor_bytes(tensor));
-    else
+    } else {
         APPEND(key, tensor->data);
+    }
 }
 
 static void append_item(tfc_text *key, const tfc_attr_value *value, int i) {
@@ -40,7 +45,7 @@ static void append_item(tfc_text *key, const tfc_attr_value *value, int i) {
         append_shape(key, value->shapes[i]);
         break;
     case TF_ATTR_TENSOR:
-        append_tensor(key, value->tensors[i]);
+        tfc_append_tensor_key(key, value->tensors[i]);
         break;
     case TF_ATTR_FUNC:
         APPEND(key, value->funcs);
@@ -51,21 +56,25 @@ static void append_item(tfc_text *key, const tfc_attr_value *value, int i) {
     }
 }
 
-static void write_key(tfc_text *key, const tfc_node *node) {
+void tfc_append_op_key(tfc_text *key, const tfc_node *node) {
     APPEND(key, node->op);
     APPEND(key, node->output_count);
     APPEND(key, node->outputs[0].dtype);
-    for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));) {
-        const int64_t source[] = {(int64_t)edge->from.node->id, edge->from.index, edge->input};
-        APPEND(key, source);
-    }
-    /* A constant's value comes first, and implies the rest. */
+    /* A constant's value or formula comes first, and implies the rest. */
     int attr_count = tfc_is_constant_node(node) ? 1 : TFC_MIN(node->attrs.count, node->def->attr_count);
     for (int i = 0; i < attr_count; i++) {
         const tfc_attr_value *value = &node->attrs.items[i].value;
         APPEND(key, value->count);
         for (int item = 0; item < value->count; item++)
             append_item(key, value, item);
+    }
+}
+
+static void write_key(tfc_text *key, const tfc_node *node) {
+    tfc_append_op_key(key, node);
+    for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));) {
+        const int64_t source[] = {(int64_t)edge->from.node->id, edge->from.index, edge->input};
+        APPEND(key, source);
     }
 }
 

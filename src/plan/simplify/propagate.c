@@ -8,18 +8,10 @@ typedef enum start { AFRESH, RESUMING } start;
 
 static TF_Code propagate_graph(tfc_rewrite *r, start from);
 
-static TF_Code relax(tfc_rewrite *r, tfc_fact *fact, const tfc_fact *other, bool *changed) {
-    const tfc_fact before = *fact;
-    tfc_infer c = {.region = &r->graph->region, .status = r->status};
-    TFC_TRY(tfc_relax_fact(&c, fact, other));
-    *changed |= !tfc_shape_equal(fact->shape, before.shape) || fact->content_dtype != before.content_dtype ||
-                !tfc_shape_equal(fact->content_shape, before.content_shape);
-    return TF_OK;
-}
-
 static TF_Code propagate_loop(tfc_rewrite *r, tfc_node *loop, start from) {
     tfc_rewrite inside = tfc_rewrite_of(r, loop->body);
     tfc_fact *arguments = loop->body->arguments->outputs;
+    tfc_infer c = {.region = &r->graph->region, .status = r->status};
     bool changed = true;
     for (int i = 0; i < loop->input_count; i++) {
         const tfc_fact *initial = tfc_output_fact(tfc_node_input(loop, i));
@@ -27,14 +19,15 @@ static TF_Code propagate_loop(tfc_rewrite *r, tfc_node *loop, start from) {
         if (from == AFRESH || is_invariant)
             arguments[i] = *initial;
         if (!is_invariant)
-            TFC_TRY(relax(r, &arguments[i], initial, &changed));
+            TFC_TRY(tfc_settle_fact(&c, &arguments[i], initial, &changed));
     }
     for (; changed; from = RESUMING) {
         TFC_TRY(propagate_graph(&inside, from));
         changed = false;
         for (int i = 0; i < loop->input_count; i++)
             if (!tfc_is_invariant(loop->body, i))
-                TFC_TRY(relax(r, &arguments[i], tfc_output_fact(tfc_next_edge(loop->body, i)->from), &changed));
+                TFC_TRY(
+                    tfc_settle_fact(&c, &arguments[i], tfc_output_fact(tfc_next_edge(loop->body, i)->from), &changed));
     }
     for (int i = 0; i < loop->output_count; i++)
         loop->outputs[i] = *tfc_output_fact(tfc_node_input(loop->body->results, i));

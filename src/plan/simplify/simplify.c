@@ -38,21 +38,30 @@ static TF_Code resolve_merge(tfc_rewrite *r, tfc_node *merge) {
     return TF_OK;
 }
 
-/* In bytes, or 0 while the shape is unknown. */
-static double size_of(const tfc_fact *fact) {
-    double size = tfc_shape_is_known(fact->shape) ? (double)tfc_dtype_size(fact->dtype) : 0;
+/* 0 while the shape is unknown. */
+static double count_of(const tfc_fact *fact) {
+    double count = tfc_shape_is_known(fact->shape);
     for (int i = 0; i < fact->shape.rank; i++)
-        size *= (double)fact->shape.dims[i];
-    return size;
+        count *= (double)fact->shape.dims[i];
+    return count;
 }
 
+/* The bytes of the elements that it adds. A wider type adds none, since it takes the place of the narrow one. */
 static double growth_of(const tfc_node *node) {
-    double growth = 0;
+    double added = 0;
     for (int i = 0; i < node->input_count; i++)
-        growth -= size_of(tfc_output_fact(tfc_node_input(node, i)));
+        added -= count_of(tfc_output_fact(tfc_node_input(node, i)));
     for (int i = 0; i < node->output_count; i++)
-        growth += size_of(&node->outputs[i]);
-    return TFC_MAX(growth, 0);
+        added += count_of(&node->outputs[i]);
+    return TFC_MAX(added, 0) * (double)tfc_dtype_size(node->outputs[0].dtype);
+}
+
+bool tfc_has_room_to_fold(const tfc_rewrite *r, const tfc_node *node) {
+    return (double)r->planning->folded_bytes + growth_of(node) <= TFC_MAX_FOLDED_BYTES;
+}
+
+void tfc_count_as_folded(tfc_rewrite *r, const tfc_node *node) {
+    r->planning->folded_bytes += (size_t)growth_of(node);
 }
 
 static bool can_fold(const tfc_rewrite *r, const tfc_node *node) {
@@ -66,7 +75,7 @@ static bool can_fold(const tfc_rewrite *r, const tfc_node *node) {
     for (int i = 0; i < node->output_count; i++)
         if (tfc_dtype_is(node->outputs[i].dtype, TFC_OBJECTS))
             return false;
-    return (double)r->folded_bytes + growth_of(node) <= TFC_MAX_FOLDED_BYTES;
+    return tfc_has_room_to_fold(r, node);
 }
 
 /* Finds the values of a node whose inputs are constant. One that fails is left to fail when it runs. */
@@ -83,22 +92,32 @@ static TF_Code evaluate(sweep *s, tfc_node *node) {
         return tfc_forgive(code, s->r->status);
     }
     for (int i = 0; i < node->output_count; i++) {
-        if (tfc_region_defer(&s->r->graph->region, tfc_tensor_release, outputs[i]))
+        if (tfc_region_defer(&s->region, tfc_tensor_release, outputs[i]))
             node->outputs[i] = tfc_fact_of_tensor(outputs[i], true);
         else
             code = tfc_out_of_memory(s->r->status);
     }
-    s->r->folded_bytes += (size_t)growth_of(node);
+    tfc_count_as_folded(s->r, node);
     return code;
 }
 
-/* Gives each use of an output whose value is known a Const instead. */
+/* Whether the shapes of a run's feeds settle every element. */
+static bool has_determined_value(const tfc_fact *fact) {
+    for (size_t i = 0; fact->is_partial && i < fact->value->count; i++)
+        if (tfc_tensor_int(fact->value, i) == TFC_UNKNOWN_ELEMENT)
+            return false;
+    return fact->is_constant || fact->is_partial;
+}
+
+/* Gives each use of an output whose value is known a Const instead, or a _Sizes if it holds symbols. */
 static TF_Code use_constants(sweep *s, tfc_node *node) {
     for (int i = 0; i < node->output_count; i++) {
+        const tfc_fact *fact = &node->outputs[i];
         tfc_output old = {node, i}, constant;
-        if (!tfc_constant_of(old) || !tfc_next_use(old, NULL))
+        if (!has_determined_value(fact) || !tfc_next_use(old, NULL))
             continue;
-        TFC_TRY(tfc_add_constant(s->r, tfc_tensor_retain(tfc_constant_of(old)), &constant));
+        s->r->changed = true;
+        TFC_TRY(tfc_add_holder(s->r, fact->is_partial ? "_Sizes" : "Const", tfc_tensor_retain(fact->value), &constant));
         TFC_TRY(tfc_replace(s->r, old, constant));
         TFC_TRY(tfc_merge_duplicate(s->r, constant.node, &s->seen, &s->region));
     }
@@ -110,11 +129,20 @@ static bool changes_nothing(const tfc_node *node) {
     if (!tfc_is_pure(node) || node->op->prepare != tfc_view_inputs || node->output_count != 1)
         return false;
     for (int i = 1; i < node->input_count; i++)
-        if (!tfc_constant_of(tfc_node_input(node, i)))
+        if (!has_determined_value(tfc_output_fact(tfc_node_input(node, i))))
             return false;
     const tfc_fact *input = tfc_output_fact(tfc_node_input(node, 0)), *output = &node->outputs[0];
-    return input->dtype == output->dtype && tfc_shape_is_known(input->shape) &&
-           tfc_shape_equal(input->shape, output->shape);
+    return input->dtype == output->dtype && tfc_same_shape(input->shape, output->shape);
+}
+
+/* The values last only as long as the sweep, so that a large one ends with its Const, or is packed and let go. */
+static TF_Code fold(sweep *s, tfc_node *node) {
+    const int output_count = node->output_count;
+    TFC_TRY(evaluate(s, node));
+    TFC_TRY(use_constants(s, node));
+    for (int i = 0; i < output_count; i++)
+        node->outputs[i] = tfc_fact_of_type(node->outputs[i].dtype);
+    return TF_OK;
 }
 
 static TF_Code simplify_node(sweep *s, tfc_node *node) {
@@ -129,17 +157,23 @@ static TF_Code simplify_node(sweep *s, tfc_node *node) {
         return tfc_bypass_identity(r, node);
     if (node->body) {
         tfc_rewrite inside = tfc_rewrite_of(r, node->body);
+        TFC_TRY(
+            tfc_bypass_loop(r, node)); /* This comes first, as a constant that has sunk no longer shows its source. */
         TFC_TRY(tfc_sink_constants(r, node));
         TFC_TRY(sweep_graph(&inside));
-        r->folded_bytes = inside.folded_bytes;
         TFC_TRY(tfc_bypass_loop(r, node));
     }
     if (can_fold(r, node))
-        TFC_TRY(evaluate(s, node));
+        return fold(s, node);
     if (!tfc_is_constant_node(node) && node != r->graph->arguments)
         TFC_TRY(use_constants(s, node));
     if (changes_nothing(node))
         return tfc_replace(r, (tfc_output){node, 0}, tfc_node_input(node, 0));
+    const size_t first_added = r->graph->nodes.count;
+    TFC_TRY(tfc_fold_weights(r, node));
+    for (size_t id = first_added; id < r->graph->nodes.count; id++)
+        if (r->graph->nodes.items[id]->op == &tfc_op__Weight)
+            TFC_TRY(tfc_merge_duplicate(r, r->graph->nodes.items[id], &s->seen, &s->region));
     return tfc_merge_duplicate(r, node, &s->seen, &s->region);
 }
 

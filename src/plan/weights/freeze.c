@@ -1,22 +1,20 @@
-/* A variable that a plan only reads becomes a constant, so a SavedModel folds, fuses and packs as a frozen graph does.
- * The session drops the plan when the variable changes. */
+/* A variable that a plan only reads becomes a weight, so a SavedModel folds, fuses and packs as a frozen graph does.
+ * The plan relies on its type and shape, but not on its value. */
 #include "plan/edit.h"
 #include "plan/passes.h"
 
-/* A variable that has outdated this many plans is likely to do so again. */
-enum { MOST_THAWS = 2 };
+/* A variable that has changed its shape this often is likely to do so again. */
+enum { MOST_RESHAPES = 2 };
 
 typedef struct candidate {
     tfc_variable *variable; /* Its bytes are the key. */
-    bool may_change, is_watched;
-    tfc_tensor *value;
+    bool may_change;
 } candidate;
 
 typedef struct freezer {
     tfc_region region;
     tfc_map candidates;
-    tfc_watches *watches;
-    bool has_unknown_handles; /* Any variable might be written through one of them. */
+    bool any_may_change;
 } freezer;
 
 static TF_Code candidate_of(freezer *f, const tfc_node *node, candidate **out, TF_Status *status) {
@@ -28,16 +26,23 @@ static TF_Code candidate_of(freezer *f, const tfc_node *node, candidate **out, T
     *out = tfc_region_new(&f->region, candidate, 1);
     if (!*out)
         return tfc_out_of_memory(status);
-    **out = (candidate){variable, .may_change = atomic_load(&variable->thaws) >= MOST_THAWS};
+    **out = (candidate){variable, .may_change = atomic_load(&variable->reshapes) >= MOST_RESHAPES};
     bool added = tfc_map_put(&f->candidates, (tfc_bytes){(const char *)&(*out)->variable, sizeof(void *)}, *out);
     return added ? TF_OK : tfc_out_of_memory(status);
 }
 
+/* Whether it may give a handle to a variable that the plan cannot name: one that was fed, or stored in a queue, a list
+ * or another variable. An op whose signature fixes the type of an output as a handle makes a resource of its own. */
 static bool brings_unknown_handles(const tfc_node *node) {
-    bool is_source = node->op == &tfc_op_Const || (node == node->graph->arguments && !node->graph->is_loop_body);
-    for (int i = 0; is_source && i < node->output_count; i++)
-        if (node->outputs[i].dtype == TF_RESOURCE)
+    if (node->op == &tfc_op__Handle || node->op == &tfc_op_Identity || node->op == &tfc_op__Merge || node->body ||
+        (node == node->graph->arguments && node->graph->is_loop_body))
+        return false;
+    for (int i = 0; i < node->output_count; i++) {
+        int within = i;
+        if (node->outputs[i].dtype == TF_RESOURCE &&
+            (node->def->output_count == 0 || tfc_node_arg_at(node, node->def->outputs, &within)->type != TF_RESOURCE))
             return true;
+    }
     return false;
 }
 
@@ -48,24 +53,11 @@ static TF_Code survey(freezer *f, const tfc_graph *graph, TF_Status *status) {
         TFC_TRY(candidate_of(f, node, &c, status));
         for (const tfc_edge *use = node->uses; c && use; use = use->next_use)
             c->may_change |= use->input != TFC_CONTROL && !tfc_has_flag(use->to, TFC_OP_ONLY_READS);
-        f->has_unknown_handles |= brings_unknown_handles(node);
+        f->any_may_change |= brings_unknown_handles(node) || tfc_has_flag(node, TFC_OP_LETS_VARIABLES_CHANGE);
         if (node->body)
             TFC_TRY(survey(f, node->body, status));
     }
     return TF_OK;
-}
-
-static void release_value(void *object) {
-    tfc_tensor_release(((candidate *)object)->value);
-}
-
-static TF_Code watch(freezer *f, candidate *c, TF_Status *status) {
-    tfc_watch watch = {c->variable};
-    c->is_watched = true;
-    c->value = tfc_variable_read(c->variable, &watch.version);
-    watch.is_frozen = c->value != NULL;
-    bool noted = tfc_region_defer(&f->region, release_value, c) && tfc_vector_push(f->watches, watch);
-    return noted ? TF_OK : tfc_out_of_memory(status);
 }
 
 TFC_MAKES("Shape from VariableShape, Gather from ResourceGather, GatherNd from ResourceGatherNd");
@@ -87,20 +79,37 @@ static TF_Code add_equivalent(tfc_rewrite *r, const tfc_node *read, tfc_output v
     return tfc_add_op(r, "Gather", 2, (tfc_output[]){value, tfc_node_input(read, 1)}, (tfc_attrs){0}, &out->node);
 }
 
+/* A value that is only saved, stored or fetched gains nothing, and would have to stay unpacked for that. */
+static bool feeds_computation(const tfc_node *read) {
+    if (!tfc_node_is(read, "ReadVariableOp") && !tfc_node_is(read, "_ReadRef"))
+        return true;
+    for (const tfc_edge *use = NULL; (use = tfc_next_use((tfc_output){(tfc_node *)read, 0}, use));)
+        if (tfc_is_pure(use->to) || use->to->body)
+            return true;
+    return false;
+}
+
+/* A loop may be polling a flag or a count that another thread sets. */
+static bool may_be_polled(const tfc_node *read, const tfc_tensor *value) {
+    return read->graph->is_loop_body && value->count == 1;
+}
+
 static TF_Code freeze_read(freezer *f, tfc_rewrite *r, tfc_node *read) {
     candidate *c;
     TFC_TRY(candidate_of(f, tfc_node_input(read, 0).node, &c, r->status));
-    if (!c || c->may_change)
+    if (!c || c->may_change || !feeds_computation(read))
         return TF_OK;
-    if (!c->is_watched)
-        TFC_TRY(watch(f, c, r->status));
-    if (!c->value)
+    tfc_tensor *value = tfc_variable_peek(c->variable);
+    if (!tfc_region_defer(&f->region, tfc_tensor_release, value))
+        return tfc_out_of_memory(r->status);
+    if (value && (!tfc_dtype_is_plain(value->dtype) || may_be_polled(read, value)))
         return TF_OK;
-    tfc_output value, equivalent;
+    tfc_output weight, equivalent = {0};
     r->name = read->name;
     r->first_new = r->graph->nodes.count;
-    TFC_TRY(tfc_add_constant(r, tfc_tensor_retain(c->value), &value));
-    TFC_TRY(add_equivalent(r, read, value, &equivalent));
+    TFC_TRY(tfc_add_variable_weight(r, c->variable, value, &weight));
+    if (weight.node)
+        TFC_TRY(add_equivalent(r, read, weight, &equivalent));
     return equivalent.node ? tfc_replace(r, (tfc_output){read, 0}, equivalent) : TF_OK;
 }
 
@@ -117,10 +126,10 @@ static TF_Code freeze_reads(freezer *f, tfc_rewrite *r) {
     return tfc_sort_graph(r);
 }
 
-TF_Code tfc_freeze_variables(tfc_rewrite *r, tfc_watches *watches) {
-    freezer f = {.watches = watches};
+TF_Code tfc_freeze_variables(tfc_rewrite *r) {
+    freezer f = {0};
     TF_Code code = survey(&f, r->graph, r->status);
-    if (code == TF_OK && !f.has_unknown_handles && f.candidates.count > 0)
+    if (code == TF_OK && !f.any_may_change && f.candidates.count > 0)
         code = freeze_reads(&f, r);
     tfc_map_free(&f.candidates);
     tfc_region_free(&f.region);
