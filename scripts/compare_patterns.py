@@ -5,6 +5,8 @@ $TFC_REFERENCE_LIBRARY names that library, whose RE2 logs each pattern that it r
 seed gives the same patterns. --unicode compares each named class, with and without case, on every character.
 """
 
+# ruff: noqa: SIM905  # Lists of patterns read better as words.
+
 import argparse
 import ctypes
 import os
@@ -18,10 +20,13 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 TF_STRING, TSTRING_SIZE = 7, 24
 
-LETTERS = [*"aaabbbcABkKsS1_ .-\n", "é", "É", "\u212a", "\u017f", "σ", "ς", "Σ", "日", "😀", "\0"]
+LETTERS = [*"aaabbbcABkKsS1_ .-\n", "é", "É", "\u212a", "\u017f", "\u03c3", "ς", "Σ", "日", "😀", "\0"]
 MALFORMED = [b"\xff", b"\x80", b"\xc3", b"\xe2\x82", b"\xed\xa0\x80", b"\xe0\x80\x80", b"\xf4\x90\x80\x80", b"\xc0\x80"]
 CLASSES = r"\d \D \s \S \w \W \pL \PL \p{Lu} \P{^Ll} \p{Greek} \p{Han} \pC \p{Any} \x{d800} \141 \x62 \n \. \-".split()
-CLASS_ITEMS = [*CLASSES, *r"a b a-c A-Z é-日 - ^ [:alpha:] [:^lower:] [:punct:] \x{80}-\x{10ffff} \x00-\x{e000}".split()]
+CLASS_ITEMS = [
+    *CLASSES,
+    *r"a b a-c A-Z é-日 - ^ [:alpha:] [:^lower:] [:punct:] \x{80}-\x{10ffff} \x00-\x{e000}".split(),
+]
 ATOMS = [*CLASSES, *r". . ^ $ \A \z \b \B \C \Qa.\E (?:) () (?i) (?s) (?m) (?U) (?-i)".split()]
 OPENINGS = "( ( ( (?: (?: (?i: (?s: (?m: (?U: (?P<n> (?P<é>".split()
 REPEATS = "* * + + ? ? {2} {0} {1} {0,} {1,} {2,} {0,1} {0,2} {1,3}".split()
@@ -74,8 +79,9 @@ class Library:
     def run(self, name: bytes, texts: list[bytes], *settings: bytes) -> list[bytes] | int:
         """The bytes of each element of the result, or an error code."""
         op = self.new("TFE_NewOp", self.context, name, self.status)
-        for value in (texts, *settings):
-            self.add_input(op, value)
+        self.add_input(op, texts)
+        for setting in settings:
+            self.add_input(op, setting)
         handle = ctypes.c_void_p()
         self.library.TFE_Execute(op, ctypes.byref(handle), ctypes.byref(ctypes.c_int(1)), self.status)
         self.library.TFE_DeleteOp(op)

@@ -4,6 +4,8 @@
 It tries vocabularies that it trains itself, and any that are named: vocab.txt for WordPiece, *.model for SentencePiece.
 """
 
+# ruff: noqa: SIM905, RUF001  # The words are odd on purpose, and read better as text.
+
 import argparse
 import ctypes
 import io
@@ -24,12 +26,13 @@ from tensorflow.core.protobuf import saved_model_pb2
 PROSE = (ROOT / "docs/architecture.md").read_text()
 WORDS = PROSE.split()
 ODD_WORDS = (
-    "naïve cafe\u0301 ÉCOLE Straße İstanbul ΣΊΣΥΦΟΣ Привет, مرحبا؟ नमस्ते ภาษาไทย 中文字符。 ｶﾀｶﾅﾞ がぎ 한국어 "  # noqa: RUF001
-    "\u1112\u1161\u11ab ﬁn ① ㌀ ½ \ufdfa 👩\u200d👩\u200d👧 🫠 a\u0323\u0307\u0301 o\u0307\u0323 \u00ad \u200b \ufeff \ufffd "
+    "naïve cafe\u0301 ÉCOLE Straße İstanbul ΣΊΣΥΦΟΣ Привет, مرحبا؟ नमस्ते ภาษาไทย 中文字符。 ｶﾀｶﾅﾞ がぎ 한국어 "
+    "\u1112\u1161\u11ab ﬁn ① ㌀ ½ \ufdfa 👩\u200d👩\u200d👧 🫠 a\u0323\u0307\u0301 o\u0307\u0323 "
+    "\u00ad \u200b \ufeff \ufffd "
     "don't U.S.A. 3.14 ## ##ing # [UNK] [CLS] <s> <unk> <sep> \u2581 “quoted”—dash… \x00 \x01 \x7f"
 ).split(" ")
 SPACES = [" "] * 12 + ["", "", "  ", "\t", "\n", "\r\n", "\u00a0", "\u3000", "\u2003 "]
-TRAINING = [
+TRAINING: list[dict[str, Any]] = [
     {"model_type": "unigram", "user_defined_symbols": "<sep>,ﬁn", "control_symbols": "[CLS]"},
     {"model_type": "unigram", "byte_fallback": True, "treat_whitespace_as_suffix": True},
     {"model_type": "bpe", "user_defined_symbols": "<sep>", "normalization_rule_name": "nmt_nfkc_cf"},

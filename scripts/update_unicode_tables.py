@@ -85,7 +85,7 @@ def case_runs(icu: Icu) -> list[Run]:
     for code_point in CODE_POINTS:
         if (folded := fold(code_point, 0)) != code_point:
             orbits[folded].append(code_point)
-    following = {}
+    following: dict[int, int] = {}
     for folded, others in orbits.items():
         orbit = sorted([folded, *others])
         following.update(zip(orbit, orbit[1:] + orbit[:1], strict=True))

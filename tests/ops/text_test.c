@@ -3,6 +3,7 @@
 
 #include <float.h>
 
+#include "base/memory/alloc.h"
 #include "base/number.h"
 
 static void dense_variants_are_stacked(void **state) {
@@ -47,6 +48,50 @@ static void a_model_that_is_no_flat_buffer_is_refused(void **state) {
     test_graph_free(g);
 }
 
+/* A SentencePiece model of "?", which is unknown, "a" and "aa", but for the number of its method. */
+#define TINY_MODEL                                                                                                     \
+    "\\x0a\\x05\\x0a\\x01?\\x18\\x02\\x0a\\x03\\x0a\\x01\\x61\\x0a\\x04\\x0a\\x02\\x61\\x61\\x12\\x02\\x18"
+#define FLAT_MODEL(name) "f = ReadFile \"" TFC_SOURCE_DIR "/tests/data/text/" name "\"; m = DecodeRaw out_type=u8 f;"
+
+static void tokenizers_survive_any_failed_allocation(void **state) {
+    (void)state;
+    static const struct {
+        const char *statements, *text, *want;
+    } cases[] = {
+        {"m = SentencepieceOp model=\"" TINY_MODEL "\\x01\"; y = SentencepieceTokenizeOp m x 0 1.0 false false false",
+         "str{bab}", "i32{0,1,0}"},
+        {"m = SentencepieceOp model=\"" TINY_MODEL "\\x02\"; t = SentencepieceTokenizeOp m x 0 1.0 false false false;"
+         "y = SentencepieceDetokenizeOp m t:0 t:1 false false true",
+         "str{aaa}", "str{\"aaa \\xe2\\x81\\x87 \"}"},
+        {FLAT_MODEL("encoder.fb") "y = TFText>FastSentencepieceTokenize m x 0 0.0 true true false", "str{a}",
+         "i32{1,8,2}"},
+        {FLAT_MODEL("texts.fb") "y = FastWordpieceTokenizeWithOffsets x m", "str{\"una unx\"}",
+         "str{un,\"##a\",\"[UNK]\"}"},
+        {FLAT_MODEL("normalizer.fb") "y = FastBertNormalize get_offsets=true x m", "str{AB}", "str{aB}"},
+        {"y = RegexSplitWithOffsets x \"(-)\" \"-\"", "str{\"a-b\"}", "str{a,\"-\",b}"},
+    };
+    for (size_t i = 0; i < TFC_COUNT_OF(cases); i++) {
+        bool was_reached = true;
+        for (size_t nth = 1; was_reached; nth++) {
+            test_graph *g = test_graph_new("x = Placeholder dtype=str shape=<1>");
+            assert_non_null(test_graph_add(g, cases[i].statements));
+            test_graph_open_session(g);
+            const TF_Output feed = test_graph_output(g, "x"), fetch = test_graph_output(g, "y");
+            TF_Tensor *text = test_tensor(cases[i].text), *result;
+            tfc_fail_allocation(nth);
+            TF_SessionRun(g->session, NULL, &feed, &text, 1, &fetch, &result, 1, NULL, 0, NULL, g->status);
+            was_reached = tfc_fail_allocation(0) == 0;
+            if (was_reached && TF_GetCode(g->status) == TF_RESOURCE_EXHAUSTED)
+                TF_SessionRun(g->session, NULL, &feed, &text, 1, &fetch, &result, 1, NULL, 0, NULL, g->status);
+            expect_ok(g->status);
+            expect_tensor(result, cases[i].want);
+            TF_DeleteTensor(result);
+            TF_DeleteTensor(text);
+            test_graph_free(g);
+        }
+    }
+}
+
 static void numbers_read_back_as_written(void **state) {
     (void)state;
     const double reals[] = {0.1, 0.1 + 0.2, -DBL_MAX, DBL_MIN};
@@ -71,6 +116,7 @@ int main(void) {
         cmocka_unit_test(ngrams_of_a_dense_tensor_shorten_its_last_axis),
         cmocka_unit_test(a_delimiter_that_never_moves_on_is_refused),
         cmocka_unit_test(a_model_that_is_no_flat_buffer_is_refused),
+        cmocka_unit_test(tokenizers_survive_any_failed_allocation),
         cmocka_unit_test(numbers_read_back_as_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

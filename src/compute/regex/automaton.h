@@ -25,7 +25,8 @@ typedef enum tfc_nfa_opcode {
 
 typedef struct tfc_nfa_instruction {
     uint8_t opcode;
-    bool is_shared; /* While compiling: more than one path may lead here. */
+    bool is_shared;        /* While compiling: more than one path may lead here. */
+    bool splits_off_ascii; /* The second branch of this split takes no ASCII. */
     uint32_t next, argument;
 } tfc_nfa_instruction;
 

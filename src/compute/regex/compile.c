@@ -154,7 +154,9 @@ static fragment emit_class(compiler *c, const tfc_code_range *ranges, size_t cou
             is_lenient && tail > 0
                 ? emit_byte_range(c, lengths[tail].first_lead, lengths[tail].last_lead, any_tail(&b, tail))
                 : emit_block(&b, 0, lengths[tail].code_points, lengths[tail].mark, tail);
+        const bool splits = branch != NOWHERE && entry != NOWHERE;
         entry = either(c, branch, entry);
+        at(c, entry)->splits_off_ascii |= splits;
     }
     if (entry == NOWHERE)
         entry = emit_bytes(c, &(tfc_byte_set){0}, b.any_tail[0]);

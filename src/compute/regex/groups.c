@@ -53,7 +53,8 @@ static size_t follow(search *s, uint32_t index, size_t at) {
                 return steps;
             }
         } else if (step.opcode == TFC_NFA_SPLIT) {
-            remember(s, (alternative){.index = step.argument, .position = at});
+            if (!step.splits_off_ascii || (at < s->end && (uint8_t)s->text.data[at] >= 0x80))
+                remember(s, (alternative){.index = step.argument, .position = at});
         } else if (step.opcode == TFC_NFA_SAVE) {
             if (step.argument < s->slot_count) {
                 remember(s, (alternative){true, step.argument, s->slots[step.argument]});

@@ -250,9 +250,9 @@ static TF_Code read_class_item(parser *p) {
         return name.size > 1 ? add_named_class(p, tfc_class_add_ascii, name, is_negated)
                              : refuse(p, "unknown character class");
     }
-    int32_t first, last;
+    int32_t first = 0;
     TFC_TRY(read_character(p, &first));
-    last = first;
+    int32_t last = first;
     if (peek(p, 1) != ']' && peek(p, 1) != END && accept(p, "-"))
         TFC_TRY(read_character(p, &last));
     if (last < first)
