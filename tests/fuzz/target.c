@@ -12,7 +12,7 @@
 
 const fuzz_target *const fuzz_targets[] = {
     &op_target,           &graph_def_target,   &saved_model_target, &checkpoint_target,
-    &tensor_proto_target, &text_format_target, &example_target,     &wav_target,
+    &tensor_proto_target, &text_format_target, &descriptors_target, &example_target,     &wav_target,
     &npy_target,          &regex_target,       &tokenizer_target,   NULL,
 };
 

@@ -49,6 +49,20 @@ static TF_Code malformed(const reading *r) {
     return tfc_fail(r->k->status, TF_DATA_LOSS, "message %zu is cut short, or is not a binary protobuf", r->row);
 }
 
+static TF_Code take_packed_values(const reading *r, tfc_named_field field, tfc_bytes packed) {
+    /* TensorFlow widens a packed int32 to int64 without its sign, and models have been trained on what it gives. */
+    const bool loses_sign =
+        field.schema.dtype == TF_INT32 && field.schema.wire_type == TFC_WIRE_VARINT && !field.schema.is_zigzag;
+    if (loses_sign)
+        field.schema.dtype = TF_UINT32;
+    for (tfc_wire_field item = {0}; packed.size > 0;) {
+        if (!tfc_wire_number(&packed, field.schema.wire_type, &item.value))
+            return malformed(r);
+        TFC_TRY(take_value(r, &field, &item));
+    }
+    return TF_OK;
+}
+
 /* A value of another wire type than its field's is skipped, as protobuf does. */
 static TF_Code read_message(const reading *r, tfc_bytes message) {
     if (message.size > INT32_MAX)
@@ -62,16 +76,10 @@ static TF_Code read_message(const reading *r, tfc_bytes message) {
             continue;
         if (value.type == TFC_WIRE_GROUP) /* TensorFlow gives a group with the tags around it. */
             value.payload = (tfc_bytes){start, (size_t)(message.data - start)};
-        const int wire_type = field->schema.wire_type;
-        if (value.type == wire_type) {
+        if (value.type == field->schema.wire_type)
             TFC_TRY(take_value(r, field, &value));
-            continue;
-        }
-        for (tfc_wire_field item = {0}; value.type == TFC_WIRE_BYTES && value.payload.size > 0;) {
-            if (!tfc_wire_number(&value.payload, wire_type, &item.value))
-                return malformed(r);
-            TFC_TRY(take_value(r, field, &item));
-        }
+        else if (value.type == TFC_WIRE_BYTES)
+            TFC_TRY(take_packed_values(r, *field, value.payload));
     }
     return TF_OK;
 }

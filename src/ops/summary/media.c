@@ -14,6 +14,9 @@ enum { VALUE_IMAGE = 4, VALUE_AUDIO = 6 };
 enum { IMAGE_HEIGHT = 1, IMAGE_WIDTH, IMAGE_CHANNELS, IMAGE_FILE };
 enum { AUDIO_RATE = 1, AUDIO_CHANNELS, AUDIO_FRAMES, AUDIO_FILE, AUDIO_TYPE };
 
+/* They take no memory as a tensor, and so nothing else limits them. */
+enum { MOST_EMPTY_CLIPS = 1024 };
+
 /* Appends, as a field, the file that the op makes of inputs whose shapes suit it. */
 static TF_Code put_file(const tfc_call *k, const char *encoder, tfc_attrs attrs, int input_count,
                         const tfc_tensor *const *inputs, uint32_t field, tfc_text *summary) {
@@ -121,10 +124,11 @@ TF_Code tfc_summarize_audio(const tfc_call *k, tfc_bytes tag, const tfc_tensor *
         return tfc_invalid(k, "sample_rate must be positive and below 2^31, but is %g", (double)sample_rate);
     const int64_t most = tfc_attr_int(k->attrs, "max_outputs");
     const int64_t dims[] = {clips->shape.dims[1], clips->shape.rank == 3 ? clips->shape.dims[2] : 1};
+    if (clips->count == 0 && TFC_MIN(clips->shape.dims[0], most) > MOST_EMPTY_CLIPS)
+        return tfc_invalid(k, "a summary cannot hold more than %d empty clips", MOST_EMPTY_CLIPS);
     int32_t whole_rate = (int32_t)fmaxf(rintf(sample_rate), 1);
     const tfc_tensor rate = tfc_borrowed_tensor(TF_INT32, TFC_SCALAR, &whole_rate);
     for (int64_t i = 0; i < clips->shape.dims[0] && i < most; i++) {
-        TFC_TRY(tfc_check_interruption(k->interruption, k->status)); /* Clips without frames may be countless. */
         const tfc_tensor clip =
             tfc_borrowed_tensor(TF_FLOAT, (tfc_shape){2, dims}, tfc_tensor_at(clips, (size_t)(i * dims[0] * dims[1])));
 
