@@ -43,7 +43,7 @@ static TF_Code find_entry(tfc_infer *c, uint64_t hash, node_state **out) {
     if (!name)
         return tfc_out_of_memory(c->status);
     tfc_resource *found;
-    TFC_TRY(tfc_store_get(&c->runtime->resources, &node_state_class, tfc_bytes_of(TFC_RANDOM_CONTAINER),
+    TFC_TRY(tfc_store_get(&c->runtime->resources, &node_state_class, tfc_bytes_of(TFC_NODE_STATE_CONTAINER),
                           tfc_bytes_of(name), true, &found, c->status));
     *out = (node_state *)found;
     return tfc_region_defer(c->region, tfc_object_release, found) ? TF_OK : tfc_out_of_memory(c->status);

@@ -50,7 +50,7 @@ bool tfc_eager_remove_function(tfc_eager *eager, const char *name) {
 
 void tfc_eager_clear_caches(tfc_eager *eager) {
     tfc_session_forget_plans(eager->session);
-    tfc_store_remove_container(&tfc_eager_runtime(eager)->resources, TFC_RANDOM_CONTAINER);
+    tfc_store_remove_container(&tfc_eager_runtime(eager)->resources, TFC_NODE_STATE_CONTAINER);
 }
 
 static TF_Code run_planned(tfc_eager *eager, const tfc_eager_call *call, tfc_region *region, int output_count,

@@ -34,8 +34,8 @@ typedef struct tfc_resource_store {
     tfc_map by_name;
 } tfc_resource_store;
 
-/* Where the seeded random ops keep their state. */
-#define TFC_RANDOM_CONTAINER "_random"
+/* Where nodes keep their own state, such as random streams. */
+#define TFC_NODE_STATE_CONTAINER "_nodes"
 
 #define TFC_EMPTY_STORE ((tfc_resource_store){.lock = TFC_MUTEX_INIT})
 
