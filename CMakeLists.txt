@@ -4,6 +4,7 @@ project(tfc VERSION 0.1.0 DESCRIPTION "TensorFlow's C API for CPU and embedded i
 option(TFC_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TFC_WERROR "Treat warnings as errors" OFF)
 set(TFC_OPS "" CACHE STRING "Build only these ops: a list, or a file from `tfc needs MODEL...`")
+option(TFC_EXTENSIONS "Keep custom ops and the rarer experimental functions in a build that sets TFC_OPS" OFF)
 set(TFC_OPENBLAS LOAD CACHE STRING "LOAD it on first use, LINK it, or leave it OFF")
 set_property(CACHE TFC_OPENBLAS PROPERTY STRINGS LOAD LINK OFF)
 set(TFC_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
@@ -11,6 +12,10 @@ set(TFC_REFERENCE_LIBRARY "" CACHE FILEPATH "Build only the API tests and the op
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+if(TFC_OPS STREQUAL "")
+    set(TFC_EXTENSIONS ON)
 endif()
 
 find_package(Threads REQUIRED)

@@ -33,7 +33,7 @@ if(CMAKE_INTERPROCEDURAL_OPTIMIZATION AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
 endif()
 add_custom_command(
     OUTPUT tfc.o
-    COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard -G TF_* -G TFE_* -G tfc_* $<TARGET_FILE:tfc_merged> tfc.o
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard -G TF_* -G TFE_* -G TSL_* -G tfc_* $<TARGET_FILE:tfc_merged> tfc.o
     DEPENDS tfc_merged
     VERBATIM)
 

@@ -1,4 +1,10 @@
-foreach(example classify_digit fit_line run_signature stream_audio train_circle)
+foreach(example classify_digit fit_line run_plugin run_signature stream_audio train_circle)
     add_executable(${example} ${example}.c)
     target_link_libraries(${example} PRIVATE tfc::tfc tfc_options)
 endforeach()
+
+if(TFC_EXTENSIONS)
+    add_library(clip_norm_op MODULE clip_norm_op.c)
+    target_link_libraries(clip_norm_op PRIVATE tfc::tfc tfc_options m)
+    set_target_properties(clip_norm_op PROPERTIES PREFIX "")
+endif()

@@ -1,6 +1,10 @@
 file(GLOB_RECURSE op_sources CONFIGURE_DEPENDS ops/*.c)
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
     base/*.c tensor/*.c ir/*.c op/*.c graph/*.c format/*.c compute/*.c plan/*.c run/*.c api/*.c)
+if(NOT TFC_EXTENSIONS)
+    list(FILTER engine_sources EXCLUDE REGEX "/api/(custom|experimental)/[^/]+$")
+    set_source_files_properties(api/tensorflow/unsupported.c PROPERTIES COMPILE_DEFINITIONS TFC_WITHOUT_EXTENSIONS)
+endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/OptionalLibraries.cmake)
 string(REGEX MATCHALL "TFC_WITHOUT_[A-Z0-9]+" absent "${optional_definitions}")

@@ -24,7 +24,7 @@ typedef struct tfc_model_options {
     int64_t timeout_ms;    /* For each run, those that load the model included; 0 is none. */
     int threads;           /* Counts the caller; 0 is one for each CPU. */
     bool confined;         /* The model's ops may read files only inside its own folder, and write none. */
-    bool inspect_only;     /* Restores no variables and runs no initialiser. */
+    bool inspect_only;     /* Restores no variables, runs no initialiser, and lets unknown ops pass. */
     uint64_t memory_limit; /* Bytes for all that the model holds, with outputs not yet deleted; 0 is none. */
     int64_t reserved[3];   /* Must be zero. */
 } tfc_model_options;
@@ -108,6 +108,9 @@ typedef struct tfc_op_info {
 } tfc_op_info;
 
 typedef void (*tfc_op_callback)(void *context, const tfc_op_info *op);
+
+/* The Python package that an op comes from, as "TensorFlow Text", or "" if that is not known. */
+TF_CAPI_EXPORT const char *tfc_op_package(const char *op);
 
 /* The ops that this build can run, by name. */
 TF_CAPI_EXPORT void tfc_list_ops(tfc_op_callback callback, void *context, TF_Status *status);

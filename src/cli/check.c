@@ -25,6 +25,8 @@ static void print_if_missing(void *context, const tfc_op_info *op) {
         print_json(stdout, op->name);
     else
         print_name(stdout, op->name);
+    if (!f->json && *tfc_op_package(op->name))
+        printf(" (%s)", tfc_op_package(op->name));
     f->missing++;
 }
 

@@ -2,6 +2,7 @@
 #include "graph/import.h"
 
 #include "graph/call_shapes.h"
+#include "graph/unknown_ops.h"
 #include "graph/user_graph.h"
 #include "graph/wiring.h"
 #include "ir/names.h"
@@ -226,6 +227,15 @@ static TF_Code apply_declared_shapes(const importer *im, tfc_node *node, tfc_att
     return TF_OK;
 }
 
+/* With no signature to say, a node has the outputs that the file declares or uses. */
+static int guess_output_count(const tfc_pending *pending, const tfc_attr_value *shapes) {
+    enum { MOST_OUTPUTS = 256 };
+    int count = shapes ? shapes->count : 1;
+    for (const tfc_reference *use = pending->waiting; use && !shapes; use = use->next_waiting)
+        count = TFC_MAX(count, TFC_MIN(use->index, MOST_OUTPUTS - 1) + 1);
+    return count;
+}
+
 static TF_Code add_node(importer *im, tfc_pending *pending) {
     const tfc_node_def *def = pending->def;
     tfc_node_spec spec = {def->op, new_name(im, pending), *def->device ? def->device : im->options->default_device,
@@ -237,9 +247,14 @@ static TF_Code add_node(importer *im, tfc_pending *pending) {
         TFC_TRY(tfc_attrs_with(&im->wiring.region, spec.attrs, shapes_attr, NULL, &spec.attrs, im->status));
     TFC_TRY(update_colocation(im, def, &spec.attrs));
     TFC_TRY(update_frame(im, def, &spec.attrs));
+    pending->is_stand_in = im->options->keeps_unknown_ops && tfc_is_unknown_op(im->wiring.graph->library, def->op);
+    if (pending->is_stand_in)
+        pending->stand_in_outputs = guess_output_count(pending, shapes);
     TFC_TRY(tfc_wiring_add(&im->wiring, pending, spec));
 
     tfc_node *node = pending->node;
+    if (im->options->keeps_unknown_ops)
+        tfc_type_inputs_from_stand_ins(node);
     if (node->def->removed_in > 0 && im->source->versions.producer >= node->def->removed_in)
         return tfc_fail(im->status, TF_UNIMPLEMENTED, "node '%s': %s was removed in graph version %d, and this is %d",
                         node->name, def->op, node->def->removed_in, im->source->versions.producer);
@@ -300,7 +315,11 @@ static TF_Code import(importer *im, const tfc_import_results *results) {
     TFC_TRY(tfc_wiring_sort(wiring));
     TFC_TRY(tfc_library_add_all(wiring->graph->library, im->source, im->status));
     for (int n = 0; n < wiring->count; n++)
-        TFC_TRY(add_node(im, wiring->sorted[n]));
+        if (add_node(im, wiring->sorted[n]) != TF_OK)
+            return tfc_name_unknown_ops(wiring->graph->library, wiring->count, im->source->nodes, im->status);
+    for (int n = 0; n < wiring->count; n++)
+        if (wiring->sorted[n]->is_stand_in)
+            tfc_finish_stand_in(wiring->sorted[n]->node);
     TFC_TRY(tfc_wiring_close_loops(wiring));
     return results ? collect_results(im, results) : TF_OK;
 }

@@ -19,6 +19,7 @@ typedef struct tfc_import_options {
     const char *prefix, *default_device; /* May be NULL. */
     bool uniquify_names, uniquify_prefix, ignores_colocation;
     bool sees_graph;                        /* Inputs may name nodes that are already in the graph. */
+    bool keeps_unknown_ops;                 /* Their nodes become stand-ins: see unknown_ops.h. */
     TFC_VECTOR(tfc_input_mapping) mappings; /* Of two for one tensor, the later counts. */
     TFC_VECTOR(tfc_node *) controls;        /* All that is imported runs after these. */
     TFC_VECTOR(tfc_tensor_name) wanted_outputs;

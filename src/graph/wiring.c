@@ -2,6 +2,7 @@
  */
 #include "graph/wiring.h"
 
+#include "graph/unknown_ops.h"
 #include "graph/user_graph.h"
 #include "ir/names.h"
 
@@ -168,7 +169,10 @@ TF_Code tfc_wiring_add(tfc_wiring *wiring, tfc_pending *pending, tfc_node_spec s
         return tfc_add_context(wiring->status, "node '%s' (%s)", spec.name, spec.type);
     spec.input_count = (int)wiring->inputs.count;
     spec.inputs = wiring->inputs.items;
-    TFC_TRY(tfc_graph_add_node(wiring->graph, &spec, &pending->node, wiring->status));
+    if (pending->is_stand_in)
+        TFC_TRY(tfc_add_stand_in(wiring->graph, &spec, pending->stand_in_outputs, &pending->node, wiring->status));
+    else
+        TFC_TRY(tfc_graph_add_node(wiring->graph, &spec, &pending->node, wiring->status));
     for (int i = 0; i < pending->def->input_count; i++) {
         const tfc_reference *input = &pending->inputs[i];
         if (input->index != TFC_CONTROL)

@@ -25,6 +25,9 @@ typedef struct tfc_pending {
     const tfc_node_def *def;
     tfc_reference *inputs;
     tfc_node *node; /* Once it is added. */
+    /* Set these to have the node added as a stand-in for an unknown op. */
+    bool is_stand_in;
+    int stand_in_outputs;
     tfc_reference *waiting;
     int unmet;
 } tfc_pending;

@@ -2,6 +2,7 @@
 #include "ir/signatures.h"
 
 #include "base/text.h"
+#include "ir/custom_ops.h"
 #include "ir/signature_parser.h"
 #include "kernels/isa.h"
 
@@ -43,8 +44,11 @@ static void expand_line(const char *line, tfc_text *text) {
 
 void tfc_signature_append_text(const char *name, tfc_text *text) {
     const char *line = find_line(name);
+    const tfc_custom_op *custom = line ? NULL : tfc_custom_op_find(name);
     if (line)
         expand_line(line, text);
+    else if (custom)
+        tfc_text_append(text, custom->text, strlen(custom->text));
 }
 
 static TF_Code load_line(const char *line, tfc_region *region, const tfc_op_def **out, TF_Status *status) {
@@ -67,7 +71,7 @@ static const char *find_internal_signature(const char *name) {
 }
 
 bool tfc_signature_exists(const char *name) {
-    return find_line(name) || find_internal_signature(name);
+    return find_line(name) || find_internal_signature(name) || tfc_custom_op_find(name);
 }
 
 TF_Code tfc_signature_load(const char *name, tfc_region *region, const tfc_op_def **out, TF_Status *status) {
@@ -81,6 +85,11 @@ TF_Code tfc_signature_load(const char *name, tfc_region *region, const tfc_op_de
     const char *internal = find_internal_signature(name);
     if (internal)
         return tfc_parse_signature(internal, region, out, status);
+    const tfc_custom_op *custom = tfc_custom_op_find(name);
+    if (custom) {
+        *out = custom->def;
+        return TF_OK;
+    }
 #ifdef TFC_TRIMMED
     return tfc_fail(status, TF_NOT_FOUND, "this trimmed build of libtfc has no op '%s': add it to TFC_OPS", name);
 #else

@@ -1,8 +1,10 @@
-/* Look-up in the generated table. */
+/* Look-up in the generated table, and then among the ops of clients. */
 #include "op/registry.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#include "ir/custom_ops.h"
 
 static int compare_name(const void *name, const void *entry) {
     return strcmp(name, ((const tfc_op_entry *)entry)->name);
@@ -10,5 +12,8 @@ static int compare_name(const void *name, const void *entry) {
 
 const struct tfc_op *tfc_op_find(const char *name) {
     const tfc_op_entry *entry = bsearch(name, tfc_op_table, tfc_op_table_size, sizeof *entry, compare_name);
-    return entry ? entry->op : NULL;
+    if (entry)
+        return entry->op;
+    const tfc_custom_op *custom = tfc_custom_op_find(name);
+    return custom ? custom->op : NULL;
 }

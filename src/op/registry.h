@@ -12,5 +12,5 @@ typedef struct tfc_op_entry {
 extern const tfc_op_entry tfc_op_table[];
 extern const size_t tfc_op_table_size;
 
-/* NULL if absent. */
+/* One of these, or a client's. NULL if absent. */
 const struct tfc_op *tfc_op_find(const char *name);

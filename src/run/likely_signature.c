@@ -1,6 +1,7 @@
 /* Guessing a graph's inputs and outputs. */
 #include "run/likely_signature.h"
 
+#include "graph/unknown_ops.h"
 #include "graph/user_graph.h"
 
 typedef TFC_VECTOR(tfc_port) port_list;
@@ -9,11 +10,13 @@ static bool is_input(const tfc_node *node) {
     return tfc_node_is(node, "Placeholder") || tfc_node_is(node, "PlaceholderV2");
 }
 
-/* Assignments, handles and the unused side of a condition are dead ends, not results. */
+/* Assignments, handles and the unused side of a condition are dead ends, not results. What an unknown op gives
+ * only looks like a handle. */
 static bool is_result(const tfc_node *node, int index) {
     const tfc_fact *fact = &node->outputs[index];
-    return !node->uses && !fact->is_ref && !tfc_dtype_is(fact->dtype, TFC_OBJECTS) && !is_input(node) &&
-           !tfc_is_switch(node);
+    if (node->uses || fact->is_ref || is_input(node) || tfc_is_switch(node))
+        return false;
+    return !tfc_dtype_is(fact->dtype, TFC_OBJECTS) || tfc_is_unknown_op(node->graph->library, node->def->name);
 }
 
 /* Sets follows[id] for the inputs and all that they lead to. `stack` has room for every node. */

@@ -8,7 +8,7 @@
 #include "ir/names.h"
 #include "tensor/string.h"
 
-TF_Code tfc_import_model_graph(tfc_graph *graph, tfc_bytes graph_def, TF_Status *status) {
+TF_Code tfc_import_model_graph(tfc_graph *graph, tfc_bytes graph_def, bool keeps_unknown_ops, TF_Status *status) {
     tfc_region region = {0};
     tfc_graph_def source;
     TF_Code code = tfc_decode_graph_def_lazily(graph_def, &region, &source, status);
@@ -16,7 +16,8 @@ TF_Code tfc_import_model_graph(tfc_graph *graph, tfc_bytes graph_def, TF_Status 
     if (code == TF_OK && graph->names.count > 0)
         code = tfc_fail(status, TF_INVALID_ARGUMENT, "a model can be loaded only into an empty graph");
     if (code == TF_OK)
-        code = tfc_graph_import(graph, &source, NULL, NULL, status);
+        code = tfc_graph_import(graph, &source, &(tfc_import_options){.keeps_unknown_ops = keeps_unknown_ops}, NULL,
+                                status);
     tfc_unlock(&graph->lock);
     tfc_region_free(&region);
     return code;
@@ -132,7 +133,7 @@ static TF_Code import(const loading *l, tfc_region *region, tfc_meta_graph *meta
         code = request->meta_graph_def->failed ? tfc_out_of_memory(l->status) : TF_OK;
     }
     if (code == TF_OK)
-        code = tfc_import_model_graph(tfc_session_graph(l->session), meta->graph_def, l->status);
+        code = tfc_import_model_graph(tfc_session_graph(l->session), meta->graph_def, request->graph_only, l->status);
     meta->bytes = meta->graph_def = (tfc_bytes){0};
     tfc_region_free(&file);
     return code;

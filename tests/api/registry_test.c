@@ -72,7 +72,7 @@ static void servers_and_plug_ins_are_refused_with_the_reason(void **state) {
     TF_Status *status = TF_NewStatus();
     assert_null(TF_NewServer("", 0, status));
     expect_error(status, TF_UNIMPLEMENTED, "this process");
-    assert_null(TF_LoadLibrary("ops.so", status));
+    assert_null(TF_LoadPluggableDeviceLibrary("device.so", status));
     expect_error(status, TF_UNIMPLEMENTED, "plug-ins");
     TF_DeleteStatus(status);
 }

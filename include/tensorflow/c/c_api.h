@@ -388,7 +388,8 @@ TF_CAPI_EXPORT void TF_DeleteSession(TF_Session *session, TF_Status *status);
 TF_CAPI_EXPORT void TF_ExtendSession(TF_Session *session, TF_Status *status);
 
 /* Feeds the inputs, runs the targets, and computes the outputs, which the caller owns. On failure they are all NULL.
- * run_options and run_metadata may be NULL. */
+ * run_options and run_metadata may be NULL. A run that succeeds fills run_metadata, which must be empty, with a
+ * RunMetadata. That has the time of each step if the options set a trace level. */
 TF_CAPI_EXPORT void TF_SessionRun(TF_Session *session, const TF_Buffer *run_options, const TF_Output *inputs,
                                   TF_Tensor *const *input_values, int ninputs, const TF_Output *outputs,
                                   TF_Tensor **output_values, int noutputs, const TF_Operation *const *target_opers,
@@ -461,14 +462,20 @@ TF_CAPI_EXPORT TF_Buffer *TF_ApiDefMapGet(TF_ApiDefMap *api_def_map, const char 
 /* Asks for the library's log messages. */
 TF_CAPI_EXPORT void TF_RegisterLogListener(void (*listener)(const char *));
 
-/* ---- Plug-ins and servers. These link, and fail with TF_UNIMPLEMENTED. ---- */
+/* ---- Plug-ins ---- */
 
 typedef struct TF_Library TF_Library;
-typedef struct TF_Server TF_Server;
 
+/* Loads a shared library whose constructors register ops through ops.h and kernels.h. It is never unloaded. */
 TF_CAPI_EXPORT TF_Library *TF_LoadLibrary(const char *library_filename, TF_Status *status);
+/* An OpList of the ops that it defined. The bytes are not the caller's to free. */
 TF_CAPI_EXPORT TF_Buffer TF_GetOpList(TF_Library *lib_handle);
 TF_CAPI_EXPORT void TF_DeleteLibraryHandle(TF_Library *lib_handle);
+
+/* ---- File systems and servers. These link, and fail with TF_UNIMPLEMENTED. ---- */
+
+typedef struct TF_Server TF_Server;
+
 TF_CAPI_EXPORT void TF_RegisterFilesystemPlugin(const char *plugin_filename, TF_Status *status);
 
 TF_CAPI_EXPORT TF_Server *TF_NewServer(const void *proto, size_t proto_len, TF_Status *status);

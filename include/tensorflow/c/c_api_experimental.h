@@ -35,6 +35,26 @@ TF_CAPI_EXPORT TF_Tensor *TF_CheckpointReaderGetTensor(TF_CheckpointReader *read
 TF_CAPI_EXPORT void TF_ImportGraphDefOptionsSetValidateColocationConstraints(TF_ImportGraphDefOptions *opts,
                                                                              unsigned char enable);
 
+/* A ConfigProto and a RunOptions, which the caller deletes. Of these settings only the trace changes anything. */
+TF_CAPI_EXPORT TF_Buffer *TF_CreateConfig(unsigned char enable_xla_compilation, unsigned char gpu_memory_allow_growth,
+                                          unsigned int num_cpu_devices);
+TF_CAPI_EXPORT TF_Buffer *TF_CreateRunOptions(unsigned char enable_full_trace);
+
+/* XLA's switches, which change no result. The two that return a value give the one that they replace. */
+TF_CAPI_EXPORT void TF_EnableXLACompilation(TF_SessionOptions *options, unsigned char enable);
+TF_CAPI_EXPORT unsigned char TF_SetXlaEnableLazyCompilation(unsigned char enable);
+TF_CAPI_EXPORT unsigned char TF_SetTfXlaCpuGlobalJit(unsigned char enable);
+TF_CAPI_EXPORT void TF_SetXlaAutoJitMode(const char *mode);
+TF_CAPI_EXPORT void TF_SetXlaMinClusterSize(int size);
+TF_CAPI_EXPORT void TF_SetXlaConstantFoldingDisabled(unsigned char should_enable);
+/* These read two of them back. */
+TF_CAPI_EXPORT unsigned char TF_GetXlaAutoJitEnabled(void);
+TF_CAPI_EXPORT unsigned char TF_GetXlaConstantFoldingDisabled(void);
+
+/* The GraphDef or FunctionDef in protobuf's text format, for the caller to pass to free. NULL on failure. */
+TF_CAPI_EXPORT const char *TF_GraphDebugString(TF_Graph *graph, size_t *len);
+TF_CAPI_EXPORT char *TF_FunctionDebugString(TF_Function *func, size_t *len);
+
 /* Fails with TF_UNIMPLEMENTED. */
 TF_CAPI_EXPORT TF_Library *TF_LoadPluggableDeviceLibrary(const char *library_filename, TF_Status *status);
 TF_CAPI_EXPORT void TF_DeletePluggableDeviceLibraryHandle(TF_Library *lib_handle);

@@ -54,6 +54,7 @@ void tfc_context_release(TFE_Context *context) {
     tfc_eager_op_free(atomic_load(&context->spare));
     tfc_eager_free(context->eager);
     tfc_vector_free(&context->thread_policies);
+    tfc_vector_free(&context->async_threads);
     tfc_free(context);
 }
 

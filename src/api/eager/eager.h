@@ -18,6 +18,7 @@ struct TFE_Context {
     TFE_ContextDevicePlacementPolicy placement_policy;
     tfc_mutex policy_lock;
     TFC_VECTOR(tfc_thread_policy) thread_policies;
+    TFC_VECTOR(tfc_thread_id) async_threads; /* Those that have set an asynchronous executor. */
 };
 
 void tfc_context_release(TFE_Context *context);

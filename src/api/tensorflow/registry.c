@@ -3,6 +3,7 @@
 
 #include "api/handles.h"
 #include "format/proto/graph_def.h"
+#include "ir/custom_ops.h"
 #include "ir/signatures.h"
 #include "op/op.h"
 #include "op/registry.h"
@@ -13,15 +14,23 @@ struct TF_ApiDefMap {
     bool has_been_read;
 };
 
+/* OpLists that follow one another read as one. */
+static TF_Code encode_all_ops(tfc_region *region, tfc_text *text, TF_Status *status) {
+    const tfc_op_def **ops;
+    size_t count;
+    TFC_TRY(tfc_signature_load_all(region, &ops, &count, status));
+    TFC_TRY(tfc_encode_op_list(count, ops, text, status));
+    for (const tfc_custom_op *custom = tfc_newest_custom_op(); custom; custom = custom->older)
+        if (custom->def)
+            TFC_TRY(tfc_encode_op_list(1, &custom->def, text, status));
+    return TF_OK;
+}
+
 TF_Buffer *TF_GetAllOpList(void) {
     TF_Status unreported = {TF_OK};
     tfc_region region = {0};
     tfc_text text = {0};
-    const tfc_op_def **ops;
-    size_t count;
-    TF_Buffer *buffer = NULL;
-    if (tfc_signature_load_all(&region, &ops, &count, &unreported) == TF_OK)
-        buffer = tfc_new_buffer(tfc_encode_op_list(count, ops, &text, &unreported), &text, &unreported);
+    TF_Buffer *buffer = tfc_new_buffer(encode_all_ops(&region, &text, &unreported), &text, &unreported);
     tfc_region_free(&region);
     tfc_status_clear(&unreported);
     return buffer;
@@ -37,6 +46,9 @@ static TF_Buffer *list_kernels(const char *op, TF_Status *status) {
         if (!tfc_op_table[i].op->signature && (!op || strcmp(op, name) == 0))
             code = tfc_encode_kernel(name, &text, status);
     }
+    for (const tfc_custom_op *custom = tfc_newest_custom_op(); custom && code == TF_OK; custom = custom->older)
+        if (!op || strcmp(op, custom->name) == 0)
+            code = tfc_encode_kernel(custom->name, &text, status);
     return tfc_new_buffer(code, &text, status);
 }
 

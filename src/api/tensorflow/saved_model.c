@@ -19,10 +19,10 @@ TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *session_option
                                          const char *export_dir, const char *const *tags, int tags_len, TF_Graph *graph,
                                          TF_Buffer *meta_graph_def, TF_Status *status) {
     const tfc_tags wanted = {TFC_MAX(tags_len, 0), tags};
-    tfc_run_options options = {0};
+    tfc_run_config config = {0};
     if (!tfc_enter(graph, "graph", status) || check_arguments(export_dir, wanted, meta_graph_def, status) != TF_OK ||
         tfc_local_path(export_dir, &export_dir, status) != TF_OK ||
-        tfc_decode_run_options(tfc_buffer_bytes(run_options), &options.timeout_ms, status) != TF_OK)
+        tfc_decode_run_options(tfc_buffer_bytes(run_options), &config, status) != TF_OK)
         return NULL;
     TF_Session *session = TF_NewSession(graph, session_options, status);
     if (!session)
@@ -31,6 +31,7 @@ TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *session_option
     tfc_region region = {0};
     tfc_text encoded = {0};
     tfc_meta_graph meta;
+    const tfc_run_options options = {.timeout_ms = config.timeout_ms};
     const tfc_load_request request = {export_dir, wanted, &options, .meta_graph_def = meta_graph_def ? &encoded : NULL};
     TF_Code code = tfc_load_saved_model(session->session, &request, &region, &meta, status);
     if (meta_graph_def)

@@ -1,6 +1,7 @@
 /* TF_Session and its options. */
 #include "api/tensorflow/session.h"
 
+#include "api/tensorflow/trace.h"
 #include "format/proto/config.h"
 
 /* Runs with no more feeds and fetches than this take no memory to pass them. */
@@ -126,11 +127,28 @@ static void run(TF_Session *session, const char *handle, const tfc_request *requ
         tfc_free(tensors);
 }
 
-static TF_Code read_options(const TF_Buffer *run_options, const TF_Buffer *metadata, tfc_run_options *options,
+static TF_Code read_options(const TF_Buffer *run_options, const TF_Buffer *metadata, tfc_run_config *config,
                             TF_Status *status) {
     if (metadata && metadata->data)
         return tfc_fail(status, TF_INVALID_ARGUMENT, "the buffer for the run's metadata must be an empty one");
-    return run_options ? tfc_decode_run_options(tfc_buffer_bytes(run_options), &options->timeout_ms, status) : TF_OK;
+    return run_options ? tfc_decode_run_options(tfc_buffer_bytes(run_options), config, status) : TF_OK;
+}
+
+static void run_with_metadata(TF_Session *session, const tfc_request *request, const tfc_run_config *config,
+                              TF_Tensor *const *input_values, TF_Tensor **output_values, TF_Buffer *metadata,
+                              TF_Status *status) {
+    tfc_run_options options = {.timeout_ms = config->timeout_ms};
+    tfc_trace trace = {0};
+    if (config->is_traced)
+        tfc_trace_start(&trace, &options);
+    run(session, NULL, request, &options, input_values, output_values, status);
+    if (config->is_traced)
+        tfc_trace_finish(&trace);
+    if (tfc_fill_buffer(status->code, &trace.metadata, metadata, status) == TF_OK)
+        return;
+    for (int i = 0; output_values && i < request->fetch_count; i++)
+        TF_DeleteTensor(output_values[i]);
+    tfc_clear_outputs(output_values, request->fetch_count);
 }
 
 void TF_SessionRun(TF_Session *session, const TF_Buffer *run_options, const TF_Output *inputs,
@@ -139,9 +157,14 @@ void TF_SessionRun(TF_Session *session, const TF_Buffer *run_options, const TF_O
                    TF_Status *status) {
     tfc_clear_outputs(output_values, noutputs);
     const tfc_request request = tfc_api_request(inputs, ninputs, outputs, noutputs, target_opers, ntargets);
-    tfc_run_options options = {0};
-    if (tfc_enter(session, "session", status) && read_options(run_options, run_metadata, &options, status) == TF_OK)
-        run(session, NULL, &request, &options, input_values, output_values, status);
+    tfc_run_config config = {0};
+    if (!tfc_enter(session, "session", status) || read_options(run_options, run_metadata, &config, status) != TF_OK)
+        return;
+    if (run_metadata)
+        run_with_metadata(session, &request, &config, input_values, output_values, run_metadata, status);
+    else
+        run(session, NULL, &request, &(tfc_run_options){.timeout_ms = config.timeout_ms}, input_values, output_values,
+            status);
 }
 
 void TF_SessionPRunSetup(TF_Session *session, const TF_Output *inputs, int ninputs, const TF_Output *outputs,

@@ -56,6 +56,17 @@ const char *TF_Message(const TF_Status *s) {
     return tfc_status_message(s);
 }
 
+#define ALIAS(name) __typeof__(TF_##name) TSL_##name __attribute__((alias("TF_" #name)))
+
+ALIAS(NewStatus);
+ALIAS(DeleteStatus);
+ALIAS(SetStatus);
+ALIAS(SetStatusFromIOError);
+ALIAS(SetPayload);
+ALIAS(ForEachPayload);
+ALIAS(GetCode);
+ALIAS(Message);
+
 void TF_RegisterLogListener(void (*listener)(const char *)) {
     tfc_log_listen(listener);
 }

@@ -13,12 +13,8 @@ static void *refuse(const char *reason, TF_Status *status) {
     return NULL;
 }
 
-static const char no_plugins[] = "libtfc cannot load plug-ins, which are built on TensorFlow's C++ classes";
+static const char no_plugins[] = "libtfc cannot load plug-ins for devices or file systems";
 static const char no_servers[] = "libtfc runs graphs in this process only, and has no servers or remote devices";
-
-TF_Library *TF_LoadLibrary(const char *library_filename, TF_Status *status) {
-    return refuse(no_plugins, status);
-}
 
 TF_Library *TF_LoadPluggableDeviceLibrary(const char *library_filename, TF_Status *status) {
     return refuse(no_plugins, status);
@@ -61,15 +57,8 @@ TF_ImportGraphDefResults *TF_GraphImportGraphDefWithResultsNoSerialization(TF_Gr
 
 /* ---- For objects that are never made ---- */
 
-TF_Buffer TF_GetOpList(TF_Library *lib_handle) {
-    return (TF_Buffer){0};
-}
-
 const char *TF_ServerTarget(TF_Server *server) {
     return "";
-}
-
-void TF_DeleteLibraryHandle(TF_Library *lib_handle) {
 }
 
 void TF_DeletePluggableDeviceLibraryHandle(TF_Library *lib_handle) {
@@ -78,8 +67,23 @@ void TF_DeletePluggableDeviceLibraryHandle(TF_Library *lib_handle) {
 void TF_DeleteServer(TF_Server *server) {
 }
 
+/* ---- What stays of src/api/custom and src/api/experimental in a build without them ---- */
+
+#ifdef TFC_WITHOUT_EXTENSIONS
+TF_Library *TF_LoadLibrary(const char *library_filename, TF_Status *status) {
+    return refuse("this trimmed build of libtfc cannot load plug-ins: set TFC_EXTENSIONS", status);
+}
+
+TF_Buffer TF_GetOpList(TF_Library *lib_handle) {
+    return (TF_Buffer){0};
+}
+
+void TF_DeleteLibraryHandle(TF_Library *lib_handle) {
+}
+
 void TFE_DeleteExecutor(TFE_Executor *executor) {
 }
+#endif
 
 /* ---- Hints that change no result ---- */
 

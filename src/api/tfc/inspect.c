@@ -1,6 +1,7 @@
 /* The ops of the library and of a tfc_model, and the steps of its plans. */
 #include "api/tfc/model.h"
 #include "base/limits.h"
+#include "graph/unknown_ops.h"
 #include "ir/signatures.h"
 #include "op/registry.h"
 
@@ -18,6 +19,10 @@ static TF_Code report_op(const char *name, int64_t uses, tfc_op_callback callbac
         callback(context, &op);
     tfc_text_free(&definition);
     return failed ? tfc_out_of_memory(status) : TF_OK;
+}
+
+const char *tfc_op_package(const char *op) {
+    return tfc_package_of_op(op ? op : "");
 }
 
 void tfc_list_ops(tfc_op_callback callback, void *context, TF_Status *status) {

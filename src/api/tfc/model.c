@@ -59,12 +59,12 @@ static TF_Code load_saved_model(tfc_model *model, const char *folder, const tfc_
     return TF_OK;
 }
 
-static TF_Code load_graph_def(tfc_model *model, const char *path, TF_Status *status) {
+static TF_Code load_graph_def(tfc_model *model, const char *path, const tfc_model_options *options, TF_Status *status) {
     tfc_graph *graph = tfc_session_graph(model->session);
     tfc_region file = {0};
     tfc_bytes bytes;
     TF_Code code = tfc_read_graph_def_file(model->files.in_memory ? &model->files : NULL, path, &file, &bytes, status);
-    if (code == TF_OK && tfc_import_model_graph(graph, bytes, status) != TF_OK)
+    if (code == TF_OK && tfc_import_model_graph(graph, bytes, options->inspect_only, status) != TF_OK)
         code = tfc_add_context(status, "%s", path);
     tfc_region_free(&file);
     TFC_TRY(code);
@@ -90,7 +90,7 @@ static TF_Code load_path(tfc_model *model, const char *path, const tfc_model_opt
     if (tfc_names_saved_model_file(path))
         return load_saved_model(model, folder, options, status);
     TFC_TRY(confine(model, folder, options, status));
-    return load_graph_def(model, path, status);
+    return load_graph_def(model, path, options, status);
 }
 
 static TF_Code load(tfc_model *model, const char *path, const tfc_model_options *options, TF_Status *status) {

@@ -20,12 +20,12 @@ TF_Code tfc_decode_config(tfc_bytes bytes, tfc_config *out, TF_Status *status) {
     return code;
 }
 
-TF_Code tfc_decode_run_options(tfc_bytes bytes, int64_t *timeout_ms, TF_Status *status) {
+TF_Code tfc_decode_run_options(tfc_bytes bytes, tfc_run_config *out, TF_Status *status) {
     tfc_region scratch = {0};
     const Tfc__RunOptions *proto;
     TF_Code code = tfc_unpack(&tfc__run_options__descriptor, bytes, &scratch, &proto, status);
     if (code == TF_OK)
-        *timeout_ms = TFC_MAX(proto->timeout_in_ms, 0);
+        *out = (tfc_run_config){.timeout_ms = TFC_MAX(proto->timeout_in_ms, 0), .is_traced = proto->trace_level > 0};
     tfc_region_free(&scratch);
     return code;
 }

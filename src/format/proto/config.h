@@ -5,5 +5,11 @@
 
 /* A ConfigProto. */
 TFC_NODISCARD TF_Code tfc_decode_config(tfc_bytes bytes, tfc_config *out, TF_Status *status);
+
+typedef struct tfc_run_config {
+    int64_t timeout_ms;
+    bool is_traced;
+} tfc_run_config;
+
 /* A RunOptions. */
-TFC_NODISCARD TF_Code tfc_decode_run_options(tfc_bytes bytes, int64_t *timeout_ms, TF_Status *status);
+TFC_NODISCARD TF_Code tfc_decode_run_options(tfc_bytes bytes, tfc_run_config *out, TF_Status *status);

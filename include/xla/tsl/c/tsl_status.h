@@ -1,6 +1,8 @@
-/* The types behind TF_Status and TF_Code. Their tags are part of C++ clients' symbol names. */
+/* TF_Status under its other name. The tags of the types are part of C++ clients' symbol names. */
 #ifndef XLA_TSL_C_TSL_STATUS_H_
 #define XLA_TSL_C_TSL_STATUS_H_
+
+#include "tensorflow/c/c_api_macros.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -29,6 +31,16 @@ typedef enum TSL_Code {
 } TSL_Code;
 
 typedef void (*TSL_PayloadVisitor)(const char *key, const char *value, void *capture);
+
+/* Each is the function of tf_status.h that has TF_ in place of TSL_. */
+TF_CAPI_EXPORT TSL_Status *TSL_NewStatus(void);
+TF_CAPI_EXPORT void TSL_DeleteStatus(TSL_Status *s);
+TF_CAPI_EXPORT void TSL_SetStatus(TSL_Status *s, TSL_Code code, const char *msg);
+TF_CAPI_EXPORT void TSL_SetStatusFromIOError(TSL_Status *s, int error_code, const char *context);
+TF_CAPI_EXPORT void TSL_SetPayload(TSL_Status *s, const char *key, const char *value);
+TF_CAPI_EXPORT void TSL_ForEachPayload(const TSL_Status *s, TSL_PayloadVisitor visitor, void *capture);
+TF_CAPI_EXPORT TSL_Code TSL_GetCode(const TSL_Status *s);
+TF_CAPI_EXPORT const char *TSL_Message(const TSL_Status *s);
 
 #ifdef __cplusplus
 }
