@@ -4,7 +4,7 @@
 It tries vocabularies that it trains itself, and any that are named: vocab.txt for WordPiece, *.model for SentencePiece.
 """
 
-# ruff: noqa: SIM905, RUF001  # The words are odd on purpose, and read better as text.
+# ruff: noqa: SIM905  # Lists of words read better as text.
 
 import argparse
 import ctypes
