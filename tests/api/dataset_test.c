@@ -1,8 +1,10 @@
 /* Datasets that call functions or read files, and iterators that last from run to run. */
 #include <stdio.h>
+#include <string.h>
 
 #include "support/expect.h"
 #include "support/files.h"
+#include "tensorflow/c/eager/c_api.h"
 
 #define NUMBERS " output_types=[i64] output_shapes=[<>] "
 #define VECTORS " output_types=[i64] output_shapes=[<?>] "
@@ -97,6 +99,9 @@ static void functions_change_and_choose_elements(void **state) {
         "sum = ReduceDataset f=@add" NUMBERS "r (i64[]{100}) ()");
     expect_elements("UnbatchDataset" NUMBERS "m", VECTORS, "i64{0,2,4,6}");
     expect_run(g, "", "sum", "i64[]{110}");
+    add_iterator(VECTORS, "m");
+    expect_run(g, "", "^start", "");
+    expect_run(g, "", "next", "i64{0,2}");
 }
 
 static void functions_make_datasets(void **state) {
@@ -199,6 +204,59 @@ static void records_are_checked(void **state) {
     expect_run_error(g, "", "next", TF_DATA_LOSS, "");
 }
 
+/* An op on elements of one int64 scalar, which takes over its inputs. `function` may be NULL. */
+static TFE_TensorHandle *execute(TFE_Context *context, const char *type, const char *function, int input_count,
+                                 TFE_TensorHandle *const *inputs) {
+    TFE_Op *op = TFE_NewOp(context, type, g->status);
+    for (int i = 0; i < input_count; i++) {
+        TFE_OpAddInput(op, inputs[i], g->status);
+        TFE_DeleteTensorHandle(inputs[i]);
+    }
+    TFE_OpSetAttrTypeList(op, "output_types", (TF_DataType[]){TF_INT64}, 1);
+    TFE_OpSetAttrShapeList(op, "output_shapes", (const int64_t *[]){NULL}, (int[]){0}, 1, g->status);
+    if (function) {
+        TFE_OpSetAttrFunctionName(op, "f", function, strlen(function));
+        TFE_OpSetAttrTypeList(op, "Targuments", NULL, 0);
+    }
+    TFE_TensorHandle *output = NULL;
+    TFE_Execute(op, &output, &(int){1}, g->status);
+    expect_ok(g->status);
+    TFE_DeleteOp(op);
+    return output;
+}
+
+static TFE_TensorHandle *handle_of(const char *text) {
+    TF_Tensor *tensor = test_tensor(text);
+    TFE_TensorHandle *handle = TFE_NewTensorHandle(tensor, g->status);
+    TF_DeleteTensor(tensor);
+    return handle;
+}
+
+static void an_eager_dataset_outlasts_its_function(void **state) {
+    (void)state;
+    test_graph *source = test_graph_new("");
+    test_graph_define(source, "negate", "x", X "y = Neg x", "y");
+    TF_Function *function;
+    TF_GraphGetFunctions(source->graph, &function, 1, g->status);
+    test_graph_free(source);
+    TFE_ContextOptions *options = TFE_NewContextOptions();
+    TFE_Context *context = TFE_NewContext(options, g->status);
+    TFE_DeleteContextOptions(options);
+    TFE_ContextAddFunction(context, function, g->status);
+    TF_DeleteFunction(function);
+
+    TFE_TensorHandle *const limits[] = {handle_of("i64[]{7}"), handle_of("i64[]{8}"), handle_of("i64[]{1}")};
+    TFE_TensorHandle *range = execute(context, "RangeDataset", NULL, 3, limits);
+    TFE_TensorHandle *mapped = execute(context, "MapDataset", "negate", 1, &range);
+    TFE_ContextRemoveFunction(context, "negate", g->status);
+    TFE_TensorHandle *element = execute(context, "DatasetToSingleElement", NULL, 1, &mapped);
+    TF_Tensor *value = TFE_TensorHandleResolve(element, g->status);
+    expect_tensor(value, "i64[]{-7}");
+    TF_DeleteTensor(value);
+    TFE_DeleteTensorHandle(element);
+    TFE_DeleteContext(context);
+}
+
 #define dataset_test(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
 
 int main(void) {
@@ -213,6 +271,7 @@ int main(void) {
         dataset_test(a_table_is_filled_from_a_dataset),
         dataset_test(lines_are_read_from_each_file),
         dataset_test(records_are_checked),
+        dataset_test(an_eager_dataset_outlasts_its_function),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

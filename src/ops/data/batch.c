@@ -162,8 +162,10 @@ const tfc_op tfc_op_PaddedBatchDatasetV2 = TFC_DATASET_OP(batch);
 static TF_Code map_and_batch_run(const tfc_call *k) {
     tfc_dataset *mapped = NULL;
     TF_Code code = tfc_dataset_from_node(k, &tfc_map_dataset, NULL, &mapped);
-    if (code == TF_OK)
+    if (code == TF_OK) {
+        mapped->structure.shapes = NULL; /* The node declares those of the batches. */
         code = tfc_dataset_from_node(k, &batch, mapped, k->out[0]->data);
+    }
     tfc_object_release(mapped);
     return code;
 }

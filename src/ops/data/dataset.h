@@ -130,6 +130,10 @@ TFC_NODISCARD TF_Code tfc_match_element(tfc_tensor *const *element, tfc_structur
 
 /* ---- Iterating ---- */
 
+static inline bool tfc_is_interruption(TF_Code code) {
+    return code == TF_CANCELLED || code == TF_DEADLINE_EXCEEDED;
+}
+
 /* Frees what *slot held, and stores an iterator there, or NULL after a failure. It retains the dataset. */
 TFC_NODISCARD TF_Code tfc_iterator_start(const tfc_call *k, const tfc_dataset *dataset, tfc_place place,
                                          tfc_iterator **slot);

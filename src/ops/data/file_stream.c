@@ -57,15 +57,15 @@ TF_Code tfc_stream_peek(const tfc_call *k, tfc_file_stream *stream, uint64_t siz
     return TF_OK;
 }
 
-TF_Code tfc_stream_skip(const tfc_call *k, tfc_file_stream *stream, uint64_t size) {
-    while (size > 0) {
+TF_Code tfc_stream_skip(const tfc_call *k, tfc_file_stream *stream, uint64_t *size) {
+    while (*size > 0) {
         tfc_bytes next;
         TFC_TRY(tfc_stream_peek(k, stream, 1, &next));
         if (next.size == 0)
             break;
-        size_t step = (size_t)TFC_MIN(size, next.size);
+        size_t step = (size_t)TFC_MIN(*size, next.size);
         tfc_stream_consume(stream, step);
-        size -= step;
+        *size -= step;
     }
     return TF_OK;
 }

@@ -30,5 +30,5 @@ TFC_NODISCARD TF_Code tfc_stream_peek(const tfc_call *k, tfc_file_stream *stream
 static inline void tfc_stream_consume(tfc_file_stream *stream, size_t size) {
     stream->used += size;
 }
-/* Moves past any number of bytes, or to the end. */
-TFC_NODISCARD TF_Code tfc_stream_skip(const tfc_call *k, tfc_file_stream *stream, uint64_t size);
+/* Moves past up to *size bytes, and counts it down. */
+TFC_NODISCARD TF_Code tfc_stream_skip(const tfc_call *k, tfc_file_stream *stream, uint64_t *size);

@@ -22,10 +22,11 @@ struct record_dataset {
     int64_t header_size, record_size, footer_size;
 };
 
-/* The position counts the files that have been opened. */
+/* The position is that of the present file. */
 typedef struct record_iterator {
     tfc_iterator base;
     tfc_file_stream stream;
+    uint64_t to_skip; /* The bytes before its first record. */
 } record_iterator;
 
 static TF_Code read_compression(const tfc_call *k, tfc_compression *out) {
@@ -54,31 +55,37 @@ static TF_Code set_up(const tfc_call *k, record_dataset *self, record_reader *re
     return read_compression(k, &self->compression);
 }
 
-static TF_Code open_next_file(const tfc_call *k, record_iterator *self) {
+static TF_Code open_file(const tfc_call *k, record_iterator *self) {
     const record_dataset *dataset = (const record_dataset *)self->base.dataset;
-    size_t index = (size_t)self->base.position++;
+    size_t index = (size_t)self->base.position;
     TFC_TRY(tfc_stream_open(k, tfc_string_at(dataset->names, index), dataset->compression, &self->stream));
     uint64_t size = self->stream.file->size, margins = (uint64_t)dataset->header_size + (uint64_t)dataset->footer_size;
     if (dataset->record_size > 0 && dataset->compression == TFC_UNCOMPRESSED &&
         (size < margins || (size - margins) % (uint64_t)dataset->record_size != 0))
         return tfc_invalid(k, "its %" PRIu64 " bytes are not a header, a footer and whole records of %" PRId64 " bytes",
                            size, dataset->record_size);
-    int64_t start = dataset->offsets ? tfc_tensor_int(dataset->offsets, index) : dataset->header_size;
-    return tfc_stream_skip(k, &self->stream, (uint64_t)start);
+    self->to_skip = (uint64_t)(dataset->offsets ? tfc_tensor_int(dataset->offsets, index) : dataset->header_size);
+    return TF_OK;
 }
 
-/* After a failure it goes on with the next file. */
+/* A file that fails is left for the next. One whose reading the run cuts short is taken up again where it was. */
 static TF_Code records_next(const tfc_call *k, tfc_iterator *it, tfc_tensor **element) {
     record_iterator *self = (record_iterator *)it;
     const record_dataset *dataset = (const record_dataset *)it->dataset;
-    while (!element[0] && (self->stream.file || (size_t)it->position < dataset->names->count)) {
-        TF_Code code = self->stream.file ? TF_OK : open_next_file(k, self);
+    while (!element[0] && (size_t)it->position < dataset->names->count) {
+        TF_Code code = self->stream.file ? TF_OK : open_file(k, self);
+        if (code == TF_OK)
+            code = tfc_stream_skip(k, &self->stream, &self->to_skip);
         if (code == TF_OK)
             code = dataset->read(k, dataset, &self->stream, element);
+        if (tfc_is_interruption(code))
+            return code;
         if (code != TF_OK && self->stream.file)
             tfc_add_context(k->status, "%s", self->stream.file->path);
-        if (code != TF_OK || !element[0])
+        if (code != TF_OK || !element[0]) {
             tfc_stream_close(&self->stream);
+            it->position++;
+        }
         TFC_TRY(code);
     }
     return TF_OK;

@@ -128,7 +128,7 @@ const tfc_op tfc_op_AssertCardinalityDataset = TFC_DATASET_OP(declared_count);
 /* The limits of the run are no fault of an element. */
 static TF_Code ignore_errors_next(const tfc_call *k, tfc_iterator *it, tfc_tensor **element) {
     for (TF_Code code; (code = tfc_iterator_next(k, it->input, element)) != TF_OK;) {
-        if (code == TF_CANCELLED || code == TF_DEADLINE_EXCEEDED)
+        if (tfc_is_interruption(code))
             return code;
         TFC_TRY(tfc_forgive(code, k->status));
     }
