@@ -249,11 +249,11 @@ static void an_eager_dataset_outlasts_its_function(void **state) {
     TFE_TensorHandle *range = execute(context, "RangeDataset", NULL, 3, limits);
     TFE_TensorHandle *mapped = execute(context, "MapDataset", "negate", 1, &range);
     TFE_ContextRemoveFunction(context, "negate", g->status);
-    TFE_TensorHandle *element = execute(context, "DatasetToSingleElement", NULL, 1, &mapped);
-    TF_Tensor *value = TFE_TensorHandleResolve(element, g->status);
+    TFE_TensorHandle *only = execute(context, "DatasetToSingleElement", NULL, 1, &mapped);
+    TF_Tensor *value = TFE_TensorHandleResolve(only, g->status);
     expect_tensor(value, "i64[]{-7}");
     TF_DeleteTensor(value);
-    TFE_DeleteTensorHandle(element);
+    TFE_DeleteTensorHandle(only);
     TFE_DeleteContext(context);
 }
 

@@ -94,6 +94,22 @@ static void a_dataset_outlasts_its_graph_and_session(void **state) {
     test_graph_free(reader);
 }
 
+static void a_read_sees_what_a_function_wrote(void **state) {
+    (void)state;
+    test_graph *g = new_graph();
+    test_graph_define(g, "count", "x v",
+                      X "v = Placeholder dtype=resource; a = AssignAddVariableOp v i64[]{1};"
+                        "y = ReadVariableOp dtype=i64 v",
+                      "y");
+    add_unordered(g, "v = VarHandleOp dtype=i64 shape=<>; a = AssignVariableOp v i64[]{0};"
+                     "m = MapDataset f=@count" NUMBERS "r (v); start = MakeIterator m it");
+    add_unordered(g, "seen = ReadVariableOp dtype=i64 v ^next");
+    expect_run(g, "", "^start", "");
+    expect_run(g, "", "seen", "i64[]{1}");
+    expect_run(g, "", "seen", "i64[]{2}");
+    test_graph_free(g);
+}
+
 typedef struct reader {
     const test_graph *g;
     int64_t sum;
@@ -178,6 +194,7 @@ int main(void) {
         cmocka_unit_test(nesting_is_limited),
         cmocka_unit_test(rings_do_not_outlast_their_session),
         cmocka_unit_test(a_dataset_outlasts_its_graph_and_session),
+        cmocka_unit_test(a_read_sees_what_a_function_wrote),
         cmocka_unit_test(threads_share_the_elements),
         scratch_test(files_are_confined),
         scratch_test(each_allocation_may_fail),

@@ -124,8 +124,8 @@ static TF_Code table_run(const tfc_call *k) {
         TFC_TRY(tfc_stack_component(k, pairs, WIDTH, i, &columns->items[i]));
     const tfc_tensor *inputs[] = {k->in[0], columns->items[KEY], columns->items[VALUE]};
     return tfc_call_function(
-        k, &(tfc_invocation){
-               k->node->graph->library, {"InitializeTableV2"}, .input_count = TFC_COUNT_OF(inputs), .inputs = inputs});
+        k,
+        &(tfc_invocation){k->node->graph->library, {"InitializeTableV2"}, .input_count = 1 + WIDTH, .inputs = inputs});
 }
 
 const tfc_op tfc_op_InitializeTableFromDataset = {.flags = TFC_READS_ELEMENTS, .shape = table_shape, .run = table_run};

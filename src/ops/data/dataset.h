@@ -83,7 +83,7 @@ TF_Code tfc_dataset_run(const tfc_call *k);
     { .shape = tfc_scalar_shapes, .run = tfc_dataset_run, .data = &(kind) }
 
 /* The flags of an op that reads elements. */
-enum { TFC_READS_ELEMENTS = TFC_OP_MAKES_OUTPUTS };
+enum { TFC_READS_ELEMENTS = TFC_OP_MAKES_OUTPUTS | TFC_OP_LETS_VARIABLES_CHANGE };
 
 /* ---- Making datasets ---- */
 

@@ -87,7 +87,7 @@ typedef struct group_dataset {
 } group_dataset;
 
 typedef struct group {
-    int64_t key, size;
+    int64_t key, size, count; /* It is full when the count of its elements reaches its size. */
     tfc_tensors elements;
 } group;
 
@@ -133,17 +133,18 @@ static TF_Code find_group(const tfc_call *k, group_iterator *self, int64_t key, 
 static TF_Code reduce_group(const tfc_call *k, group_iterator *self, group *g) {
     const group_dataset *dataset = (const group_dataset *)self->base.dataset;
     const tfc_tensor key = tfc_borrowed_tensor(TF_INT64, TFC_SCALAR, &g->key);
-    size_t width = self->arrival.count;
-    if (g->elements.count == 0)
+    size_t width = tfc_iterator_width(self->base.input);
+    if (g->count == 0)
         return TF_OK;
     tfc_tensor *elements = NULL;
-    TF_Code code = tfc_dataset_of_elements(dataset->base.input->structure, g->elements.items, g->elements.count / width,
-                                           width, &elements, k->status);
+    TF_Code code = tfc_dataset_of_elements(dataset->base.input->structure, g->elements.items, (size_t)g->count, width,
+                                           &elements, k->status);
     if (code == TF_OK)
         code = tfc_apply_for_iterator(k, &dataset->reduce, &self->base,
                                       (tfc_tuple){2, (const tfc_tensor *[]){&key, elements}}, &self->reduced);
     tfc_tensor_release(elements);
     tfc_tensors_free(&g->elements);
+    g->count = 0;
     return code;
 }
 
@@ -154,7 +155,7 @@ static int compare_keys(const void *a, const void *b) {
 
 static TF_Code sort_next_element(const tfc_call *k, group_iterator *self) {
     tfc_tensor **arrival = self->arrival.items;
-    size_t width = self->arrival.count;
+    size_t width = tfc_iterator_width(self->base.input);
     TFC_TRY(tfc_iterator_next(k, self->base.input, arrival));
     if (!arrival[0]) {
         if (self->groups.count > 0)
@@ -169,7 +170,7 @@ static TF_Code sort_next_element(const tfc_call *k, group_iterator *self) {
     TFC_TRY(tfc_tensors_resize(&g->elements, g->elements.count + width, k->status));
     for (size_t i = 0; i < width; i++)
         g->elements.items[g->elements.count - width + i] = tfc_tensor_retain(arrival[i]);
-    return (int64_t)(g->elements.count / width) == g->size ? reduce_group(k, self, g) : TF_OK;
+    return ++g->count == g->size ? reduce_group(k, self, g) : TF_OK;
 }
 
 static TF_Code group_next(const tfc_call *k, tfc_iterator *it, tfc_tensor **element) {
