@@ -80,6 +80,7 @@ static TF_Code substitute(expander *e, tfc_attrs *attrs) {
 
 static TF_Code add_body(expander *e, const char *prefix) {
     tfc_wiring *wiring = &e->wiring;
+    wiring->allows_internal_ops = e->function->is_private;
     TFC_TRY(tfc_wiring_start(wiring, e->function->node_count, e->function->nodes));
     for (int n = 0; n < wiring->count; n++)
         for (int i = 0; i < wiring->pending[n].def->input_count; i++)

@@ -165,7 +165,8 @@ static TF_Code gather_inputs(tfc_wiring *wiring, tfc_pending *pending) {
 }
 
 TF_Code tfc_wiring_add(tfc_wiring *wiring, tfc_pending *pending, tfc_node_spec spec) {
-    if (tfc_check_public_type(spec.type, wiring->status) != TF_OK || gather_inputs(wiring, pending) != TF_OK)
+    if ((!wiring->allows_internal_ops && tfc_check_public_type(spec.type, wiring->status) != TF_OK) ||
+        gather_inputs(wiring, pending) != TF_OK)
         return tfc_add_context(wiring->status, "node '%s' (%s)", spec.name, spec.type);
     spec.input_count = (int)wiring->inputs.count;
     spec.inputs = wiring->inputs.items;

@@ -39,6 +39,7 @@ typedef struct tfc_wiring {
     tfc_graph *graph;
     bool in_function;
     TF_Status *status;
+    bool allows_internal_ops;
 
     tfc_region region; /* The caller may use it too. */
     int count;

@@ -23,6 +23,7 @@ typedef struct tfc_function_def {
     const tfc_node_def *nodes;
     const tfc_name_pair *results;         /* An output argument, and the tensor that it returns. */
     const tfc_name_pair *control_results; /* A control output, and the node that must run for it. */
+    bool is_private;                      /* An op defined it, so it may use internal ops. */
 } tfc_function_def;
 
 /* A function that stays encoded until something calls it. Most of those in a SavedModel are never called. */

@@ -281,6 +281,28 @@ TF_Code tfc_library_add_function(tfc_library *library, const tfc_function_def *f
     return code;
 }
 
+/* It is found by its name, but is in no list, and lasts as long as the library. */
+static TF_Code add_private_function(tfc_library *library, const tfc_function_def *function, TF_Status *status) {
+    if (tfc_map_get(&library->functions_by_name, tfc_bytes_of(function->signature.name)))
+        return TF_OK;
+    tfc_function_def *copy = tfc_region_new(&library->region, tfc_function_def, 1);
+    entry *e = copy ? new_entry(function->signature.name) : NULL;
+    if (!e || !tfc_region_defer(&library->region, tfc_object_release, e))
+        return tfc_out_of_memory(status);
+    TFC_TRY(tfc_function_def_copy(&e->region, function, copy, status));
+    copy->is_private = true;
+    e->function = copy;
+    return tfc_map_put(&library->functions_by_name, tfc_bytes_of(e->encoded.name), e) ? TF_OK
+                                                                                      : tfc_out_of_memory(status);
+}
+
+TF_Code tfc_library_add_private_function(tfc_library *library, const tfc_function_def *function, TF_Status *status) {
+    tfc_lock(&library->lock);
+    TF_Code code = add_private_function(library, function, status);
+    tfc_unlock(&library->lock);
+    return code;
+}
+
 static TF_Code add_gradient(tfc_library *library, tfc_name_pair gradient, TF_Status *status) {
     const char *present = tfc_map_get(&library->gradients_by_name, tfc_bytes_of(gradient.name));
     if (present && strcmp(present, gradient.source) == 0)

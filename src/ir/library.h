@@ -38,6 +38,10 @@ static inline bool tfc_attrs_name_function(tfc_attrs attrs) {
  * TF_INVALID_ARGUMENT. */
 TFC_NODISCARD TF_Code tfc_library_add_function(tfc_library *library, const tfc_function_def *function,
                                                TF_Status *status);
+/* The same for a function that only plans call, which is never exported, counted or removed. Its name says what it is,
+ * so one that is there already stays. */
+TFC_NODISCARD TF_Code tfc_library_add_private_function(tfc_library *library, const tfc_function_def *function,
+                                                       TF_Status *status);
 /* Records the name of a function's gradient, which cannot change later. */
 TFC_NODISCARD TF_Code tfc_library_add_gradient(tfc_library *library, tfc_name_pair gradient, TF_Status *status);
 /* NULL if the function has none. */

@@ -33,6 +33,8 @@ enum {
     TFC_OP_TAKES_SYMBOLS = 1 << 9,
     /* It runs a function or waits for another thread, so any variable may change before it ends. */
     TFC_OP_LETS_VARIABLES_CHANGE = 1 << 10,
+    /* It stands for a function of other ops, which it defines itself. See op/defined.h. */
+    TFC_OP_DEFINES_FUNCTION = 1 << 11,
 };
 
 struct tfc_builder;

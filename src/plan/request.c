@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 
+#include "op/defined.h"
+#include "op/registry.h"
+
 typedef struct census {
     tfc_graph *graph;
     const tfc_request *request;
@@ -59,6 +62,22 @@ static bool count_callees(census *c, tfc_attrs attrs) {
     return true;
 }
 
+/* Counts a node's op and the functions that it calls, among them one that it defines from its attributes. */
+static TF_Code count_node(census *c, const char *type, tfc_attrs attrs, TF_Status *status) {
+    const unsigned is_defined = TFC_OP_DEFINES_FUNCTION | TFC_OP_NEEDS_PLAN;
+    const tfc_op *op = tfc_op_find(type);
+    if (op && op->signature) /* An internal op comes with the op that makes it. */
+        return TF_OK;
+    bool ok = count_type(c, type) && count_callees(c, attrs);
+    if (ok && op && (op->flags & is_defined) == is_defined) {
+        tfc_function_name *name = tfc_region_new(&c->region, tfc_function_name, 1);
+        if (name)
+            TFC_TRY(tfc_define_function(&(tfc_defined_use){c->graph->library, op, attrs}, name, status));
+        ok = name && count_type(c, name->text);
+    }
+    return ok ? TF_OK : tfc_out_of_memory(status);
+}
+
 static bool reach_request(census *c) {
     const tfc_request *request = c->request;
     const tfc_fact **fed = tfc_region_new(&c->region, const tfc_fact *, (size_t)request->feed_count);
@@ -79,7 +98,7 @@ static TF_Code take_census(census *c, TF_Status *status) {
     bool ok = reach_request(c);
     while (ok && c->nodes.count > 0) {
         const tfc_node *node = c->nodes.items[--c->nodes.count];
-        ok = count_type(c, node->def->name) && count_callees(c, node->attrs);
+        TFC_TRY(count_node(c, node->def->name, node->attrs, status));
         for (const tfc_edge *edge = NULL; ok && (edge = tfc_node_next_edge(node, edge));)
             ok = reach_output(c, edge->from);
     }
@@ -87,8 +106,8 @@ static TF_Code take_census(census *c, TF_Status *status) {
         const tfc_function_def *function;
         TFC_TRY(tfc_library_select_function(c->graph->library, c->functions.items[--c->functions.count], &function,
                                             status));
-        for (int i = 0; ok && i < function->node_count; i++)
-            ok = count_type(c, function->nodes[i].op) && count_callees(c, function->nodes[i].attrs);
+        for (int i = 0; i < function->node_count; i++)
+            TFC_TRY(count_node(c, function->nodes[i].op, function->nodes[i].attrs, status));
     }
     return ok ? TF_OK : tfc_out_of_memory(status);
 }

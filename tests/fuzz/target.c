@@ -11,19 +11,13 @@
 #include "support/must.h"
 
 const fuzz_target *const fuzz_targets[] = {
-    &op_target,
-    &graph_def_target,
-    &saved_model_target,
-    &checkpoint_target,
-    &tensor_proto_target,
-    &text_format_target,
-    &descriptors_target,
-    &example_target,
-    &wav_target,
-    &npy_target,
-    &regex_target,
-    &tokenizer_target,
-    NULL,
+    &op_target,           &graph_def_target,
+    &saved_model_target,  &checkpoint_target,
+    &tensor_proto_target, &text_format_target,
+    &descriptors_target,  &example_target,
+    &wav_target,          &npy_target,
+    &regex_target,        &tokenizer_target,
+    &stablehlo_target,    NULL,
 };
 
 void offer_files(const char *pattern, input_sink sink) {

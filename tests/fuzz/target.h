@@ -31,7 +31,8 @@ typedef struct {
 } fuzz_target;
 
 extern const fuzz_target op_target, graph_def_target, saved_model_target, checkpoint_target, tensor_proto_target,
-    text_format_target, descriptors_target, example_target, wav_target, npy_target, regex_target, tokenizer_target;
+    text_format_target, descriptors_target, example_target, wav_target, npy_target, regex_target, tokenizer_target,
+    stablehlo_target;
 
 /* Ends with NULL. */
 extern const fuzz_target *const fuzz_targets[];

@@ -28,18 +28,15 @@ static const struct {
     unsigned char dtype;
     char name[sizeof "f8E4M3B11FNUZ"];
 } element_types[] = {
-    [0] = {TF_BOOL},          [2] = {TF_BFLOAT16},      [3] = {TF_HALF},
-    [4] = {TF_FLOAT},         [5] = {TF_DOUBLE},        [6] = {TF_FLOAT8_E4M3FN},
-    [7] = {TF_FLOAT8_E5M2},   [9] = {TF_INT64},         [10] = {TF_INT4},
-    [11] = {TF_INT8},         [12] = {TF_INT16},        [13] = {TF_INT32},
-    [14] = {TF_INT64},        [15] = {TF_UINT4},        [16] = {TF_UINT8},
-    [17] = {TF_UINT16},       [18] = {TF_UINT32},       [19] = {TF_UINT64},
-    [23] = {0, "tuple"},      [24] = {0, "quantized"},  [25] = {0, "unranked"},
-    [27] = {0, "f8E4M3FNUZ"}, [28] = {0, "f8E5M2FNUZ"}, [29] = {0, "f8E4M3B11FNUZ"},
-    [30] = {0, "quantized"},  [31] = {0, "i2"},         [32] = {0, "ui2"},
-    [34] = {0, "tf32"},       [35] = {0, "f8E4M3"},     [36] = {0, "f8E3M4"},
-    [37] = {0, "f4E2M1FN"},   [38] = {0, "f6E2M3FN"},   [39] = {0, "f6E3M2FN"},
-    [40] = {0, "f8E8M0FNU"},  [41] = {0, "buffer"},     [42] = {0, "future"},
+    [0] = {TF_BOOL},         [2] = {TF_BFLOAT16},      [3] = {TF_HALF},          [4] = {TF_FLOAT},
+    [5] = {TF_DOUBLE},       [6] = {TF_FLOAT8_E4M3FN}, [7] = {TF_FLOAT8_E5M2},   [9] = {TF_INT64},
+    [10] = {TF_INT4},        [11] = {TF_INT8},         [12] = {TF_INT16},        [13] = {TF_INT32},
+    [14] = {TF_INT64},       [15] = {TF_UINT4},        [16] = {TF_UINT8},        [17] = {TF_UINT16},
+    [18] = {TF_UINT32},      [19] = {TF_UINT64},       [23] = {0, "tuple"},      [24] = {0, "quantized"},
+    [25] = {0, "unranked"},  [27] = {0, "f8E4M3FNUZ"}, [28] = {0, "f8E5M2FNUZ"}, [29] = {0, "f8E4M3B11FNUZ"},
+    [30] = {0, "quantized"}, [31] = {0, "i2"},         [32] = {0, "ui2"},        [34] = {0, "tf32"},
+    [35] = {0, "f8E4M3"},    [36] = {0, "f8E3M4"},     [37] = {0, "f4E2M1FN"},   [38] = {0, "f6E2M3FN"},
+    [39] = {0, "f6E3M2FN"},  [40] = {0, "f8E8M0FNU"},  [41] = {0, "buffer"},     [42] = {0, "future"},
 };
 
 typedef enum dialect { OTHER, VHLO, BUILTIN } dialect;
@@ -57,8 +54,8 @@ static void read_entries(tfc_mlir_reader *r, tfc_bytes sizes, tfc_bytes data, en
                                                                                : OTHER;
         for (int left = tfc_mlir_count(r, &sizes); left > 0 && done < count; left--) {
             const uint64_t size_and_is_binary = tfc_mlir_varint(r, &sizes);
-            entries[done++] = (entry){size_and_is_binary & 1 ? group : OTHER,
-                                      tfc_mlir_take(r, &data, size_and_is_binary >> 1)};
+            entries[done++] =
+                (entry){size_and_is_binary & 1 ? group : OTHER, tfc_mlir_take(r, &data, size_and_is_binary >> 1)};
         }
     }
 }

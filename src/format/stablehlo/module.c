@@ -43,7 +43,7 @@ typedef struct reader {
     /* The file numbers the values that are in scope, and each region reserves its numbers when it starts. */
     TFC_VECTOR(int) values; /* Our number for each, or UNDEFINED. */
     size_t first_visible, next_value;
-    size_t reserved;  /* By all regions so far. Each value takes a byte of the file. */
+    size_t reserved; /* By all regions so far. Each value takes a byte of the file. */
     size_t file_size;
     int value_count; /* In the present function. */
     int depth;

@@ -34,8 +34,8 @@ typedef struct tfc_hlo_attr {
     int count;                         /* Of the items, in which a dictionary has names and values by turns. */
     const struct tfc_hlo_attr **items; /* They may lead back to this attribute. */
     int64_t integer;
-    tfc_bytes bytes;                   /* Of a string, or of a tensor as the file has it. */
-    const tfc_hlo_type *type;          /* Of a tensor. */
+    tfc_bytes bytes;          /* Of a string, or of a tensor as the file has it. */
+    const tfc_hlo_type *type; /* Of a tensor. */
 } tfc_hlo_attr;
 
 /* A region, which has one block. The values of a function are numbered from 0, through all its regions. */

@@ -31,23 +31,13 @@ static TF_Code qr(tfc_matrix_job *job) {
     if (tfc_spread_nan(job, a))
         return TF_OK;
     TFC_TRY(tfc_new_matrix(job, TFC_MIN(a.rows, a.columns), 1, &scales));
-    tfc_workspace work = TFC_WORKSPACE_QUERY;
-    do
-        job->lapack->geqrf[job->is_complex](&a.rows, &a.columns, a.data, &a.stride, scales.data, work.data, &work.size,
-                                            &work.info);
-    while (tfc_grant_workspace(job, &work));
-    TFC_TRY(tfc_workspace_result(job, &work));
+    TFC_TRY(tfc_factor_qr(job, a, scales));
     for (int column = 0; column < r.columns; column++)
         for (int row = 0; row <= column && row < r.rows; row++)
             tfc_matrix_set(r, row, column, tfc_matrix_get(a, row, column));
 
     tfc_matrix_copy(q, a);
-    work = TFC_WORKSPACE_QUERY;
-    do
-        job->lapack->orgqr[job->is_complex](&q.rows, &q.columns, &scales.rows, q.data, &q.stride, scales.data,
-                                            work.data, &work.size, &work.info);
-    while (tfc_grant_workspace(job, &work));
-    return tfc_workspace_result(job, &work);
+    return tfc_multiply_reflectors(job, q, scales);
 }
 
 const tfc_op tfc_op_Qr = TFC_MATRIX_OP(qr_shape, qr);

@@ -2,7 +2,13 @@
 #include "plan/fuse/fusions.h"
 
 const tfc_fusion tfc_fusions[] = {
-    /* This is first, so that the others see the shapes. */
+    {
+        .name = "defined ops",
+        .makes = "", /* Each op says what its function is made of. */
+        .numbers = TFC_SAME_BITS,
+        .apply = tfc_inline_defined_ops,
+    },
+    /* This is early, so that the others see the shapes. */
     {
         .name = "narrow lists",
         .makes = "Reshape from TensorListStack",

@@ -3,6 +3,8 @@
 
 #include "plan/rewrite.h"
 
+/* Puts ordinary ops in the place of XlaDot and its kin. */
+TF_Code tfc_inline_defined_ops(tfc_rewrite *r);
 /* Says what shapes the items of a loop's lists have, where the model leaves that open. */
 TF_Code tfc_narrow_lists(tfc_rewrite *r);
 /* Puts LogSoftmax, Expm1 and the like where TensorFlow's optimiser does. */

@@ -1,5 +1,6 @@
 /* Calls, and the control flow that is written with functions. The node that is lowered stays as a NoOp that waits for
  * the effects of what replaced it. */
+#include "op/defined.h"
 #include "plan/lower/effects.h"
 #include "plan/lower/lower.h"
 
@@ -174,14 +175,20 @@ static TF_Code finish(tfc_rewrite *r, tfc_node *node, const tfc_output *outputs,
 }
 
 TF_Code tfc_lower_call(tfc_lowering *l, tfc_node *call) {
-    const tfc_func_ref by_name = {call->def->name, call->attrs};
+    tfc_func_ref callee = {call->def->name, call->attrs};
+    tfc_function_name defined;
+    if (tfc_has_flag(call, TFC_OP_DEFINES_FUNCTION)) {
+        const tfc_defined_use definition = {call->graph->library, call->op, call->attrs};
+        TFC_TRY(tfc_define_function(&definition, &defined, l->r->status));
+        callee = (tfc_func_ref){defined.text};
+    } else if (call->op) {
+        callee = *tfc_attr_func(call->attrs, "f");
+    }
     tfc_node *start;
     TFC_TRY(tfc_add_bare(l->r, "NoOp", 0, 0, &start));
     TFC_TRY(wait_for_start(l, start, call));
-    const invocation use = {.callee = call->op ? tfc_attr_func(call->attrs, "f") : &by_name,
-                            .gate = tfc_control_of(start->controls ? start : NULL),
-                            .caller = call,
-                            .is_call = true};
+    const invocation use = {
+        .callee = &callee, .gate = tfc_control_of(start->controls ? start : NULL), .caller = call, .is_call = true};
     inlined body;
     TFC_TRY(inline_for_caller(l, use, 0, &body));
     return finish(l->r, call, body.results, body.done);
