@@ -52,6 +52,8 @@ static void sums_and_multiples(void **state) {
         "size = Placeholder dtype=i64; z = SparseMatrixZeros type=f32 size; other = SparseMatrixAdd a z 1.0 1.0");
     expect_run(g, "", "sum sum:1", "i64[5,3]{0,0,0,0,0,1,0,0,2,1,0,0,1,1,1} f32{2,-10,0,-30,6}");
     expect_run(g, "", "scaled:1 each:1", "f32{3,6,9} f32{2,4,30}");
+    test_graph_add(g, "same = CSRSparseMatrixToDense type=f32 other; none = SparseMatrixNNZ z");
+    expect_run(g, "size=i64{2,2,3}", "same none", "f32[2,2,3]{1,0,2,0,0,0,0,0,0,0,3,0} i32{0,0}");
     expect_run_error(g, "size=i64{2,3,3}", "other", TF_INVALID_ARGUMENT, "");
     test_graph_free(g);
 }
