@@ -2,6 +2,7 @@
 #include "plan/plan.h"
 
 #include "base/text.h"
+#include "graph/unknown_ops.h"
 #include "plan/edit.h"
 #include "plan/fuse/fusions.h"
 
@@ -117,7 +118,8 @@ static TF_Code describe_feeds(tfc_rewrite *r, const tfc_shape *feeds) {
 static TF_Code run_passes(tfc_rewrite *r, tfc_graph *source, const tfc_request *request, const tfc_shape *feeds) {
     TFC_TRY(tfc_copy_request(r, source, request));
     TFC_TRY(describe_feeds(r, feeds));
-    TFC_TRY(tfc_lower(r));
+    if (tfc_lower(r) != TF_OK)
+        return tfc_name_unknown_ops(source->library, 0, NULL, r->status);
     TFC_TRY(tfc_read_references(r));
     TFC_TRY(verify_after(r, "lower"));
     if (r->runtime->optimize)

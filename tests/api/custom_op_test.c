@@ -286,9 +286,11 @@ static void a_kernel_is_held_to_its_signature_and_shapes(void **state) {
     define("Misshapen", SPECS("items: T"), SPECS("y: float"), SPECS("T: type"), row_sums_shape);
     add_kernel("Misshapen", TF_NewKernelBuilder("Misshapen", "CPU", NULL, pick_first, NULL));
     test_graph *g = test_graph_new("x = Placeholder dtype=i32; a = Idle; b = Misshapen f32[2,2]; c = Misshapen x;"
-                                   "d = RowSums f64[1,1]");
+                                   "d = RowSums f64[1,1]; dims = Fill x 1; any_rank = Reshape 1.0 dims;"
+                                   "e = Misshapen any_rank");
     expect_run_error(g, "", "a", TF_INTERNAL, "output 0");
     expect_run_error(g, "", "b", TF_INVALID_ARGUMENT, "shape function");
+    expect_run_error(g, "x=i32{3}", "e", TF_INVALID_ARGUMENT, "shape function");
     expect_run_error(g, "x=1", "c", TF_INVALID_ARGUMENT, "int32");
     expect_run_error(g, "", "d", TF_INVALID_ARGUMENT, "no kernel");
     test_graph_free(g);

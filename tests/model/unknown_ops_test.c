@@ -30,6 +30,22 @@ static void a_refusal_names_them_all_with_their_packages(void **state) {
     TF_DeleteStatus(status);
 }
 
+static void a_run_that_meets_one_in_a_function_names_them_all(void **state) {
+    (void)state;
+    static const char text[] =
+        "node { name: 'call' op: 'f' }"
+        "library { function { signature { name: 'f' output_arg { name: 'y' type: DT_FLOAT } }"
+        "                     node_def { name: 'a' op: 'IO>First' } ret { key: 'y' value: 'a:z:0' } }"
+        "          function { signature { name: 'g' } node_def { name: 'b' op: 'Second' } } }";
+    TF_Status *status = TF_NewStatus();
+    tfc_model *model = tfc_model_open_memory(&(tfc_model_file){"graph.pbtxt", text, sizeof text - 1}, 1, NULL, status);
+    expect_ok(status);
+    tfc_model_run(model, NULL, NULL, 0, &(tfc_value){"call"}, 1, status);
+    expect_error(status, TF_NOT_FOUND, ": IO>First (TensorFlow I/O), Second");
+    tfc_model_close(model);
+    TF_DeleteStatus(status);
+}
+
 static void count_unsupported(void *count, const tfc_op_info *op) {
     *(int *)count += !op->supported;
 }
@@ -74,6 +90,7 @@ static void such_a_graph_can_be_inspected(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_refusal_names_them_all_with_their_packages),
+        cmocka_unit_test(a_run_that_meets_one_in_a_function_names_them_all),
         cmocka_unit_test(such_a_graph_can_be_inspected),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

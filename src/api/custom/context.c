@@ -7,14 +7,19 @@ static const tfc_call *call_of(TF_OpKernelContext *context) {
     return (const tfc_call *)context;
 }
 
-/* The steps that follow have been planned for the shapes that the shape function gave. */
+static TF_Code require_shape(const tfc_call *k, int output, tfc_shape promised) {
+    if (!tfc_shape_compatible(k->out[output]->shape, promised))
+        return tfc_invalid(k, "the kernel gave output %d the shape %s, but the op's shape function says %s", output,
+                           TFC_SHAPE_TEXT(k->out[output]->shape), TFC_SHAPE_TEXT(promised));
+    return TF_OK;
+}
+
+/* The steps that follow rely on what the shape function said, of partial shapes for the plan and of whole ones now. */
 static TF_Code check_output(const tfc_call *k, int output) {
     if (!k->out[output])
         return tfc_fail(k->status, TF_INTERNAL, "the kernel gave no tensor for output %d", output);
-    if (!tfc_shape_compatible(k->out[output]->shape, k->out_facts[output].shape))
-        return tfc_invalid(k, "the kernel gave output %d the shape %s, but the op's shape function says %s", output,
-                           TFC_SHAPE_TEXT(k->out[output]->shape), TFC_SHAPE_TEXT(k->out_facts[output].shape));
-    return TF_OK;
+    TFC_TRY(require_shape(k, output, k->node->outputs[output].shape));
+    return require_shape(k, output, k->out_facts[output].shape);
 }
 
 TF_Code tfc_client_op_run(const tfc_call *k) {

@@ -1,6 +1,7 @@
 /* The ops of TensorFlow 1 that give an encoded Summary, for the client to write. */
 #include "base/map.h"
 #include "ops/summary/values.h"
+#include "tensor/weight.h"
 
 enum { TAG, TENSOR, THIRD };
 
@@ -51,7 +52,11 @@ static TF_Code append_histogram(const tfc_call *k, tfc_text *summary) {
 static TF_Code append_images(const tfc_call *k, tfc_text *summary) {
     if (k->in[TENSOR]->count == 0)
         return tfc_invalid(k, "the images are empty: their shape is %s", TFC_SHAPE_TEXT(k->in[TENSOR]->shape));
-    return tfc_summarize_images(k, tag_of(k), k->in[TENSOR], tfc_attr_tensor(k->attrs, "bad_color"), summary);
+    tfc_tensor *bad_color;
+    TFC_TRY(tfc_tensor_read(tfc_attr_tensor(k->attrs, "bad_color"), &bad_color, k->status));
+    const TF_Code code = tfc_summarize_images(k, tag_of(k), k->in[TENSOR], bad_color, summary);
+    tfc_tensor_release(bad_color);
+    return code;
 }
 
 static TF_Code append_audio(const tfc_call *k, tfc_text *summary) {
