@@ -191,6 +191,77 @@ static void specs_become_the_signature(void **state) {
     test_graph_free(g);
 }
 
+/* ---- Probe: reads attributes of each kind, and has the shape [the input's last dimension, 7, the input's others] ----
+ */
+
+static void probe_shape(TF_ShapeInferenceContext *c, TF_Status *result) {
+    TF_ShapeHandle *shape = TF_NewShapeHandle(), *seven = TF_ShapeInferenceContextVectorFromSize(c, 7);
+    TF_DimensionHandle *dim = TF_NewDimensionHandle();
+    TF_ShapeInferenceContextGetInput(c, 0, shape, result);
+    TF_ShapeInferenceContextWithRankAtMost(c, shape, 3, shape, result);
+    if (TF_GetCode(result) == TF_OK && TF_ShapeInferenceContextRankKnown(c, shape)) {
+        TF_ShapeInferenceContextDim(c, shape, -1, dim);
+        TF_ShapeHandle *last = TF_ShapeInferenceContextVectorFromSize(c, (size_t)TF_DimensionHandleValue(dim));
+        TF_ShapeInferenceContextSubshape(c, shape, 0, TF_ShapeInferenceContextRank(c, shape) - 1, shape, result);
+        TF_ShapeInferenceContextConcatenateShapes(c, seven, shape, shape, result);
+        TF_ShapeInferenceContextConcatenateShapes(c, last, shape, shape, result);
+        TF_DeleteShapeHandle(last);
+    }
+    if (TF_GetCode(result) == TF_OK)
+        TF_ShapeInferenceContextSetOutput(c, 0, shape, result);
+    TF_DeleteDimensionHandle(dim);
+    TF_DeleteShapeHandle(seven);
+    TF_DeleteShapeHandle(shape);
+}
+
+static struct {
+    int32_t sizes[2], word_count, word_bytes;
+    char words[8];
+    TF_Tensor *table;
+    bool has_other;
+} probed;
+
+static void *create_probe(TF_OpKernelConstruction *c) {
+    TF_Status *result = TF_NewStatus();
+    char *words[2];
+    size_t lengths[2];
+    TF_OpKernelConstruction_GetAttrInt32List(c, "sizes", probed.sizes, 2, result);
+    TF_OpKernelConstruction_GetAttrSize(c, "words", &probed.word_count, &probed.word_bytes, result);
+    TF_OpKernelConstruction_GetAttrStringList(c, "words", words, lengths, 2, probed.words, sizeof probed.words, result);
+    TF_OpKernelConstruction_GetAttrTensor(c, "table", &probed.table, result);
+    probed.has_other = TF_OpKernelConstruction_HasAttr(c, "other", result);
+    TF_DeleteStatus(result);
+    return NULL;
+}
+
+static void compute_probe(void *unused, TF_OpKernelContext *c) {
+    (void)unused;
+    TF_Status *result = TF_NewStatus();
+    TF_DeleteTensor(TF_ForwardInputOrAllocateOutput(c, NULL, 0, 0, (int64_t[]){0, 7}, 2, NULL, result));
+    TF_DeleteStatus(result);
+}
+
+static void shapes_and_attributes_of_every_kind_reach_the_client(void **state) {
+    (void)state;
+    define("Probe", SPECS("x: float"), SPECS("y: float"),
+           SPECS("sizes: list(int) = [4, -5, 6]", "words: list(string) = ['ab', 'c']",
+                 "table: tensor = { dtype: DT_FLOAT tensor_shape { dim { size: 100 } } float_val: 2 }"),
+           probe_shape);
+    add_kernel("Probe", TF_NewKernelBuilder("Probe", "CPU", create_probe, compute_probe, NULL));
+    test_graph *g = test_graph_new("x = Placeholder dtype=f32 shape=<?,2,5>; a = Probe x;"
+                                   "v = Placeholder dtype=f32; b = Probe v");
+    expect_shape(g, "a", "<5,7,?,2>");
+    expect_shape(g, "b", "<*>");
+    assert_null(test_graph_add(g, "Probe f32[1,1,1,1]"));
+    expect_error(g->status, TF_INVALID_ARGUMENT, "at most");
+    expect_run(g, "v=f32[0]{}", "b", "f32[0,7]{}");
+    assert_true(probed.sizes[0] == 4 && probed.sizes[1] == -5 && !probed.has_other);
+    assert_true(probed.word_count == 2 && probed.word_bytes == 3 && strcmp(probed.words, "abc") == 0);
+    expect_tensor(probed.table, "f32[100]{2}");
+    TF_DeleteTensor(probed.table);
+    test_graph_free(g);
+}
+
 /* ---- Pick: one of its inputs, by the kernel's own choice ---- */
 
 static void pick(TF_OpKernelContext *c, bool last) {
@@ -335,6 +406,7 @@ int main(void) {
         cmocka_unit_test(an_op_runs_eagerly),
         cmocka_unit_test(failures_reach_the_caller),
         cmocka_unit_test(specs_become_the_signature),
+        cmocka_unit_test(shapes_and_attributes_of_every_kind_reach_the_client),
         cmocka_unit_test(kernels_are_chosen_by_type_priority_and_label),
 #ifndef TFC_ON_REFERENCE
         cmocka_unit_test(mistaken_definitions_are_refused),
