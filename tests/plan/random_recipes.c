@@ -32,6 +32,14 @@ const recipe recipes[] = {
     {LAYER, "v# = Einsum equation=\"abcd,ed->abce\" ($a $0)", {"[$C,$C]"}},
     {LAYER, "s# = Shape $a; t# = Reshape $a [-1,$C]; x# = MatMul t# $0; v# = Reshape x# s#", {"[$C,$C]"}},
     {LAYER, "t# = Tanh $b; x# = Transpose t# [0,1,3,2]; y# = BatchMatMulV2 $a x#; v# = BatchMatMulV2 y# t#"},
+    {STRUCTURE, "q# = Tanh $a; k# = Tanh $b; z# = BatchMatMulV2 adj_y=true q# k#; t# = Mul z# 0.5;" SOFTMAX(
+                    "p#") ";"
+                          "v# = BatchMatMulV2 p# $b"},
+    {STRUCTURE,
+     "q# = Tanh $a; z# = Einsum equation=\"btnh,bsnh->bnts\" (q# q#); l# = Shape z#; o# = Fill l# 1.0;"
+     "i# = Cumsum o# 2; j# = Cumsum o# 3; k# = Sub j# i#; r# = Relu k#; y# = Mul r# -1e9; t# = AddV2 z# y#;" SOFTMAX(
+         "p#") ";"
+               "v# = Einsum equation=\"bnts,bsnh->btnh\" (p# $a)"},
 
     /* Layers whose results are exact for masks and small integers, if each step is done as it is written. */
     {LAYER,

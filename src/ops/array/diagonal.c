@@ -234,5 +234,7 @@ static TF_Code band_part_run(const tfc_call *k) {
 }
 
 const tfc_op tfc_op_BatchMatrixBandPart = {.flags = TFC_OP_PURE, .shape = band_part_shape, .run = band_part_run};
-const tfc_op tfc_op_MatrixBandPart = {
-    .flags = TFC_OP_PURE, .shape = band_part_shape, .run = band_part_run, .grad = tfc_self_adjoint_grad};
+const tfc_op tfc_op_MatrixBandPart = {.flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS,
+                                      .shape = band_part_shape,
+                                      .run = band_part_run,
+                                      .grad = tfc_self_adjoint_grad};

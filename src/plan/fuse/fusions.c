@@ -58,6 +58,12 @@ const tfc_fusion tfc_fusions[] = {
         .apply = tfc_fuse_softmaxes,
     },
     {
+        .name = "attention",
+        .makes = "_Attention from BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum",
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_fuse_attention,
+    },
+    {
         .name = "hoist products",
         .makes = "", /* It is not worth an op that the model does not have. */
         .numbers = TFC_ROUNDS_DIFFERENTLY,

@@ -19,6 +19,8 @@ TF_Code tfc_fuse_activations(tfc_rewrite *r);
 TF_Code tfc_fuse_layer_norms(tfc_rewrite *r);
 /* Makes one op of a softmax. */
 TF_Code tfc_fuse_softmaxes(tfc_rewrite *r);
+/* Makes one op of two products and the softmax between them. */
+TF_Code tfc_fuse_attention(tfc_rewrite *r);
 /* Multiplies a whole sequence by the weights that a loop would apply to each of its steps. */
 TF_Code tfc_hoist_products(tfc_rewrite *r);
 /* Folds padding, transposition, scales, biases, residuals and activations into products and convolutions. */
