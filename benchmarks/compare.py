@@ -10,7 +10,6 @@ import math
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -20,10 +19,10 @@ from statistics import geometric_mean
 
 import numpy as np
 from chart import write_chart
+from libraries import Environment, reference_environment
 from time_peer import check
 
 Figures = list[float]
-Environment = dict[str, str]
 Measure = Callable[[], Figures]
 
 
@@ -172,14 +171,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=0.3, help="of each measurement")
     options = parser.parse_args()
-    if "TFC_REFERENCE_LIBRARY" not in os.environ:
-        parser.error("TFC_REFERENCE_LIBRARY must name the real libtensorflow.so")
-
-    with tempfile.TemporaryDirectory() as swap:
-        # The timers ask for libtfc by its soname, and find libtensorflow under that name here.
-        reference = Path(os.environ["TFC_REFERENCE_LIBRARY"]).resolve()
-        Path(swap, (options.build / "libtfc.so").readlink()).symlink_to(reference)
-        real = {"LD_LIBRARY_PATH": f"{swap}:{reference.parent}", "TF_CPP_MIN_LOG_LEVEL": "3"}
+    with reference_environment(options.build) as real:
         libraries: dict[str, list[Environment]] = {"libtfc": [{}]}
         libraries["libtensorflow"] = [real | {"TF_ENABLE_ONEDNN_OPTS": on} for on in "01"]
         for suite in options.suite:

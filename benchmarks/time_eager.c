@@ -2,8 +2,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <tensorflow/c/eager/c_api.h>
-
 #include "support/must.h"
 #include "timing.h"
 
@@ -30,12 +28,7 @@ int main(int argc, char **argv) {
     if (argc != 2)
         die("usage: time_eager SECONDS");
     addition a = {.status = TF_NewStatus()};
-    unsigned char config[CONFIG_SIZE];
-    write_config(1, config);
-    TFE_ContextOptions *options = TFE_NewContextOptions();
-    TFE_ContextOptionsSetConfig(options, config, sizeof config, a.status);
-    a.context = TFE_NewContext(options, a.status);
-    require(a.status);
+    a.context = new_eager_context(1, a.status);
     TF_Tensor *scalar = test_tensor("1.5");
     a.operand = TFE_NewTensorHandle(scalar, a.status);
     printf("%f\n", median_microseconds(add, &a, strtod(argv[1], NULL)));
@@ -43,7 +36,6 @@ int main(int argc, char **argv) {
     TFE_DeleteTensorHandle(a.operand);
     TF_DeleteTensor(scalar);
     TFE_DeleteContext(a.context);
-    TFE_DeleteContextOptions(options);
     TF_DeleteStatus(a.status);
     return 0;
 }

@@ -41,7 +41,10 @@ void require(const TF_Status *status) {
         die("%s", TF_Message(status));
 }
 
-void write_config(int threads, unsigned char *config) {
+enum { CONFIG_SIZE = 13 };
+
+/* Writes a ConfigProto. */
+static void write_config(int threads, unsigned char *config) {
     enum { INTRA_OP_THREADS = 2 << 3, INTER_OP_THREADS = 5 << 3 };
     config[0] = INTRA_OP_THREADS;
     config[1] = (unsigned char)threads;
@@ -57,6 +60,17 @@ TF_SessionOptions *new_options(int threads, TF_Status *status) {
     TF_SetConfig(options, config, sizeof config, status);
     require(status);
     return options;
+}
+
+TFE_Context *new_eager_context(int threads, TF_Status *status) {
+    unsigned char config[CONFIG_SIZE];
+    write_config(threads, config);
+    TFE_ContextOptions *options = TFE_NewContextOptions();
+    TFE_ContextOptionsSetConfig(options, config, sizeof config, status);
+    TFE_Context *context = TFE_NewContext(options, status);
+    require(status);
+    TFE_DeleteContextOptions(options);
+    return context;
 }
 
 void run_once(void *run) {

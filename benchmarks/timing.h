@@ -1,6 +1,8 @@
 /* What the timers share. */
 #pragma once
 
+#include <tensorflow/c/eager/c_api.h>
+
 #include "support/graphs.h"
 
 /* On CLOCK_MONOTONIC. */
@@ -10,10 +12,9 @@ double median_microseconds(void (*work)(void *), void *context, double seconds);
 
 /* Ends the program on an error. */
 void require(const TF_Status *status);
-/* A ConfigProto for that many threads within an op. Ops start on the caller, which is libtensorflow's fastest way. */
-enum { CONFIG_SIZE = 13 };
-void write_config(int threads, unsigned char *config);
+/* Both are for that many threads within an op. Ops start on the caller, which is libtensorflow's fastest way. */
 TF_SessionOptions *new_options(int threads, TF_Status *status);
+TFE_Context *new_eager_context(int threads, TF_Status *status);
 
 /* One fetch, or one target if `fetch.index` is negative. */
 typedef struct timed_run {

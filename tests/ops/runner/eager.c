@@ -1,11 +1,10 @@
-/* Runs a case's statements one by one, through the eager API. */
+#include "eager.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "execute.h"
 #include "support/attributes.h"
 #include "support/must.h"
-#include "tensorflow/c/eager/c_api.h"
 
 typedef struct {
     const char *name;
@@ -13,30 +12,46 @@ typedef struct {
     TFE_TensorHandle *handles[TEST_MAX_TENSORS];
 } step;
 
-typedef struct {
+typedef struct literal {
+    const term *source;
+    TFE_TensorHandle *handle;
+    struct literal *next;
+} literal;
+
+struct eager_run {
+    const term *program;
     TFE_Context *context;
     TF_Status *status;
     step *steps;
     size_t done;
-} eager_run;
+    literal *literals;
+};
 
 static bool is_ok(const eager_run *run) {
     return TF_GetCode(run->status) == TF_OK;
 }
 
-/* Returns a handle of the caller's own. */
+static TFE_TensorHandle *literal_handle(eager_run *run, const term *t) {
+    for (const literal *known = run->literals; known; known = known->next)
+        if (known->source == t)
+            return known->handle;
+    TF_Tensor *tensor = tensor_from_term(t);
+    literal *made = must_allocate(sizeof *made);
+    *made = (literal){t, TFE_NewTensorHandle(tensor, run->status), run->literals};
+    run->literals = made;
+    TF_DeleteTensor(tensor);
+    return made->handle;
+}
+
+/* Returns a handle that the run owns. */
 static TFE_TensorHandle *handle_for(eager_run *run, const term *t) {
-    if (t->kind != TERM_WORD) {
-        TF_Tensor *tensor = tensor_from_term(t);
-        TFE_TensorHandle *handle = TFE_NewTensorHandle(tensor, run->status);
-        TF_DeleteTensor(tensor);
-        return handle;
-    }
+    if (t->kind != TERM_WORD)
+        return literal_handle(run, t);
     const size_t length = strcspn(t->text, ":");
     const long index = t->text[length] ? strtol(t->text + length + 1, NULL, 10) : 0;
     for (const step *s = run->steps; s < run->steps + run->done; s++)
         if (s->name && strlen(s->name) == length && strncmp(s->name, t->text, length) == 0 && index < s->count)
-            return TFE_TensorHandleCopySharingTensor(s->handles[index], run->status);
+            return s->handles[index];
     die("no output is named %s", t->text);
 }
 
@@ -50,8 +65,6 @@ static void add_input(eager_run *run, TFE_Op *op, const term *input) {
         TFE_OpAddInputList(op, handles, (int)count, run->status);
     else if (is_ok(run))
         TFE_OpAddInput(op, *handles, run->status);
-    for (size_t i = 0; i < count; i++)
-        TFE_DeleteTensorHandle(handles[i]);
     free(handles);
 }
 
@@ -116,19 +129,31 @@ static void collect(eager_run *run, const step *s, tensor_set *results) {
     }
 }
 
-void execute_eagerly(const term *program, outcome *o) {
-    TFE_ContextOptions *options = TFE_NewContextOptions();
-    eager_run run = {TFE_NewContext(options, o->status), o->status, must_allocate(program->count * sizeof(step))};
-    TFE_DeleteContextOptions(options);
-    for (; run.done < program->count && is_ok(&run); run.done++) {
-        step *s = &run.steps[run.done];
-        run_statement(&run, &program->items[run.done], s);
-        if (!s->name)
-            collect(&run, s, &o->results);
+eager_run *eager_run_new(const term *program, TFE_Context *context, TF_Status *status) {
+    eager_run *run = must_allocate(sizeof *run);
+    *run = (eager_run){program, context, status, must_allocate(program->count * sizeof(step))};
+    return run;
+}
+
+void eager_run_execute(eager_run *run, tensor_set *results) {
+    for (run->done = 0; run->done < run->program->count && is_ok(run); run->done++) {
+        step *s = &run->steps[run->done];
+        run_statement(run, &run->program->items[run->done], s);
+        if (!s->name && results)
+            collect(run, s, results);
     }
-    for (step *s = run.steps; s < run.steps + run.done; s++)
+    for (step *s = run->steps; s < run->steps + run->done; s++)
         while (s->count)
             TFE_DeleteTensorHandle(s->handles[--s->count]);
-    free(run.steps);
-    TFE_DeleteContext(run.context);
+}
+
+void eager_run_free(eager_run *run) {
+    while (run->literals) {
+        literal *first = run->literals;
+        run->literals = first->next;
+        TFE_DeleteTensorHandle(first->handle);
+        free(first);
+    }
+    free(run->steps);
+    free(run);
 }

@@ -1,8 +1,9 @@
-/* Runs a case's statements as a graph. */
+/* Runs a case's statements as a graph, or eagerly. */
 #include "execute.h"
 
 #include <stdlib.h>
 
+#include "eager.h"
 #include "support/must.h"
 
 const char *const mode_names[MODE_COUNT] = {"fed", "const", "unshaped", "eager"};
@@ -39,6 +40,16 @@ static void execute_graph(const term *program, literal_mode literals, outcome *o
     TF_SetStatus(o->status, TF_GetCode(g->status), TF_Message(g->status));
     free(fetches);
     test_graph_free(g);
+}
+
+static void execute_eagerly(const term *program, outcome *o) {
+    TFE_ContextOptions *options = TFE_NewContextOptions();
+    TFE_Context *context = TFE_NewContext(options, o->status);
+    TFE_DeleteContextOptions(options);
+    eager_run *run = eager_run_new(program, context, o->status);
+    eager_run_execute(run, &o->results);
+    eager_run_free(run);
+    TFE_DeleteContext(context);
 }
 
 outcome *execute(const term *program, run_mode mode) {

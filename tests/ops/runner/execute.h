@@ -16,5 +16,3 @@ typedef struct {
 
 outcome *execute(const term *program, run_mode mode);
 void outcome_free(outcome *o);
-
-void execute_eagerly(const term *program, outcome *o);
