@@ -15,13 +15,16 @@
 enum { MOST_SECONDS = 3, MOST_BYTES = 1 << 30 };
 
 static double measure(void (*work)(void *), void *context, double seconds, const TF_Status *status) {
+    enum { TRIES = 3 };
     work(context);
-    const double start = seconds_now();
-    if (seconds > 0)
+    double time = seconds > 0 ? INFINITY : 0;
+    for (int i = 0; i < TRIES && time > seconds; i++) { /* A long run is not worth many samples. */
+        const double start = seconds_now();
         work(context);
-    const double once = seconds_now() - start;
-    const double time = once < seconds && TF_GetCode(status) == TF_OK ? median_microseconds(work, context, seconds) : once * 1e6;
-    return TF_GetCode(status) == TF_OK ? time : NAN;
+        time = fmin(time, seconds_now() - start);
+    }
+    const double microseconds = time < seconds ? median_microseconds(work, context, seconds) : time * 1e6;
+    return TF_GetCode(status) == TF_OK ? microseconds : NAN;
 }
 
 typedef struct graph_run {
