@@ -80,13 +80,14 @@ static TF_Code add_equivalent(tfc_rewrite *r, const tfc_node *read, tfc_output v
 }
 
 /* A value that is only saved, stored or fetched gains nothing, and would have to stay unpacked for that. */
-static bool feeds_computation(const tfc_node *read) {
+static bool gains_from_freezing(const tfc_node *read) {
     if (!tfc_node_is(read, "ReadVariableOp") && !tfc_node_is(read, "_ReadRef"))
         return true;
-    for (const tfc_edge *use = NULL; (use = tfc_next_use((tfc_output){(tfc_node *)read, 0}, use));)
+    const tfc_output value = {(tfc_node *)read, 0};
+    for (const tfc_edge *use = NULL; (use = tfc_next_use(value, use));)
         if (tfc_is_pure(use->to) || use->to->body)
             return true;
-    return false;
+    return !tfc_next_use(value, NULL); /* A read that is only waited for would unpack the weight on every run. */
 }
 
 /* A loop may be polling a flag or a count that another thread sets. */
@@ -97,7 +98,7 @@ static bool may_be_polled(const tfc_node *read, const tfc_tensor *value) {
 static TF_Code freeze_read(freezer *f, tfc_rewrite *r, tfc_node *read) {
     candidate *c;
     TFC_TRY(candidate_of(f, tfc_node_input(read, 0).node, &c, r->status));
-    if (!c || c->may_change || !feeds_computation(read))
+    if (!c || c->may_change || !gains_from_freezing(read))
         return TF_OK;
     tfc_tensor *value = tfc_variable_peek(c->variable);
     if (!tfc_region_defer(&f->region, tfc_tensor_release, value))
