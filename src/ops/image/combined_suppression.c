@@ -1,5 +1,4 @@
 /* CombinedNonMaxSuppression: each class of each image by itself, and then the best of all classes. */
-#include "base/sort.h"
 #include "op/op.h"
 #include "ops/image/suppress.h"
 
@@ -37,87 +36,68 @@ static TF_Code combined_shape(tfc_infer *c) {
     return tfc_set_output_shape(c, 3, TFC_SHAPE(batch));
 }
 
-typedef struct image_job {
-    tfc_suppression first_class;
-    size_t classes;
-    tfc_candidate *queues;   /* [workers, boxes] */
-    tfc_candidate *selected; /* [classes, most] */
-    size_t *counts;          /* [classes] */
-    size_t *places;          /* Three times [classes * most], for ranking all that were selected. */
-} image_job;
+typedef struct batch_job {
+    const tfc_call *k;
+    tfc_class_suppression first_image;
+    bool clips;
+    char *rooms;             /* One for each worker. */
+    tfc_candidate *selected; /* [images, most_in_all] */
+} batch_job;
 
-static const float *boxes_of_class(const image_job *j, size_t class_) {
-    return j->first_class.boxes + (j->first_class.box_step > 4 ? 4 * class_ : 0);
+static float clip(float corner) {
+    return corner < 0 ? 0 : corner > 1 ? 1 : corner;
 }
 
-static void suppress_classes(void *context, size_t begin, size_t end, int worker) {
-    const image_job *j = context;
-    for (size_t class_ = begin; class_ < end; class_++) {
-        tfc_suppression s = j->first_class;
-        s.scores += class_;
-        s.boxes = boxes_of_class(j, class_);
-        j->counts[class_] = tfc_suppress(&s, j->queues + (size_t)worker * s.count, j->selected + class_ * s.most);
+static void suppress_images(void *context, size_t begin, size_t end, int worker) {
+    const batch_job *j = context;
+    float *boxes = j->k->out[0]->data, *scores = j->k->out[1]->data, *classes = j->k->out[2]->data;
+    for (size_t image = begin; image < end; image++) {
+        tfc_class_suppression c = j->first_image;
+        c.each.scores += image * c.each.count * c.classes;
+        c.each.boxes += image * c.each.count * c.each.box_step;
+        tfc_candidate *selected = j->selected + image * c.most_in_all;
+        const size_t count =
+            tfc_suppress_classes(&c, j->rooms + (size_t)worker * tfc_class_suppression_room(&c), selected);
+        for (size_t i = 0, at = image * (size_t)j->k->out[1]->shape.dims[1]; i < count; i++, at++) {
+            const float *corners = tfc_corners_of(&c.each, selected[i]);
+            for (size_t corner = 0; corner < 4; corner++)
+                boxes[4 * at + corner] = j->clips ? clip(corners[corner]) : corners[corner];
+            scores[at] = selected[i].score;
+            classes[at] = (float)selected[i].class_;
+        }
+        tfc_tensor_set_int(j->k->out[3], image, (int64_t)count);
     }
-}
-
-static bool scores_higher(const void *context, size_t a, size_t b) {
-    const image_job *j = context;
-    return j->selected[j->places[a]].score > j->selected[j->places[b]].score;
-}
-
-static void store_detections(const tfc_call *k, const image_job *j, size_t image) {
-    size_t most = j->first_class.most, room = (size_t)k->out[1]->shape.dims[1], count = 0;
-    for (size_t class_ = 0; class_ < j->classes; class_++)
-        for (size_t i = 0; i < j->counts[class_]; i++)
-            j->places[count++] = class_ * most + i;
-    size_t *order = j->places + count;
-    tfc_sort(count, order, order + count, scores_higher, j);
-    count = TFC_MIN(count, room);
-    bool clips = tfc_attr_bool(k->attrs, "clip_boxes");
-    for (size_t i = 0, at = image * room; i < count; i++, at++) {
-        size_t place = j->places[order[i]], class_ = place / most;
-        const float *box = boxes_of_class(j, class_) + j->selected[place].box * j->first_class.box_step;
-        for (size_t corner = 0; corner < 4; corner++)
-            ((float *)k->out[0]->data)[4 * at + corner] = clips && box[corner] < 0   ? 0
-                                                          : clips && box[corner] > 1 ? 1
-                                                                                     : box[corner];
-        ((float *)k->out[1]->data)[at] = j->selected[place].score;
-        ((float *)k->out[2]->data)[at] = (float)class_;
-    }
-    tfc_tensor_set_int(k->out[3], image, (int64_t)count);
 }
 
 static TF_Code combined_run(const tfc_call *k) {
     const int64_t *dims = k->in[BOXES]->shape.dims;
-    size_t classes = (size_t)k->in[SCORES]->shape.dims[2];
-    tfc_suppression s = {
+    const size_t images = (size_t)dims[0], classes = (size_t)k->in[SCORES]->shape.dims[2];
+    const int64_t most_in_all = k->out[1]->shape.dims[1];
+    const tfc_suppression each = {
         .count = (size_t)dims[1],
-        .most = (size_t)TFC_MIN(tfc_tensor_int(k->in[MOST_PER_CLASS], 0), dims[1]),
+        .most = (size_t)TFC_MIN(tfc_tensor_int(k->in[MOST_PER_CLASS], 0), TFC_MIN(dims[1], most_in_all)),
         .scores = k->in[SCORES]->data,
-        .score_step = classes,
         .boxes = k->in[BOXES]->data,
         .box_step = 4 * (size_t)dims[2],
         .overlap_threshold = (float)tfc_tensor_real(k->in[OVERLAP_THRESHOLD], 0),
         .score_threshold = (float)tfc_tensor_real(k->in[SCORE_THRESHOLD], 0),
     };
-    TFC_TRY(tfc_check_suppression(&s, k->status));
+    TFC_TRY(tfc_check_suppression(&each, k->status));
     for (int i = 0; i < k->output_count; i++)
         tfc_clear_elements(k->out[i]->dtype, k->out[i]->data, k->out[i]->count);
     if (k->in[SCORES]->count == 0)
         return TF_OK;
-    image_job j = {s, classes};
-    j.queues = tfc_scratch(k, s.count, (size_t)tfc_pool_width(k->pool) * sizeof *j.queues);
-    j.selected = tfc_scratch(k, classes * s.most, sizeof *j.selected);
-    j.counts = tfc_scratch(k, classes, sizeof *j.counts);
-    j.places = tfc_scratch(k, classes * s.most, 3 * sizeof *j.places);
-    if (!j.queues || !j.selected || !j.counts || !j.places)
+    if (each.count * classes > TFC_MOST_CLASS_SCORES)
+        return tfc_fail(k->status, TF_RESOURCE_EXHAUSTED, "an image has too many scores: %zu", each.count * classes);
+    batch_job j = {k,
+                   {each, classes, TFC_MIN((size_t)most_in_all, classes * each.most), k->isa},
+                   tfc_attr_bool(k->attrs, "clip_boxes")};
+    j.rooms =
+        tfc_scratch(k, images > 1 ? (size_t)tfc_pool_width(k->pool) : 1, tfc_class_suppression_room(&j.first_image));
+    j.selected = tfc_scratch(k, images * j.first_image.most_in_all, sizeof *j.selected);
+    if (!j.rooms || !j.selected)
         return TF_RESOURCE_EXHAUSTED;
-    for (size_t image = 0; image < (size_t)dims[0]; image++) {
-        tfc_parallel_for(k->pool, classes, 20 * s.count, suppress_classes, &j);
-        store_detections(k, &j, image);
-        j.first_class.scores += s.count * classes;
-        j.first_class.boxes += s.count * s.box_step;
-    }
+    tfc_parallel_for(k->pool, images, each.count * (classes / 4 + 20), suppress_images, &j);
     return TF_OK;
 }
 

@@ -58,7 +58,6 @@ static TF_Code suppression_run(const tfc_call *k) {
         .count = k->in[SCORES]->count,
         .most = TFC_MIN((size_t)most, k->in[SCORES]->count),
         .scores = k->in[SCORES]->data,
-        .score_step = 1,
         .boxes = has_overlaps(k->node) ? NULL : k->in[BOXES]->data,
         .box_step = 4,
         .overlaps = k->in[BOXES]->data,
