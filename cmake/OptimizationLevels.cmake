@@ -46,6 +46,7 @@ set(tfc_fast_sources
     ops/pool
     ops/reduce
     ops/rnn
+    ops/sparse/sets.c
     ops/text
     run
     tensor)

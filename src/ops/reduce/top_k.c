@@ -1,98 +1,97 @@
-/* Selection by rank along the last axis. Elements of every type are compared through integer keys. */
+/* Selection by rank along the last axis. Of equal elements, the earlier ranks higher. */
 #include <inttypes.h>
 #include <math.h>
 
+#include "compute/ranking.h"
 #include "op/op.h"
 
-enum { BLOCK = 256 }; /* Keys at a time. */
-
-#define SIGN_BIT (UINT64_C(1) << 63)
-
-/* Keys that order as the elements do. NaN is the greatest, and the two zeros are equal. */
-static void make_keys(TF_DataType dtype, size_t n, const void *elements, uint64_t *keys) {
-    if (tfc_dtype_is(dtype, TFC_INTEGERS)) {
-        tfc_convert(n, dtype, elements, TF_UINT64, keys);
-        for (size_t i = 0; i < n && tfc_dtype_is(dtype, TFC_SIGNED); i++)
-            keys[i] ^= SIGN_BIT;
-        return;
-    }
-    double values[BLOCK];
-    tfc_convert(n, dtype, elements, TF_DOUBLE, values);
-    for (size_t i = 0; i < n; i++) {
-        double value = values[i] + 0;
-        memcpy(&keys[i], &value, sizeof value);
-        keys[i] = isnan(value) ? UINT64_MAX : keys[i] ^ (SIGN_BIT | (0 - (keys[i] >> 63)));
-    }
-}
-
-/* Of equal elements, the earlier ranks higher. */
-typedef struct candidate {
-    uint64_t key;
-    size_t index;
-} candidate;
-
-static bool ranks_lower(candidate a, candidate b) {
-    return (a.key < b.key) | ((a.key == b.key) & (a.index > b.index));
-}
-
-/* Puts `item` at `place` or below it, in a heap whose root ranks lowest. */
-static void sift_down(candidate *heap, size_t size, size_t place, candidate item) {
-    for (size_t child; (child = 2 * place + 1) < size; place = child) {
-        child += child + 1 < size && ranks_lower(heap[child + 1], heap[child]);
-        if (!ranks_lower(heap[child], item))
-            break;
-        heap[place] = heap[child];
-    }
-    heap[place] = item;
-}
+enum {
+    BLOCK = 128,     /* Elements that get their keys at a time. */
+    MOST_LISTED = 16 /* Up to this many of the best are kept in order as the row goes by. */
+};
 
 typedef struct selection {
     const tfc_call *k;
     size_t length, count; /* Of a row, and of the elements that are kept; at least one. */
     bool keeps_least;
-    candidate *heaps; /* One for each worker. */
+    size_t capacity;   /* Of a worker's candidates, which as many spare ones follow. */
+    tfc_keyed *memory; /* Keys are such that the least is the best. */
 } selection;
 
-/* Once the heap is full, most blocks hold nothing that would enter it. */
-static bool is_out_of_reach(const selection *s, size_t n, const void *elements, uint64_t least_kept) {
-    float greatest;
-    uint64_t key;
+/* Whether a block holds nothing better than the element at `rival`. Most do not, and floats show that quickly. */
+static bool is_out_of_reach(const selection *s, const void *row, size_t first, size_t n, size_t rival) {
     if (s->keeps_least || s->k->in[0]->dtype != TF_FLOAT)
         return false;
-    s->k->isa->reduction->across[TFC_FOLD_MAX](1, n, elements, &greatest);
-    make_keys(TF_FLOAT, 1, &greatest, &key);
-    return key <= least_kept;
+    const float *x = row;
+    float greatest;
+    s->k->isa->reduction->across[TFC_FOLD_MAX](1, n, x + first, &greatest);
+    return greatest <= x[rival];
 }
 
-static candidate *select_row(const selection *s, size_t row, int worker) {
-    const tfc_tensor *in = s->k->in[0];
-    candidate *heap = s->heaps + (size_t)worker * s->count;
-    const uint64_t flip = s->keeps_least ? UINT64_MAX : 0;
+/* Puts an item in its place in a sorted list, at the cost of the entry at `last`. */
+static void insert(tfc_keyed *list, size_t last, tfc_keyed item) {
+    for (; last > 0 && list[last - 1].key > item.key; last--)
+        list[last] = list[last - 1];
+    list[last] = item;
+}
+
+static void list_best(const selection *s, const void *row, tfc_keyed *best) {
+    const size_t last = s->count - 1;
     for (size_t first = 0; first < s->length; first += BLOCK) {
-        uint64_t keys[BLOCK];
+        tfc_keyed block[BLOCK];
         size_t n = TFC_MIN(s->length - first, BLOCK), i = 0;
-        const void *elements = tfc_tensor_at(in, row * s->length + first);
-        if (first >= s->count && is_out_of_reach(s, n, elements, heap[0].key))
+        if (first > 0 && is_out_of_reach(s, row, first, n, best[last].index))
             continue;
-        make_keys(in->dtype, n, elements, keys);
-        for (; i < n && first + i < s->count; i++) /* A heap can be built from the last place to the root. */
-            sift_down(heap, s->count, s->count - 1 - (first + i), (candidate){keys[i] ^ flip, first + i});
+        tfc_make_keys(s->k->in[0]->dtype, row, first, n, !s->keeps_least, block);
+        for (; first + i <= last; i++)
+            insert(best, i, block[i]);
         for (; i < n; i++)
-            if ((keys[i] ^ flip) > heap[0].key)
-                sift_down(heap, s->count, 0, (candidate){keys[i] ^ flip, first + i});
+            if (block[i].key < best[last].key)
+                insert(best, last, block[i]);
     }
-    return heap;
+}
+
+/* Collects what beats the worst of the best so far, and weeds the collection whenever it is full. */
+static void collect_best(const selection *s, const void *row, tfc_keyed *best) {
+    size_t count = s->capacity;
+    tfc_make_keys(s->k->in[0]->dtype, row, 0, count, !s->keeps_least, best);
+    for (size_t first = count;;) {
+        tfc_keep_least(count, s->count, best, best + s->capacity);
+        if (first >= s->length)
+            return;
+        const tfc_keyed worst = best[s->count - 1];
+        for (count = s->count; first < s->length && count + BLOCK <= s->capacity; first += BLOCK) {
+            const size_t n = TFC_MIN(s->length - first, BLOCK);
+            if (is_out_of_reach(s, row, first, n, worst.index))
+                continue;
+            tfc_keyed *block = best + count;
+            tfc_make_keys(s->k->in[0]->dtype, row, first, n, !s->keeps_least, block);
+            for (size_t i = 0; i < n; i++) {
+                const tfc_keyed item = block[i];
+                best[count] = item;
+                count += item.key < worst.key;
+            }
+        }
+    }
+}
+
+/* The worst of those that it gives is the last. */
+static tfc_keyed *select_row(const selection *s, size_t row, int worker) {
+    tfc_keyed *best = s->memory + (size_t)worker * 2 * s->capacity;
+    (s->count <= MOST_LISTED ? list_best : collect_best)(s, tfc_tensor_at(s->k->in[0], row * s->length), best);
+    return best;
 }
 
 static TF_Code select_rows(const tfc_call *k, size_t count, bool keeps_least, tfc_task task) {
     if (k->out[0]->count == 0)
         return TF_OK;
     selection s = {k, (size_t)tfc_shape_dim(k->in[0]->shape, -1), count, keeps_least};
+    s.capacity = TFC_MIN(s.length, 2 * (count + BLOCK));
     size_t rows = k->in[0]->count / s.length;
-    s.heaps = tfc_scratch(k, count, (rows > 1 ? (size_t)tfc_pool_width(k->pool) : 1) * sizeof *s.heaps);
-    if (!s.heaps)
+    s.memory = tfc_scratch(k, s.capacity, (rows > 1 ? (size_t)tfc_pool_width(k->pool) : 1) * 2 * sizeof *s.memory);
+    if (!s.memory)
         return TF_RESOURCE_EXHAUSTED;
-    tfc_parallel_for(k->pool, rows, 4 * s.length + 100 * count, task, &s);
+    tfc_parallel_for(k->pool, rows, 4 * s.length + 50 * count, task, &s);
     return TF_OK;
 }
 
@@ -131,11 +130,11 @@ static TF_Code top_k_shape(tfc_infer *c) {
 static void top_k_rows(void *context, size_t begin, size_t end, int worker) {
     const selection *s = context;
     for (size_t row = begin; row < end; row++) {
-        candidate *heap = select_row(s, row, worker);
-        for (size_t left = s->count; left-- > 0;) {
-            copy_element(s, row * s->count + left, row * s->length + heap[0].index);
-            tfc_tensor_set_int(s->k->out[1], row * s->count + left, (int64_t)heap[0].index);
-            sift_down(heap, left, 0, heap[left]);
+        tfc_keyed *best = select_row(s, row, worker);
+        tfc_sort_keyed(s->count, best, best + s->capacity);
+        for (size_t i = 0; i < s->count; i++) {
+            copy_element(s, row * s->count + i, row * s->length + best[i].index);
+            tfc_tensor_set_int(s->k->out[1], row * s->count + i, (int64_t)best[i].index);
         }
     }
 }
@@ -171,10 +170,10 @@ static TF_Code nth_shape(tfc_infer *c) {
 static void nth_rows(void *context, size_t begin, size_t end, int worker) {
     const selection *s = context;
     for (size_t row = begin; row < end; row++)
-        copy_element(s, row, row * s->length + select_row(s, row, worker)->index);
+        copy_element(s, row, row * s->length + select_row(s, row, worker)[s->count - 1].index);
 }
 
-/* Counts from the nearer end, for a smaller heap. */
+/* Counts from the nearer end, to keep fewer. */
 static TF_Code nth_run(const tfc_call *k) {
     size_t before = (size_t)tfc_tensor_int(k->in[1], 0),
            after = (size_t)tfc_shape_dim(k->in[0]->shape, -1) - 1 - before;

@@ -1,5 +1,6 @@
 /* Set operations. The last axis of a dense or sparse tensor lists the members of one set. */
 #include "base/sort.h"
+#include "compute/ranking.h"
 #include "compute/shapes.h"
 #include "compute/sparse.h"
 #include "compute/strings.h"
@@ -9,51 +10,95 @@
 enum { IN_FIRST = 1, IN_SECOND = 2, IN_BOTH = 3 };
 
 typedef struct member {
-    int64_t set; /* Its number, in row-major order. */
-    const tfc_tensor *values;
-    size_t index;
+    int64_t set;       /* Its number, in row-major order. */
+    uint64_t key;      /* Rises with the value. Only strings can differ and have the same. */
+    const void *value; /* In an operand. */
     int sides;
 } member;
 
 typedef struct member_list {
+    TF_DataType dtype;
     size_t count;
     member *items;
 } member_list;
 
-static int compare_members(const member *a, const member *b) {
-    if (a->set != b->set)
-        return a->set < b->set ? -1 : 1;
-    if (a->values->dtype != TF_STRING) {
-        int64_t x = tfc_tensor_int(a->values, a->index), y = tfc_tensor_int(b->values, b->index);
-        return (x > y) - (x < y);
-    }
-    tfc_bytes x = tfc_string_at(a->values, a->index), y = tfc_string_at(b->values, b->index);
-    int order = memcmp(x.data, y.data, TFC_MIN(x.size, y.size));
-    return order ? order : (x.size > y.size) - (x.size < y.size);
-}
-
-static bool member_precedes(const void *items, size_t a, size_t b) {
-    return compare_members((const member *)items + a, (const member *)items + b) < 0;
-}
-
-static TF_Code new_members(const tfc_call *k, size_t most, member_list *out) {
-    *out = (member_list){0, tfc_scratch(k, most, sizeof(member))};
+static TF_Code new_members(const tfc_call *k, TF_DataType dtype, size_t most, member_list *out) {
+    *out = (member_list){dtype, 0, tfc_scratch(k, most, sizeof(member))};
     return out->items ? TF_OK : TF_RESOURCE_EXHAUSTED;
 }
 
-/* Sorts the members, and makes one of those that are equal. */
-static TF_Code sort_members(const tfc_call *k, member_list all, member_list *out) {
-    size_t *order = tfc_scratch(k, all.count, 2 * sizeof *order);
-    if (!order)
-        return TF_RESOURCE_EXHAUSTED;
-    TFC_TRY(new_members(k, all.count, out));
-    tfc_sort(all.count, order, order + all.count, member_precedes, all.items);
-    for (size_t i = 0; i < all.count; i++) {
-        const member *next = &all.items[order[i]];
-        if (out->count > 0 && compare_members(&out->items[out->count - 1], next) == 0)
+static void add_member(member_list *list, int64_t set, const tfc_tensor *values, size_t index, int side) {
+    uint64_t key = 0;
+    if (list->dtype == TF_STRING) {
+        const tfc_bytes text = tfc_string_at(values, index);
+        for (size_t i = 0; i < TFC_MIN(text.size, sizeof key); i++)
+            key |= (uint64_t)(unsigned char)text.data[i] << (56 - 8 * i);
+    } else {
+        key = (uint64_t)tfc_tensor_int(values, index) ^ UINT64_C(1) << 63;
+    }
+    list->items[list->count++] = (member){set, key, tfc_tensor_at(values, index), side};
+}
+
+static int compare_texts(const member *a, const member *b) {
+    const tfc_bytes x = tfc_string_bytes(a->value), y = tfc_string_bytes(b->value);
+    const int order = memcmp(x.data, y.data, TFC_MIN(x.size, y.size));
+    return order ? order : (x.size > y.size) - (x.size < y.size);
+}
+
+/* Members of one set that have one key. */
+typedef struct tie {
+    const member *all;
+    const tfc_keyed *order;
+} tie;
+
+static bool text_precedes(const void *context, size_t a, size_t b) {
+    const tie *t = context;
+    return compare_texts(&t->all[t->order[a].index], &t->all[t->order[b].index]) < 0;
+}
+
+/* Appends each value of a tie once, with all the sides that it is on. `places` has room for twice the count. */
+static void append_tie(member_list *out, tie t, size_t count, size_t *places) {
+    const bool may_differ = out->dtype == TF_STRING && count > 1;
+    if (may_differ)
+        tfc_sort(count, places, places + count, text_precedes, &t);
+    for (size_t i = 0; i < count; i++) {
+        const member *next = &t.all[t.order[may_differ ? places[i] : i].index];
+        if (i > 0 && (!may_differ || compare_texts(&out->items[out->count - 1], next) == 0))
             out->items[out->count - 1].sides |= next->sides;
         else
             out->items[out->count++] = *next;
+    }
+}
+
+/* How many items, from the first on, have its key. */
+static size_t run_length(const tfc_keyed *items, const tfc_keyed *end) {
+    size_t length = 1;
+    while (items + length < end && items[length].key == items->key)
+        length++;
+    return length;
+}
+
+/* Sorts the members by set and then by value, and makes one of those that are equal. */
+static TF_Code sort_members(const tfc_call *k, member_list all, member_list *out) {
+    tfc_keyed *order = tfc_scratch(k, all.count, 2 * sizeof *order);
+    size_t *places = tfc_scratch(k, all.dtype == TF_STRING ? all.count : 1, 2 * sizeof *places);
+    if (!order || !places)
+        return TF_RESOURCE_EXHAUSTED;
+    TFC_TRY(new_members(k, all.dtype, all.count, out));
+    tfc_keyed *end = order + all.count, *spare = end;
+    for (size_t i = 0; i < all.count; i++)
+        order[i] = (tfc_keyed){(uint64_t)all.items[i].set, i};
+    tfc_sort_keyed(all.count, order, spare);
+    while (order < end) {
+        const size_t size = run_length(order, end);
+        for (size_t i = 0; i < size; i++)
+            order[i].key = all.items[order[i].index].key;
+        tfc_sort_keyed(size, order, spare);
+        for (const tfc_keyed *end_of_set = order + size; order < end_of_set;) {
+            const size_t tied = run_length(order, end_of_set);
+            append_tie(out, (tie){all.items, order}, tied, places);
+            order += tied;
+        }
     }
     return TF_OK;
 }
@@ -79,7 +124,7 @@ static TF_Code add_members(const tfc_call *k, operand ports, int side, member_li
         size_t width = (size_t)tfc_shape_dim(values->shape, -1);
         for (size_t i = 0, set = 0; i < values->count; set++)
             for (size_t end = i + width; i < end; i++)
-                list->items[list->count++] = (member){(int64_t)set, values, i, side};
+                add_member(list, (int64_t)set, values, i, side);
         return TF_OK;
     }
     tfc_sparse sparse;
@@ -92,7 +137,7 @@ static TF_Code add_members(const tfc_call *k, operand ports, int side, member_li
         TFC_TRY(tfc_check_sparse_order(k, &sparse));
     TFC_TRY(tfc_sparse_offsets(k, &sparse, *sets, 0, &numbers));
     for (size_t i = 0; i < sparse.count; i++)
-        list->items[list->count++] = (member){numbers[i], values, i, side};
+        add_member(list, numbers[i], values, i, side);
     return TF_OK;
 }
 
@@ -109,7 +154,7 @@ static TF_Code set_size_shape(tfc_infer *c) {
 static TF_Code set_size_run(const tfc_call *k) {
     member_list members;
     tfc_shape sets;
-    TFC_TRY(new_members(k, k->in[1]->count, &members));
+    TFC_TRY(new_members(k, k->in[1]->dtype, k->in[1]->count, &members));
     TFC_TRY(add_members(k, tfc_ports_from(0), IN_FIRST, &members, &sets));
     TFC_TRY(sort_members(k, members, &members));
     int32_t *sizes = k->out[0]->data;
@@ -154,8 +199,7 @@ static TF_Code output_members(const tfc_call *k, member_list members, tfc_shape 
             index[axis] = rest % sets.dims[axis];
         index[sets.rank] = position;
         *widest = TFC_MAX(*widest, position + 1);
-        TFC_TRY(tfc_copy_elements(m->values->dtype, tfc_tensor_at(k->out[1], i), tfc_tensor_at(m->values, m->index), 1,
-                                  k->status));
+        TFC_TRY(tfc_copy_elements(members.dtype, tfc_tensor_at(k->out[1], i), m->value, 1, k->status));
     }
     return TF_OK;
 }
@@ -175,7 +219,8 @@ static TF_Code operation_run(const tfc_call *k) {
     member_list members;
     tfc_shape first, second;
     TFC_TRY(read_operation(k, &kept));
-    TFC_TRY(new_members(k, k->in[operands[0].values]->count + k->in[operands[1].values]->count, &members));
+    const tfc_tensor *a = k->in[operands[0].values], *b = k->in[operands[1].values];
+    TFC_TRY(new_members(k, a->dtype, a->count + b->count, &members));
     TFC_TRY(add_members(k, operands[0], IN_FIRST, &members, &first));
     TFC_TRY(add_members(k, operands[1], IN_SECOND, &members, &second));
     if (!tfc_shape_equal(first, second))
@@ -185,7 +230,7 @@ static TF_Code operation_run(const tfc_call *k) {
     for (size_t i = 0; i < members.count; i++)
         if (kept >> members.items[i].sides & 1)
             members.items[count++] = members.items[i];
-    return output_members(k, (member_list){count, members.items}, first);
+    return output_members(k, (member_list){members.dtype, count, members.items}, first);
 }
 
 static const operand both_dense[] = {{TFC_NO_PORT, 0, TFC_NO_PORT}, {TFC_NO_PORT, 1, TFC_NO_PORT}};
