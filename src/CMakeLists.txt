@@ -36,6 +36,9 @@ add_custom_command(
 add_library(tfc_core STATIC ${engine_sources} ${op_sources} op_table.c signature_lines.c)
 target_include_directories(tfc_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(tfc_core PUBLIC ${optional_definitions})
+if(kept_ops AND NOT TFC_REDUCED_PRECISION)
+    target_compile_definitions(tfc_core PUBLIC TFC_REDUCED_PRECISION=0)
+endif()
 set(system_links ${optional_links} Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(tfc_core PUBLIC tfc_options tfc_kernels tfc_proto ${system_links})
 

@@ -18,6 +18,15 @@ extern "C" {
 
 typedef struct tfc_model tfc_model;
 
+/* The numbers in which products and convolutions with constant weights are worked out. Integers are faster, and their
+ * weights smaller, but results change: see docs/precision.md. */
+typedef enum tfc_precision {
+    TFC_PRECISION_DEFAULT = 0, /* As the environment's TFC_PRECISION says, or else float32. */
+    TFC_PRECISION_FLOAT32 = 32,
+    TFC_PRECISION_INT16 = 16,
+    TFC_PRECISION_INT8 = 8,
+} tfc_precision;
+
 /* All zeros, like a null pointer, is the default. */
 typedef struct tfc_model_options {
     const char *tags;      /* As "serve,gpu". NULL takes a SavedModel's only graph, or else the one tagged "serve". */
@@ -26,7 +35,8 @@ typedef struct tfc_model_options {
     bool confined;         /* The model's ops may read files only inside its own folder, and write none. */
     bool inspect_only;     /* Restores no variables, runs no initialiser, and lets unknown ops pass. */
     uint64_t memory_limit; /* Bytes for all that the model holds, with outputs not yet deleted; 0 is none. */
-    int64_t reserved[3];   /* Must be zero. */
+    int64_t precision;     /* A tfc_precision. */
+    int64_t reserved[2];   /* Must be zero. */
 } tfc_model_options;
 
 /* Opens a SavedModel's folder, or a GraphDef in binary or text form. Afterwards it no longer needs the files. */

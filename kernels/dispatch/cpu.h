@@ -7,6 +7,8 @@ typedef enum tfc_x86_feature {
     TFC_X86_SSE42 = 1,
     TFC_X86_AVX2 = 2,   /* With FMA and F16C. */
     TFC_X86_AVX512 = 4, /* Those, and the parts F, VL, BW and DQ. */
+    TFC_X86_AVX_VNNI = 8,
+    TFC_X86_AVX512_VNNI = 16,
 } tfc_x86_feature;
 
 /* False on any other architecture. */

@@ -13,6 +13,7 @@
 typedef struct tfc_gemm {
     size_t m, n, depth, taps;
     const size_t *tap_offsets; /* Where each run starts within a row of A. May be NULL for a single tap. */
+    size_t block_words;        /* Only for the kernels of kernels/integer. It divides `depth`. */
 
     const void *a;
     size_t a_stride;

@@ -1,6 +1,7 @@
 /* tfc bench: how long a model takes to load and to run, and how much memory it needs. */
 #include <stdlib.h>
 
+#include "accuracy.h"
 #include "os.h"
 #include "print.h"
 #include "profile.h"
@@ -83,6 +84,7 @@ int bench_command(const arguments *args) {
         print_summary_as_json(&t);
     else
         print_summary(&values, &t);
+    print_accuracy(&values, args);
     size_t profiled = t.run_count / 4 + 1;
     print_profile(model, &values, profiled < MOST_PROFILED_RUNS ? profiled : MOST_PROFILED_RUNS, args);
     fputs(args->json ? "}\n" : "", stdout);

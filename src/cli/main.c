@@ -33,6 +33,7 @@ static const char help[] =
     "  -s, --signature KEY      default: serving_default, or the only one\n"
     "      --tags TAG,TAG       default: the only graph, or the one tagged serve\n"
     "  -t, --threads N          default: one for each CPU\n"
+    "      --precision P        float32, int16 or int8; bench then reports each output's error too\n"
     "      --memory MIB         fail if the model needs more than this many mebibytes\n"
     "      --unconfined         let the model write files, and read outside its folder\n"
     "      --json               print JSON\n"
@@ -51,14 +52,23 @@ static const char help[] =
 /* Each option has a letter, though only some may be spelled so. */
 static const char short_options[] = ":f:o:s:t:h";
 static const struct option long_options[] = {
-    {"dot", optional_argument, NULL, 'D'},     {"fetch", required_argument, NULL, 'f'},
-    {"output", required_argument, NULL, 'o'},  {"shape", required_argument, NULL, 'P'},
-    {"seconds", required_argument, NULL, 'S'}, {"steps", no_argument, NULL, 'A'},
-    {"trace", required_argument, NULL, 'R'},   {"signature", required_argument, NULL, 's'},
-    {"tags", required_argument, NULL, 'G'},    {"threads", required_argument, NULL, 't'},
-    {"memory", required_argument, NULL, 'M'},  {"unconfined", no_argument, NULL, 'U'},
-    {"json", no_argument, NULL, 'J'},          {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},       {0},
+    {"dot", optional_argument, NULL, 'D'},
+    {"fetch", required_argument, NULL, 'f'},
+    {"output", required_argument, NULL, 'o'},
+    {"shape", required_argument, NULL, 'P'},
+    {"seconds", required_argument, NULL, 'S'},
+    {"steps", no_argument, NULL, 'A'},
+    {"trace", required_argument, NULL, 'R'},
+    {"signature", required_argument, NULL, 's'},
+    {"tags", required_argument, NULL, 'G'},
+    {"threads", required_argument, NULL, 't'},
+    {"memory", required_argument, NULL, 'M'},
+    {"unconfined", no_argument, NULL, 'U'},
+    {"json", no_argument, NULL, 'J'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {"precision", required_argument, NULL, 'N'},
+    {0},
 };
 
 typedef struct command {
@@ -70,7 +80,7 @@ typedef struct command {
 
 static const command commands[] = {
     {"show", show_command, "DsGMUJ", true, false}, {"check", check_command, "sGMUJ", true, false},
-    {"run", run_command, "fosGtMUJ", true, true},  {"bench", bench_command, "fPSARsGtMUJ", true, true},
+    {"run", run_command, "fosGtNMUJ", true, true}, {"bench", bench_command, "fPSARsGtNMUJ", true, true},
     {"ops", ops_command, "J", false, false},       {"needs", needs_command, "GM", true, true},
 };
 
@@ -80,6 +90,16 @@ static double parse_amount(const char *option, double most, bool whole) {
     if (end == optarg || *end || !(value >= 0 && value <= most) || (whole && value != (int)value))
         fail(EXIT_USAGE, "--%s takes a %snumber that is not negative, not '%s'", option, whole ? "whole " : "", optarg);
     return value;
+}
+
+static tfc_precision parse_precision(void) {
+    if (strcmp(optarg, "int16") == 0)
+        return TFC_PRECISION_INT16;
+    if (strcmp(optarg, "int8") == 0)
+        return TFC_PRECISION_INT8;
+    if (strcmp(optarg, "float32") != 0)
+        fail(EXIT_USAGE, "--precision is float32, int16 or int8, not '%s'", optarg);
+    return TFC_PRECISION_FLOAT32;
 }
 
 static void add_word(word_list *list, char *word) {
@@ -120,6 +140,9 @@ static void take_option(int letter, arguments *args) {
         break;
     case 't':
         args->options.threads = (int)parse_amount("threads", INT_MAX, true);
+        break;
+    case 'N':
+        args->options.precision = parse_precision();
         break;
     case 'M':
         args->options.memory_limit = (uint64_t)parse_amount("memory", INT_MAX, true) << 20;

@@ -1,19 +1,28 @@
 /* What the ops of one session or eager context share. */
 #pragma once
 
+#include <tfc/tfc.h>
+
 #include "base/pool.h"
-#include "kernels/isa.h"
+#include "kernels/integer/integer.h"
 #include "tensor/resource.h"
+
+#ifndef TFC_REDUCED_PRECISION
+#define TFC_REDUCED_PRECISION 1
+#endif
 
 /* All zeros is the default. */
 typedef struct tfc_config {
     int threads;           /* For one op, the caller included; 0 is TF_NUM_INTRAOP_THREADS, or one for each CPU. */
     int64_t timeout_ms;    /* Of a run; 0 is none. */
     bool without_grappler; /* Leaves out the rewrites that copy those of TensorFlow's optimiser. */
+    size_t integer_bits;   /* Of products with weights: 16 or 8, or 0 for float32. See tfc_choose_precision. */
 } tfc_config;
 
 typedef struct tfc_runtime {
     const tfc_isa *isa;
+    bool isa_extensions;                 /* For tfc_integer_kernels_for. False under TFC_ISA_EXTENSIONS=0. */
+    const tfc_integer_kernels *rounding; /* For products with weights; NULL leaves them in float32. */
     tfc_pool *pool;
     bool optimize;         /* False under TFC_OPTIMIZE=0. */
     bool verifies;         /* True under TFC_VERIFY=1. */
@@ -26,6 +35,9 @@ typedef struct tfc_runtime {
     tfc_resource_store resources;
     tfc_refcount refs;
 } tfc_runtime;
+
+/* Sets config->integer_bits from a tfc_precision, or from TFC_PRECISION if that is the default. */
+TFC_NODISCARD TF_Code tfc_choose_precision(tfc_config *config, int64_t precision, TF_Status *status);
 
 /* One with no threads, for the stack. */
 tfc_runtime tfc_bare_runtime(void);

@@ -273,6 +273,35 @@ static TF_Code finish_routine(binder *b, const tfc_routine *routine) {
     return unpack_weights(b, routine->results, NULL);
 }
 
+/* ---- Under reduced precision ---- */
+
+static const tfc_tensor *weight_in(const binder *b, int slot) {
+    return b->binding->facts[slot].weight;
+}
+
+/* A step that is bound late, or is dead for these shapes, has not said what it needs of its weights. */
+static void keep_undecided_weights(const binder *b, const tfc_routine *routine, bool is_dead_routine) {
+    for (int i = 0; i < routine->step_count; i++) {
+        const tfc_step *step = &routine->steps[i];
+        const tfc_bound_step *bound = &b->binding->steps[routine->first_step + i];
+        const bool is_dead_step = is_dead_routine || bound->is_dead;
+        if (step->body)
+            keep_undecided_weights(b, step->body, is_dead_step);
+        for (int j = 0; (is_dead_step || bound->readiness == TFC_BOUND_LATE) && j < step->sources.count; j++)
+            if (weight_in(b, step->sources.items[j]))
+                tfc_weight_keep_exact(weight_in(b, step->sources.items[j]));
+    }
+}
+
+/* This comes last, because one step may round a weight that a later one reads as it is. */
+static void release_rounded_weights(const binder *b) {
+    const tfc_program *program = b->binding->program;
+    keep_undecided_weights(b, &program->main, false);
+    for (size_t i = 0; i < program->constants.count; i++)
+        if (weight_in(b, program->constants.items[i].slot))
+            tfc_weight_release_exact(weight_in(b, program->constants.items[i].slot));
+}
+
 static TF_Code bind_program(binder *b, const tfc_shape *feeds, tfc_region *temporary) {
     tfc_binding *binding = b->binding;
     const tfc_program *program = binding->program;
@@ -293,6 +322,8 @@ static TF_Code bind_program(binder *b, const tfc_shape *feeds, tfc_region *tempo
         TFC_TRY(bind_constant(b, program->constants.items[i]));
     TFC_TRY(bind_routine(b, &program->main));
     TFC_TRY(finish_routine(b, &program->main));
+    if (TFC_REDUCED_PRECISION && b->runtime->rounding)
+        release_rounded_weights(b);
     binding->bytes = tfc_region_size(&binding->region);
     return tfc_lay_out(binding, b->status);
 }

@@ -7,6 +7,17 @@
 #include "graph/user_graph.h"
 #include "ir/names.h"
 #include "tensor/string.h"
+#include "tensor/variable.h"
+#include "tensor/weight.h"
+
+static void note_constants_stored(const tfc_graph *graph) {
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const tfc_node *node = graph->nodes.items[i];
+        const tfc_tensor *value = node && tfc_node_is(node, "Const") ? tfc_attr_tensor(node->attrs, "value") : NULL;
+        if (value && tfc_tensor_is_weight(value))
+            tfc_weight_note_stored(value);
+    }
+}
 
 TF_Code tfc_import_model_graph(tfc_graph *graph, tfc_bytes graph_def, bool keeps_unknown_ops, TF_Status *status) {
     tfc_region region = {0};
@@ -18,6 +29,8 @@ TF_Code tfc_import_model_graph(tfc_graph *graph, tfc_bytes graph_def, bool keeps
     if (code == TF_OK)
         code = tfc_graph_import(graph, &source, &(tfc_import_options){.keeps_unknown_ops = keeps_unknown_ops}, NULL,
                                 status);
+    if (TFC_REDUCED_PRECISION && code == TF_OK)
+        note_constants_stored(graph);
     tfc_unlock(&graph->lock);
     tfc_region_free(&region);
     return code;
@@ -116,6 +129,8 @@ static TF_Code initialise(loading *l, const tfc_meta_graph *meta) {
 
     if (meta->restore_op && restore_variables(l, meta) != TF_OK)
         return tfc_add_context(l->status, "while restoring the variables");
+    if (TFC_REDUCED_PRECISION)
+        tfc_note_variables_stored(&tfc_session_runtime(l->session)->resources);
     l->feed_count = asset_feeds;
     if (meta->init_op && *meta->init_op && run_node(l, meta->init_op) != TF_OK)
         return tfc_add_context(l->status, "while initialising the model");

@@ -1,6 +1,7 @@
 /* A layout of a weight that suits one kernel, and how to get there and back. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/bytes.h"
@@ -13,4 +14,5 @@ typedef struct tfc_packing {
     void (*pack)(const void *recipe, const void *plain, void *packed);
     /* Writes every bit of the plain weight again, so that it need not be kept. NULL if the layout loses any. */
     void (*unpack)(const void *recipe, const void *packed, void *plain);
+    bool is_rounded; /* It stands in for the weight under TFC_PRECISION: see tfc_weight_release_exact. */
 } tfc_packing;

@@ -43,6 +43,7 @@ TF_Code tfc_variable_read(tfc_variable *variable, tfc_tensor **out, TF_Status *s
 void tfc_variable_begin_write(tfc_variable *variable) {
     tfc_lock(&variable->resource.lock);
     revoke_leases(variable);
+    variable->is_stored = false;
 }
 
 /* Other variables, and the ends of programs, revoke leases too. */
@@ -65,6 +66,8 @@ static bool can_become_weight(const tfc_tensor *value) {
 static TF_Code lease_locked(tfc_variable *variable, tfc_lease *lease, tfc_tensor **out, TF_Status *status) {
     if (can_become_weight(variable->value))
         TFC_TRY(tfc_make_weight(&variable->value, status));
+    if (variable->is_stored && variable->value && tfc_tensor_is_weight(variable->value))
+        tfc_weight_note_stored(variable->value);
     if (variable->leases.count == variable->leases.capacity)
         forget_revoked_leases(variable);
     if (!tfc_vector_push(&variable->leases, lease))
@@ -120,4 +123,17 @@ TF_Code tfc_share_equal_weights(tfc_resource_store *store, TF_Status *status) {
     tfc_map_free(&shared.by_tensor);
     tfc_region_free(&shared.region);
     return code;
+}
+
+void tfc_note_variables_stored(tfc_resource_store *store) {
+    tfc_lock(&store->lock);
+    for (const tfc_map_entry *entry = NULL; (entry = tfc_map_next(&store->by_name, entry));) {
+        tfc_variable *variable = entry->value;
+        if (variable->resource.object.class_ != &tfc_variable_class)
+            continue;
+        tfc_lock(&variable->resource.lock);
+        variable->is_stored = true;
+        tfc_unlock(&variable->resource.lock);
+    }
+    tfc_unlock(&store->lock);
 }

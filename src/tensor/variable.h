@@ -12,6 +12,7 @@ typedef struct tfc_variable {
     tfc_tensor *value;
     tfc_shape declared_shape; /* Of a reference variable, which owns the dimensions. They are NULL in any other. */
     TFC_VECTOR(tfc_lease *) leases;
+    bool is_stored;      /* It holds what the model's files gave it. */
     atomic_int reshapes; /* Counts the plans that it outdated by taking another shape. */
 } tfc_variable;
 
@@ -33,6 +34,9 @@ TFC_NODISCARD TF_Code tfc_variable_lease(tfc_variable *variable, tfc_lease *leas
 /* Gives variables that hold one and the same tensor one weight. Otherwise those that no program reads would keep the
  * plain tensor alive beside its packed form. */
 TFC_NODISCARD TF_Code tfc_share_equal_weights(tfc_resource_store *store, TF_Status *status);
+
+/* Says of every variable that its present value came from the model's files. */
+void tfc_note_variables_stored(tfc_resource_store *store);
 
 void tfc_variable_begin_write(tfc_variable *variable);
 

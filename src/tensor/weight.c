@@ -1,4 +1,4 @@
-/* A weight can always be read from one of three places: its plain tensor, an exact layout, or its heir. A thread that
+/* A weight is read from its plain tensor, an exact layout, or its heir, unless it has been released. A thread that
  * holds a weight's lock may take that of a weight derived from it, but never the reverse. */
 #include "tensor/weight.h"
 
@@ -23,11 +23,14 @@ typedef struct derived_weight {
     char formula[];
 } derived_weight;
 
+typedef enum origin { NOT_STORED, STORED, KEPT_EXACT } origin;
+
 typedef struct weight_store {
     uint64_t serial;
     _Atomic(const tfc_tensor *) kept_plain; /* Set to `plain` once a user relies on that. */
 
     tfc_mutex lock;
+    origin origin;
     tfc_tensor *plain;
     layout *layouts;
     tfc_tensor *heir; /* A derived weight that converts back to this one exactly. */
@@ -118,6 +121,11 @@ static TF_Code read_locked(const tfc_tensor *weight, tfc_tensor **out, TF_Status
         exact->packing.unpack(exact->recipe, exact->bytes->data, (*out)->data);
         return TF_OK;
     }
+    if (!store->heir)
+        return tfc_fail(status, TF_FAILED_PRECONDITION,
+                        "the exact values of a weight of shape %s were released when TFC_PRECISION, or the precision "
+                        "option, rounded it. Load the model in float32 for this",
+                        TFC_SHAPE_TEXT(weight->shape));
     tfc_tensor *inherited;
     TFC_TRY(tfc_tensor_read(store->heir, &inherited, status));
     const TF_Code code = recast(inherited, weight->dtype, weight->shape, out, status);
@@ -199,6 +207,38 @@ TF_Code tfc_weight_packed(const tfc_tensor *weight, const tfc_packing *packing, 
     return TF_OK;
 }
 
+/* ---- Releasing. An heir holds the same numbers, so it is treated alike. ---- */
+
+void tfc_weight_note_stored(const tfc_tensor *weight) {
+    weight_store *store = store_of(weight);
+    tfc_lock(&store->lock);
+    if (store->origin == NOT_STORED)
+        store->origin = STORED;
+    tfc_unlock(&store->lock);
+}
+
+void tfc_weight_keep_exact(const tfc_tensor *weight) {
+    weight_store *store = store_of(weight);
+    tfc_lock(&store->lock);
+    store->origin = KEPT_EXACT;
+    if (store->heir)
+        tfc_weight_keep_exact(store->heir);
+    tfc_unlock(&store->lock);
+}
+
+void tfc_weight_release_exact(const tfc_tensor *weight) {
+    weight_store *store = store_of(weight);
+    tfc_lock(&store->lock);
+    const layout *rounded = store->layouts;
+    while (rounded && !rounded->packing.is_rounded)
+        rounded = rounded->next;
+    if (rounded && store->origin == STORED && !atomic_load(&store->kept_plain))
+        tfc_release_tensors(&store->plain, 1);
+    if (store->heir)
+        tfc_weight_release_exact(store->heir);
+    tfc_unlock(&store->lock);
+}
+
 /* ---- Derived weights ---- */
 
 static bool converts_back(const tfc_tensor *derived, const tfc_tensor *original) {
@@ -216,9 +256,11 @@ static bool converts_back(const tfc_tensor *derived, const tfc_tensor *original)
     return true;
 }
 
-/* `derived` is new, so it has its plain tensor, and no other thread knows of it. */
+/* Passes the origin on, and makes `derived` the heir if it can be. It is new, so it has its plain tensor, and no other
+ * thread knows of it. */
 static void consider_as_heir(weight_store *store, const tfc_tensor *derived) {
     const tfc_tensor *values = store_of(derived)->plain;
+    store_of(derived)->origin = store->origin;
     if (store->heir || !store->plain || values->count != store->plain->count || !converts_back(values, store->plain))
         return;
     store->heir = tfc_tensor_retain(derived);

@@ -33,6 +33,16 @@ TFC_NODISCARD TF_Code tfc_weight_packed(const tfc_tensor *weight, const tfc_pack
 /* The float weight that equals one of 16-bit floats. */
 TFC_NODISCARD TF_Code tfc_weight_widened(const tfc_tensor *weight, const tfc_tensor **out, TF_Status *status);
 
+/* ---- A weight that can be loaded again may give up its exact value for a rounded layout. ---- */
+
+/* Says that its value lies in the model's files. Weights that are then derived from it count as such too. */
+void tfc_weight_note_stored(const tfc_tensor *weight);
+/* Takes that back for good, because a step may yet need the exact value. */
+void tfc_weight_keep_exact(const tfc_tensor *weight);
+/* Lets the plain layout go if the weight is stored, has a rounded layout, and has no user of the plain one. From then
+ * on, whatever needs the exact value fails with a message that names the setting. */
+void tfc_weight_release_exact(const tfc_tensor *weight);
+
 /* ---- A weight remembers a few that were computed from it, so that all plans share them. ---- */
 
 typedef struct tfc_derivation {

@@ -36,8 +36,11 @@ void TFE_ContextOptionsSetDevicePlacementPolicy(TFE_ContextOptions *options, TFE
 TFE_Context *TFE_NewContext(const TFE_ContextOptions *opts, TF_Status *status) {
     opts = opts ? opts : &default_options;
     tfc_status_clear(status);
+    tfc_config config = opts->config;
+    if (tfc_choose_precision(&config, TFC_PRECISION_DEFAULT, status) != TF_OK)
+        return NULL;
     TFE_Context *context = tfc_calloc(1, sizeof *context);
-    if (!context || !(context->eager = tfc_eager_new(&opts->config))) {
+    if (!context || !(context->eager = tfc_eager_new(&config))) {
         tfc_free(context);
         tfc_status_set_out_of_memory(status);
         return NULL;

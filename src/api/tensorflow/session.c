@@ -37,8 +37,11 @@ TF_Session *TF_NewSession(TF_Graph *graph, const TF_SessionOptions *opts, TF_Sta
                        "libtfc runs graphs in this process only: the target must be empty");
         return NULL;
     }
+    tfc_config config = opts->config;
+    if (tfc_choose_precision(&config, TFC_PRECISION_DEFAULT, status) != TF_OK)
+        return NULL;
     TF_Session *session = tfc_calloc(1, sizeof *session);
-    tfc_runtime *runtime = session ? tfc_runtime_new(&opts->config) : NULL;
+    tfc_runtime *runtime = session ? tfc_runtime_new(&config) : NULL;
     if (runtime) {
         session->session = tfc_session_new(tfc_graph_of(graph), runtime);
         tfc_runtime_release(runtime);

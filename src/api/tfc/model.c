@@ -13,9 +13,10 @@ static TF_Code start_session(tfc_model *model, const tfc_model_options *options,
             return tfc_fail(status, TF_INVALID_ARGUMENT, "the options' reserved fields must be zero");
     if (options->threads < 0 || options->timeout_ms < 0)
         return tfc_fail(status, TF_INVALID_ARGUMENT, "the thread count and the timeout cannot be negative");
+    tfc_config config = {.threads = options->threads, .timeout_ms = options->timeout_ms};
+    TFC_TRY(tfc_choose_precision(&config, options->precision, status));
     tfc_graph *graph = tfc_user_graph_new();
-    tfc_runtime *runtime =
-        graph ? tfc_runtime_new(&(tfc_config){.threads = options->threads, .timeout_ms = options->timeout_ms}) : NULL;
+    tfc_runtime *runtime = graph ? tfc_runtime_new(&config) : NULL;
     if (runtime) {
         runtime->files = &model->files;
         model->session = tfc_session_new(graph, runtime);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits.h>
+#include <stdbool.h>
 
 /* Four times as many as Linux can be built for. */
 enum { TFC_MAX_CPUS = 32768 };
@@ -23,3 +24,8 @@ int tfc_available_cpus(void);
 /* The CPU time that the process may use, in CPUs and rounded up, or INT_MAX. `root` comes before each path that it
  * reads, and is "" but in tests. */
 int tfc_cpu_quota(const char *root);
+
+#ifdef __aarch64__
+/* Whether they have SDOT and UDOT. */
+bool tfc_has_arm_dot_product(void);
+#endif

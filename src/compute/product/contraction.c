@@ -2,7 +2,7 @@
  * its last three groups can be walked with one stride, and is otherwise copied into that order. */
 #include "compute/product/contraction.h"
 
-#include "compute/product/packed_weights.h"
+#include "compute/product/rounding.h"
 
 typedef enum role { BATCH, ROWS, DEPTH, COLUMNS, ROLES } role;
 
@@ -22,6 +22,7 @@ struct tfc_contraction {
     tfc_epilogue_spec epilogue;
     const tfc_gemm_kernels *kernels; /* NULL if it is left to tfc_multiply. */
     const void *packed;
+    tfc_rounding rounding;
 };
 
 /* The indices of role r are [starts[r], starts[r + 1]), outermost first. */
@@ -103,10 +104,11 @@ static size_t stride_of(const grouping *g, role r, int tensor) {
     return g->starts[r] == g->starts[r + 1] ? 1 : g->indices[g->starts[r + 1] - 1].strides[tensor];
 }
 
-/* Moves the outer rows or columns to the batch, if that saves a copy and leaves enough. */
-static void peel(grouping *g, role r, int operand) {
+/* Moves the outer rows or columns to the batch, if that saves a copy and leaves enough, in a multiple of `multiple`. */
+static void peel(grouping *g, role r, int operand, size_t multiple) {
     const int first = TFC_MAX(run_start(g, r, operand), run_start(g, r, TFC_RESULT));
-    if (size_of(g, first, g->starts[r + 1]) < WORTHWHILE_SIZE)
+    const size_t left = size_of(g, first, g->starts[r + 1]);
+    if (left < WORTHWHILE_SIZE || left % multiple != 0)
         return;
     while (g->starts[r] < first) {
         const tfc_index index = g->indices[g->starts[r]];
@@ -173,6 +175,17 @@ static TF_Code describe_product(tfc_infer *c, const grouping *g, const bool conj
     return TF_OK;
 }
 
+/* Gives the right operand the strides of packed matrices of that many rows. */
+static void stride_as_packed(grouping *g, const tfc_gemm_kernels *kernels, size_t rows) {
+    size_t stride = tfc_packed_size(kernels, rows, size_of(g, g->starts[COLUMNS], g->starts[ROLES]));
+    for (int i = g->starts[ROWS] - 1; i >= 0; i--) {
+        if (g->indices[i].strides[TFC_RIGHT] != 0) {
+            g->indices[i].strides[TFC_RIGHT] = stride;
+            stride *= g->indices[i].size;
+        }
+    }
+}
+
 /* Packs the right operand, unless its axes are too scattered, and gives it the strides of the packed form. */
 static TF_Code pack_right(tfc_infer *c, tfc_contraction *plan, grouping *g) {
     const int input = plan->is_swapped ? TFC_LEFT : TFC_RIGHT;
@@ -187,14 +200,7 @@ static TF_Code pack_right(tfc_infer *c, tfc_contraction *plan, grouping *g) {
         if (index->strides[TFC_RIGHT] != 0 && !tfc_nest_axis(axes, index->size, index->strides[TFC_RIGHT]))
             return TF_OK;
     }
-    size_t stride = tfc_packed_size(plan->kernels, size_of(g, g->starts[DEPTH], g->starts[COLUMNS]),
-                                    size_of(g, g->starts[COLUMNS], g->starts[ROLES]));
-    for (int i = g->starts[ROWS] - 1; i >= 0; i--) {
-        if (g->indices[i].strides[TFC_RIGHT] != 0) {
-            g->indices[i].strides[TFC_RIGHT] = stride;
-            stride *= g->indices[i].size;
-        }
-    }
+    stride_as_packed(g, plan->kernels, size_of(g, g->starts[DEPTH], g->starts[COLUMNS]));
     return tfc_pack_matrices(c, input, &layout, &plan->packed);
 }
 
@@ -206,21 +212,69 @@ static bool pays_to_pack(const tfc_contraction *plan, const grouping *g) {
     return is_one_matrix || 2 * size_of(g, g->starts[COLUMNS], g->starts[ROLES]) >= plan->kernels->lanes;
 }
 
+/* How an operand is rounded, which it can be if it is the whole of a weight, and one matrix. */
+static tfc_rounding rounding_of(const tfc_infer *c, const tfc_contraction_spec *spec, int operand) {
+    size_t depth = 1, width = 1;
+    int axes = 0;
+    for (int i = 0; i < spec->index_count; i++) {
+        const tfc_index *index = &spec->indices[i];
+        if (index->size == 1 || index->strides[operand] == 0)
+            continue;
+        if (role_of(index) == BATCH || ++axes > TFC_MOST_NESTED_AXES)
+            return (tfc_rounding){0};
+        *(role_of(index) == DEPTH ? &depth : &width) *= index->size;
+    }
+    if (!spec->is_weight[operand] || (int64_t)(depth * width) != tfc_shape_count(tfc_input_shape(c, operand)))
+        return (tfc_rounding){0};
+    return tfc_choose_rounding(c, operand, 1, depth, width);
+}
+
+/* A weight that is rounded goes on the right, whatever the other operand's shape. */
+static void choose_sides(const tfc_infer *c, const tfc_contraction_spec *spec, tfc_contraction *plan) {
+    plan->is_swapped = needs_swap(spec);
+    for (int operand = TFC_RIGHT; TFC_REDUCED_PRECISION && c->runtime->rounding && operand >= TFC_LEFT; operand--) {
+        plan->rounding = rounding_of(c, spec, operand);
+        if (tfc_rounds(&plan->rounding)) {
+            plan->is_swapped = operand == TFC_LEFT;
+            return;
+        }
+    }
+}
+
+/* Rounds the right operand as one matrix. Columns that are then peeled off are whole strips of it. */
+static TF_Code round_right(tfc_infer *c, tfc_contraction *plan, grouping *g) {
+    tfc_nested_axes rows = {0}, columns = {0};
+    for (int i = g->starts[ROLES] - 1; i >= g->starts[DEPTH]; i--) /* rounding_of has seen that there is room. */
+        tfc_nest_axis(i >= g->starts[COLUMNS] ? &columns : &rows, g->indices[i].size, g->indices[i].strides[TFC_RIGHT]);
+    plan->kernels = &plan->rounding.kernels->gemm;
+    peel(g, COLUMNS, TFC_RESULT, plan->kernels->lanes);
+    stride_as_packed(g, plan->kernels, tfc_run_words(&plan->rounding.blocks));
+    TFC_TRY(
+        tfc_round_weight(c, plan->is_swapped ? TFC_LEFT : TFC_RIGHT, &plan->rounding, &rows, &columns, &plan->packed));
+    /* Inputs are rounded along their rows. */
+    return stride_of(g, DEPTH, TFC_LEFT) != 1 ? stage(c, g, TFC_LEFT, &plan->stagings[TFC_LEFT]) : TF_OK;
+}
+
+static TF_Code arrange_right(tfc_infer *c, tfc_contraction *plan, grouping *g, bool is_weight) {
+    if (tfc_rounds(&plan->rounding))
+        return round_right(c, plan, g);
+    plan->kernels = tfc_product_kernels(c->runtime, c->out[0].dtype);
+    const bool may_pack = plan->kernels && is_weight;
+    peel(g, COLUMNS, may_pack ? TFC_RESULT : TFC_RIGHT, 1); /* Packing puts the columns in any order. */
+    return may_pack && pays_to_pack(plan, g) ? pack_right(c, plan, g) : TF_OK;
+}
+
 TF_Code tfc_plan_contraction(tfc_infer *c, tfc_contraction_spec spec, const tfc_contraction **out) {
     tfc_contraction *plan = tfc_region_new(c->region, tfc_contraction, 1);
     if (!plan)
         return tfc_out_of_memory(c->status);
     *out = plan;
-    plan->is_swapped = needs_swap(&spec);
+    choose_sides(c, &spec, plan);
     if (plan->is_swapped)
         spec = swapped(spec);
     grouping g = group(&spec);
-    peel(&g, ROWS, TFC_LEFT);
-    plan->kernels = tfc_product_kernels(c->runtime, c->out[0].dtype);
-    const bool may_pack = plan->kernels && spec.is_weight[TFC_RIGHT];
-    peel(&g, COLUMNS, may_pack ? TFC_RESULT : TFC_RIGHT); /* Packing puts the columns in any order. */
-    if (may_pack && pays_to_pack(plan, &g))
-        TFC_TRY(pack_right(c, plan, &g));
+    peel(&g, ROWS, TFC_LEFT, 1);
+    TFC_TRY(arrange_right(c, plan, &g, spec.is_weight[TFC_RIGHT]));
     for (int tensor = 0; tensor < TFC_CONTRACTION_TENSORS; tensor++)
         if (needs_staging(&g, tensor) && !(tensor == TFC_RIGHT && plan->packed))
             TFC_TRY(stage(c, &g, tensor, &plan->stagings[tensor]));
@@ -265,6 +319,8 @@ static TF_Code multiply(const tfc_call *k, const tfc_contraction *plan, const vo
     if (fuses_epilogue(plan))
         TFC_TRY(tfc_bind_epilogue(k, &plan->epilogue, k->out[0]->count,
                                   (tfc_early_room){p.n, .copies = 1, .takes_addend = true}, &epilogue));
+    if (tfc_rounds(&plan->rounding))
+        return tfc_round_and_multiply(k, &p, &plan->rounding, &epilogue, 0);
     return tfc_multiply_tiles(k, &p,
                               &(tfc_product_extras){plan->kernels, &epilogue, .is_packed = plan->packed != NULL});
 }

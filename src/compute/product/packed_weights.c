@@ -24,14 +24,14 @@ bool tfc_nest_axis(tfc_nested_axes *axes, size_t size, size_t stride) {
     return true;
 }
 
-static size_t length_of(const tfc_nested_axes *axes) {
+size_t tfc_nested_length(const tfc_nested_axes *axes) {
     size_t length = 1;
     for (size_t i = 0; i < axes->count; i++)
         length *= axes->sizes[i];
     return length;
 }
 
-static size_t offset_of(const tfc_nested_axes *axes, size_t index) {
+size_t tfc_nested_offset(const tfc_nested_axes *axes, size_t index) {
     size_t offset = 0;
     for (size_t i = 0; i < axes->count; index /= axes->sizes[i++])
         offset += index % axes->sizes[i] * axes->strides[i];
@@ -39,7 +39,7 @@ static size_t offset_of(const tfc_nested_axes *axes, size_t index) {
 }
 
 static size_t matrix_length(const tfc_weight_matrices *w) {
-    return tfc_packed_size(w->kernels, length_of(&w->rows), length_of(&w->columns));
+    return tfc_packed_size(w->kernels, tfc_nested_length(&w->rows), tfc_nested_length(&w->columns));
 }
 
 /* The usual size is a single move. */
@@ -52,16 +52,16 @@ static void copy_element(void *to, const void *from, size_t size) {
 
 /* For columns that no one stride walks. Each row of a panel goes through a dense copy. */
 static void transfer_scattered(const tfc_weight_matrices *w, tfc_transfer t) {
-    const size_t rows = length_of(&w->rows), columns = length_of(&w->columns), size = t.element_size;
+    const size_t rows = tfc_nested_length(&w->rows), columns = tfc_nested_length(&w->columns), size = t.element_size;
     for (size_t first = 0; first < columns; first += w->kernels->panel_width) {
         size_t offsets[TFC_GEMM_WIDEST_PANEL];
         _Alignas(double) char values[TFC_GEMM_WIDEST_PANEL * sizeof(double)];
         const tfc_matrix dense = {values, 1, TFC_MIN(w->kernels->panel_width, columns - first), 0, 1};
         for (size_t j = 0; j < dense.columns; j++)
-            offsets[j] = offset_of(&w->columns, first + j) * size;
+            offsets[j] = tfc_nested_offset(&w->columns, first + j) * size;
         for (size_t row = 0; row < rows; row++) {
             const tfc_transfer part =
-                tfc_transfer_at(t, offset_of(&w->rows, row), tfc_packed_size(w->kernels, rows, first));
+                tfc_transfer_at(t, tfc_nested_offset(&w->rows, row), tfc_packed_size(w->kernels, rows, first));
             if (t.unpacks) {
                 w->kernels->unpack(&dense, values, part.from, row, rows);
                 for (size_t j = 0; j < dense.columns; j++)
@@ -77,21 +77,22 @@ static void transfer_scattered(const tfc_weight_matrices *w, tfc_transfer t) {
 
 /* Each run of rows that one stride walks is a matrix of its own. */
 static void transfer_runs(const tfc_weight_matrices *w, tfc_transfer t) {
-    const size_t rows = length_of(&w->rows);
+    const size_t rows = tfc_nested_length(&w->rows);
     const tfc_matrix run = {
         .rows = TFC_MAX(w->rows.sizes[0], 1),
-        .columns = length_of(&w->columns),
+        .columns = tfc_nested_length(&w->columns),
         .row_stride = w->rows.strides[0],
         .column_stride = TFC_MAX(w->columns.strides[0], 1),
     };
     for (size_t row = 0; row < rows; row += run.rows)
-        tfc_transfer_matrix(w->kernels, tfc_transfer_at(t, offset_of(&w->rows, row), 0), run, row, rows);
+        tfc_transfer_matrix(w->kernels, tfc_transfer_at(t, tfc_nested_offset(&w->rows, row), 0), run, row, rows);
 }
 
 void tfc_transfer_matrices(const tfc_weight_matrices *layout, const void *from, void *to, bool unpacks) {
     const tfc_transfer whole = {from, to, layout->kernels->b.size, unpacks};
-    for (size_t i = 0; i < length_of(&layout->matrices); i++) {
-        const tfc_transfer part = tfc_transfer_at(whole, offset_of(&layout->matrices, i), i * matrix_length(layout));
+    for (size_t i = 0; i < tfc_nested_length(&layout->matrices); i++) {
+        const tfc_transfer part =
+            tfc_transfer_at(whole, tfc_nested_offset(&layout->matrices, i), i * matrix_length(layout));
         if (layout->columns.count > 1)
             transfer_scattered(layout, part);
         else
@@ -115,8 +116,8 @@ static void unpack(const void *recipe, const void *packed, void *plain) {
 }
 
 TF_Code tfc_pack_matrices(tfc_infer *c, int input, const tfc_weight_matrices *layout, const void **packed) {
-    const size_t matrices = length_of(&layout->matrices);
-    const size_t elements = matrices * length_of(&layout->rows) * length_of(&layout->columns);
+    const size_t matrices = tfc_nested_length(&layout->matrices);
+    const size_t elements = matrices * tfc_nested_length(&layout->rows) * tfc_nested_length(&layout->columns);
     const bool is_whole = (int64_t)elements == tfc_shape_count(tfc_input_shape(c, input)); /* A diagonal is not. */
     const tfc_packing packing = {
         .recipe = {(const char *)layout, sizeof *layout},

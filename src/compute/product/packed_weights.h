@@ -33,6 +33,8 @@ typedef struct tfc_nested_axes {
 
 /* Adds an axis outside the others, merged with the last if it continues that. False if there is no room. */
 bool tfc_nest_axis(tfc_nested_axes *axes, size_t size, size_t stride);
+size_t tfc_nested_length(const tfc_nested_axes *axes);
+size_t tfc_nested_offset(const tfc_nested_axes *axes, size_t index);
 
 /* Where the matrices lie in a weight. Packed, they follow one another. It must start out as all zeros. */
 typedef struct tfc_weight_matrices {

@@ -95,6 +95,7 @@ static void multiply_blocks(const job *j, const share *s, const void *b, size_t 
         .depth = x->taps > 1 ? p->depth / x->taps : p->depth,
         .taps = x->tap_offsets ? x->taps : 1,
         .tap_offsets = x->tap_offsets,
+        .block_words = x->block_words,
         .a = element_at(p->a.data, j->kernels->a, s->at.a),
         .a_stride = j->gathers_a ? p->depth : p->a.row_stride,
         .a_rows = x->row_axes ? a_rows : NULL,

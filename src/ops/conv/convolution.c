@@ -112,6 +112,21 @@ static TF_Code pack_filter(tfc_infer *c, tfc_conv *conv) {
     return tfc_pack_input(c, conv->filter_input, &packing, &conv->weights);
 }
 
+static tfc_rounding choose_rounding(const tfc_infer *c, const tfc_conv *conv) {
+    if (!TFC_REDUCED_PRECISION || conv->direction != TFC_TO_OUTPUT || conv->groups != 1 || has_empty_tensor(conv))
+        return (tfc_rounding){0};
+    return tfc_choose_rounding(c, conv->filter_input, tfc_window_taps(&conv->window), conv->group_inputs,
+                               conv->group_outputs);
+}
+
+static TF_Code round_filter(tfc_infer *c, tfc_conv *conv) {
+    const size_t depth = tfc_window_taps(&conv->window) * conv->group_inputs;
+    const tfc_nested_axes rows = {1, .sizes = {depth}, .strides = {conv->group_outputs}};
+    const tfc_nested_axes columns = {1, .sizes = {conv->group_outputs}, .strides = {1}};
+    conv->method = &tfc_conv_direct;
+    return tfc_round_weight(c, conv->filter_input, &conv->rounding, &rows, &columns, &conv->weights);
+}
+
 TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, int filter_input, tfc_shape filter,
                          tfc_conv *conv) {
     const tfc_conv_op *op = c->data;
@@ -124,6 +139,9 @@ TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape in
     conv->epilogue = tfc_read_epilogue(c, filter_input + (conv->direction == TFC_TO_INPUT ? 2 : 1));
     const bool is_weight = tfc_input_is_weight(c, filter_input);
     conv->may_transform = c->runtime->optimize && is_weight;
+    conv->rounding = choose_rounding(c, conv);
+    if (tfc_rounds(&conv->rounding))
+        return round_filter(c, conv);
     if (tfc_product_kernels(c->runtime, c->out[0].dtype) == conv->isa->gemm && !has_empty_tensor(conv))
         conv->method = choose_method(conv);
     return conv->method && is_weight ? pack_filter(c, conv) : TF_OK;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compute/product/epilogue.h"
-#include "compute/product/packed_weights.h"
+#include "compute/product/rounding.h"
 #include "compute/window/window.h"
 
 /* Which of the three tensors is computed from the other two. */
@@ -21,6 +21,7 @@ typedef struct tfc_conv {
                          */
     const struct tfc_conv_method *method; /* NULL for tfc_convolve_patches. */
     const void *weights;                  /* The packed filter, if it is a weight. */
+    tfc_rounding rounding;                /* Of each pixel. Only the direct method rounds. */
 } tfc_conv;
 
 static inline size_t tfc_conv_outputs(const tfc_conv *conv) {

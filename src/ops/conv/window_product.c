@@ -1,5 +1,6 @@
 /* Cuts the output into bands, which are boxes of pixels. The input under a band is read in place if all of it exists.
- * Otherwise it is copied to a canvas that has zeros for the rest, and that is small enough to stay in the cache. */
+ * Otherwise it is copied to a canvas that has zeros for the rest, and that is small enough to stay in the cache. Pixels
+ * that are to be rounded always go to the canvas, and are rounded on their way. */
 #include "ops/conv/window_product.h"
 
 enum {
@@ -11,7 +12,7 @@ enum {
 enum { BATCH_AXIS, DEPTH_AXIS, ROW_AXIS, COLUMN_AXIS };
 
 tfc_window_product tfc_conv_as_product(const tfc_conv *conv) {
-    tfc_window_product p = {conv->window, conv->groups, conv->group_outputs};
+    tfc_window_product p = {conv->window, conv->groups, conv->group_outputs, .rounding = conv->rounding};
     p.result_strides[COLUMN_AXIS] = tfc_conv_outputs(conv);
     for (int i = TFC_WINDOW_AXES - 1; i >= 0; i--)
         p.result_strides[i] = p.result_strides[i + 1] * conv->window.axes[i].output;
@@ -59,7 +60,14 @@ static size_t canvas_length(const span *s) {
     return s->stretches * s->stretch_length;
 }
 
-static bool is_inside(const band *b) {
+/* Of a pixel in A, in floats or in words of the same size. */
+static size_t pixel_size(const tfc_window_product *p) {
+    return tfc_rounds(&p->rounding) ? tfc_run_words(&p->rounding.blocks) : p->window.channels;
+}
+
+static bool is_read_in_place(const band *b) {
+    if (tfc_rounds(&b->product->rounding))
+        return false;
     for (int i = 0; i < TFC_ROW_AXES; i++)
         if (!b->spans[i].is_inside)
             return false;
@@ -68,7 +76,7 @@ static bool is_inside(const band *b) {
 
 /* A double, because large strides and paddings can make it overflow until the band has been cut. */
 static double canvas_floats(const band *b) {
-    double floats = (double)b->product->window.channels;
+    double floats = (double)pixel_size(b->product);
     for (int i = 0; i < TFC_ROW_AXES; i++)
         floats *= (double)canvas_length(&b->spans[i]);
     return floats;
@@ -120,12 +128,19 @@ static const float *input_row(const band *b, const float *plane, size_t row) {
     return plane + (size_t)position * b->axes[COLUMN_AXIS].input * b->product->window.channels;
 }
 
+static void paint_pixels(const tfc_window_product *p, const float *from, size_t count, float *to) {
+    if (tfc_rounds(&p->rounding))
+        p->rounding.kernels->round_rows(from, count, p->window.channels, &p->rounding.blocks, to);
+    else
+        memcpy(to, from, count * p->window.channels * sizeof *to);
+}
+
 static void paint_rows(void *context, size_t begin, size_t end, int worker) {
     (void)worker;
     const band *b = context;
     const span *columns = &b->spans[COLUMN_AXIS];
-    const size_t channels = b->product->window.channels, length = columns->stretch_length;
-    float *to = b->canvas + begin * canvas_length(columns) * channels;
+    const size_t pixel = pixel_size(b->product), length = columns->stretch_length;
+    float *to = b->canvas + begin * canvas_length(columns) * pixel;
     const size_t rows = canvas_length(&b->spans[ROW_AXIS]);
     const float *plane = input_plane(b, begin / rows);
     for (size_t item = begin, row = begin % rows; item < end; item++, row++) {
@@ -134,17 +149,18 @@ static void paint_rows(void *context, size_t begin, size_t end, int worker) {
             row = 0;
         }
         const float *from = input_row(b, plane, row);
-        for (size_t i = 0; i < columns->stretches; i++, to += length * channels) {
+        for (size_t i = 0; i < columns->stretches; i++, to += length * pixel) {
             const int64_t start = input_position(b, COLUMN_AXIS, i * length), first = TFC_MAX(start, 0);
             const int64_t limit = TFC_MIN(start + (int64_t)length, (int64_t)b->axes[COLUMN_AXIS].input);
             if (!from || first >= limit) {
-                memset(to, 0, length * channels * sizeof *to);
+                memset(to, 0, length * pixel * sizeof *to);
                 continue;
             }
-            const size_t left = (size_t)(first - start) * channels, middle = (size_t)(limit - first) * channels;
+            const size_t left = (size_t)(first - start) * pixel, middle = (size_t)(limit - first) * pixel;
             memset(to, 0, left * sizeof *to);
-            memcpy(to + left, from + (size_t)first * channels, middle * sizeof *to);
-            memset(to + left + middle, 0, (length * channels - left - middle) * sizeof *to);
+            paint_pixels(b->product, from + (size_t)first * b->product->window.channels, (size_t)(limit - first),
+                         to + left);
+            memset(to + left + middle, 0, (length * pixel - left - middle) * sizeof *to);
         }
     }
 }
@@ -161,7 +177,8 @@ static void paint(const tfc_call *k, band *b) {
 static size_t list_runs(const band *b, const size_t steps[TFC_ROW_AXES]) {
     const tfc_window *w = &b->product->window;
     /* If the taps of a row touch they are one run, which matters when there are few channels. */
-    const size_t columns = steps[COLUMN_AXIS] * b->product->groups == w->channels ? 1 : w->axes[TFC_WIDTH].size;
+    const size_t columns =
+        steps[COLUMN_AXIS] * b->product->groups == pixel_size(b->product) ? 1 : w->axes[TFC_WIDTH].size;
     size_t count = 0;
     for (size_t z = 0; z < w->axes[TFC_DEPTH].size; z++)
         for (size_t y = 0; y < w->axes[TFC_HEIGHT].size; y++)
@@ -172,11 +189,11 @@ static size_t list_runs(const band *b, const size_t steps[TFC_ROW_AXES]) {
 
 /* `whole` and `extras` describe the product but for where its rows lie. */
 static TF_Code multiply_band(const tfc_call *k, band *b, tfc_product whole, tfc_product_extras extras) {
-    const bool is_in_place = is_inside(b);
+    const bool is_in_place = is_read_in_place(b);
     if (!is_in_place)
         paint(k, b);
     tfc_product_axis rows[TFC_ROW_AXES];
-    size_t steps[TFC_ROW_AXES], stride = b->product->window.channels, source = 0, result = 0;
+    size_t steps[TFC_ROW_AXES], stride = pixel_size(b->product), source = 0, result = 0;
     for (int i = COLUMN_AXIS; i >= 0; i--) {
         const span *s = &b->spans[i];
         rows[i] = (tfc_product_axis){s->count, .a = b->axes[i].stride * stride, .c = b->product->result_strides[i]};
@@ -213,7 +230,7 @@ static TF_Code multiply_bands(const tfc_call *k, const tfc_window_product *produ
     band b = {product, {batch, w->axes[TFC_DEPTH], w->axes[TFC_HEIGHT], w->axes[TFC_WIDTH]}, .x = whole->a.data};
     for (int i = 0; i < TFC_ROW_AXES; i++)
         b.spans[i] = span_of(&b.axes[i], 0, b.axes[i].output);
-    if (!is_inside(&b)) {
+    if (!is_read_in_place(&b)) {
         cut_to_fit(&b, (size_t)tfc_pool_width(k->pool));
         if (!(b.canvas = tfc_scratch(k, (size_t)canvas_floats(&b), sizeof *b.canvas)))
             return TF_RESOURCE_EXHAUSTED;
@@ -247,7 +264,7 @@ TF_Code tfc_multiply_windows(const tfc_call *k, const tfc_window_product *produc
     const tfc_product_axis groups = {product->groups, .a = group_inputs,
                                      .b = tfc_packed_size(k->isa->gemm, depth, product->columns),
                                      .c = product->columns};
-    const tfc_product whole = {
+    tfc_product whole = {
         .dtype = TF_FLOAT,
         .m = tfc_output_pixels(w),
         .n = product->columns,
@@ -259,6 +276,12 @@ TF_Code tfc_multiply_windows(const tfc_call *k, const tfc_window_product *produc
         .batch_rank = 1,
         .batch = &groups,
     };
-    const tfc_product_extras extras = {k->isa->gemm, data->epilogue, data->position, .is_packed = true};
+    tfc_product_extras extras = {k->isa->gemm, data->epilogue, data->position, .is_packed = true};
+    if (tfc_rounds(&product->rounding)) {
+        if (is_pointwise(product))
+            return tfc_round_and_multiply(k, &whole, &product->rounding, data->epilogue, data->position);
+        whole.depth = tfc_window_taps(w) * pixel_size(product);
+        extras = tfc_rounded_extras(&product->rounding, data->epilogue, data->position);
+    }
     return is_pointwise(product) ? tfc_multiply_tiles(k, &whole, &extras) : multiply_bands(k, product, &whole, &extras);
 }

@@ -10,11 +10,12 @@ typedef struct tfc_window_product {
     size_t groups, columns; /* Each group of channels has a packed matrix with that many columns. */
     /* From one pixel's results to those of the next: along the batch, and then along each axis of the window. */
     size_t result_strides[TFC_ROW_AXES];
+    tfc_rounding rounding; /* Of each pixel, if the one matrix is rounded. */
 } tfc_window_product;
 
 /* The product that a forward convolution amounts to. */
 tfc_window_product tfc_conv_as_product(const tfc_conv *conv);
 
-/* Where windows overhang the image, a band of it at a time is padded in scratch memory. */
+/* Where windows overhang the image, or it is rounded, a band of it at a time is copied to scratch memory. */
 TFC_NODISCARD TF_Code tfc_multiply_windows(const tfc_call *k, const tfc_window_product *product,
                                            const tfc_conv_data *data);

@@ -124,3 +124,11 @@ int tfc_cpu_quota(const char *root) {
     (void)fclose(groups);
     return least;
 }
+
+#ifdef __aarch64__
+#include <sys/auxv.h>
+
+bool tfc_has_arm_dot_product(void) {
+    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+}
+#endif

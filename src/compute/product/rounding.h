@@ -1,0 +1,39 @@
+/* Products with weights that are rounded to integers, as TFC_PRECISION asks. kernels/integer/integer.h has the forms.
+ *
+ * Whether a layer is rounded, and how its weight is laid out, depend on the weight's shape alone. So a row gives the
+ * same result in any batch, and one rounded form serves all shapes after the floats have been released. */
+#pragma once
+
+#include "compute/product/packed_weights.h"
+#include "compute/product/tiled_product.h"
+
+/* How a product's inputs are rounded. All zeros is not at all. */
+typedef struct tfc_rounding {
+    const tfc_integer_kernels *kernels;
+    tfc_blocks blocks; /* Of a run of the depth. */
+} tfc_rounding;
+
+/* In a build without reduced precision this is a constant, and the code that it guards is dropped. */
+static inline bool tfc_rounds(const tfc_rounding *rounding) {
+    return TFC_REDUCED_PRECISION && rounding->kernels;
+}
+
+/* For a float weight of `runs` runs of `depth` rows. A matrix is one run, and a filter has one for each tap. */
+tfc_rounding tfc_choose_rounding(const tfc_infer *c, int input, size_t runs, size_t depth, size_t columns);
+
+/* Rounds such a weight. Its packed form has as many rows as its runs have words. */
+TFC_NODISCARD TF_Code tfc_round_weight(tfc_infer *c, int input, const tfc_rounding *rounding,
+                                       const tfc_nested_axes *rows, const tfc_nested_axes *columns,
+                                       const void **packed);
+
+/* What tfc_multiply_tiles needs for operands that are both rounded. */
+static inline tfc_product_extras tfc_rounded_extras(const tfc_rounding *rounding, const tfc_epilogue *epilogue,
+                                                    size_t position) {
+    return (tfc_product_extras){&rounding->kernels->gemm, epilogue, position, .is_packed = true,
+                                .block_words = rounding->blocks.words};
+}
+
+/* As tfc_multiply_tiles, for a B of one run that is rounded, and an A of floats whose column stride is 1. */
+TFC_NODISCARD TF_Code tfc_round_and_multiply(const tfc_call *k, const tfc_product *product,
+                                             const tfc_rounding *rounding, const tfc_epilogue *epilogue,
+                                             size_t position);
