@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory/alloc.h"
 #include "support/expect.h"
 #include "support/files.h"
 #include "support/must.h"
@@ -116,6 +117,32 @@ static void the_graph_gains_no_functions(void **state) {
     test_graph_free(g);
 }
 
+static void a_module_calls_back_by_number(void **state) {
+    test_graph *g =
+        graph_of(*state, "call_back", ONE_FLOAT_RESULT "function_list=[@negate,@square] (f32{2,3})", LITERALS_FED);
+    test_graph_define(g, "negate", "x", "x = Placeholder dtype=f32; r = Neg x", "r");
+    test_graph_define(g, "square", "x", "x = Placeholder dtype=f32; r = Square x", "r");
+    assert_true(case_passes(g, "f32{5,10}"));
+    expect_refusal(*state, "call_back", ONE_FLOAT_RESULT "(f32[2])", TF_INVALID_ARGUMENT, "does not exist");
+}
+
+static void any_allocation_may_fail(void **state) {
+    bool was_reached = true;
+    for (size_t nth = 1; was_reached; nth++) {
+        test_graph *g = graph_of(*state, "even_length", ONE_FLOAT_RESULT "(f32{1,2})", LITERALS_CONSTANT);
+        const TF_Output output = test_graph_output(g, "m");
+        TF_Tensor *result = NULL;
+        test_graph_open_session(g);
+        tfc_fail_allocation(nth);
+        TF_SessionRun(g->session, NULL, NULL, NULL, 0, &output, &result, 1, NULL, 0, NULL, g->status);
+        was_reached = tfc_fail_allocation(0) == 0;
+        if (!result)
+            expect_error(g->status, TF_RESOURCE_EXHAUSTED, "");
+        TF_DeleteTensor(result);
+        assert_true(case_passes(g, "f32{-1,-2}"));
+    }
+}
+
 int main(void) {
     glob_t folders;
     if (glob(TEST_DATA "/jax/[0-9]*", 0, NULL, &folders) != 0)
@@ -128,6 +155,8 @@ int main(void) {
             cmocka_unit_test_prestate(checks_can_be_disabled, folders.gl_pathv[i]),
             cmocka_unit_test_prestate(a_module_that_is_cut_short_is_refused, folders.gl_pathv[i]),
             cmocka_unit_test_prestate(the_graph_gains_no_functions, folders.gl_pathv[i]),
+            cmocka_unit_test_prestate(a_module_calls_back_by_number, folders.gl_pathv[i]),
+            cmocka_unit_test_prestate(any_allocation_may_fail, folders.gl_pathv[i]),
         };
         failures += cmocka_run_group_tests_name(folders.gl_pathv[i], tests, NULL, NULL);
     }

@@ -12,6 +12,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import export, lax, nn, random, vmap
+from jax.extend.core import Primitive
+from jax.extend.mlir.dialects import stablehlo
+from jax.interpreters import mlir
 
 TYPES = {"bool": "bool", "int8": "i8", "uint8": "u8", "int32": "i32", "uint32": "u32", "float32": "f32"}
 IMAGES = ("NHWC", "HWIO", "NHWC")
@@ -127,6 +130,15 @@ def several_platforms(x: Any) -> Any:
     return lax.platform_dependent(x, cpu=jnp.sin, default=jnp.cos)
 
 
+def call_back(context: Any, x: Any) -> Any:
+    """What call_tf gives for an ordered call of TensorFlow's function 1."""
+    token = stablehlo.create_token()
+    call = stablehlo.CustomCallOp([token.type, x.type], [token, x], "tf.call_tf_function")
+    number = mlir.ir.IntegerAttr.get(mlir.ir.IntegerType.get_signless(64), 1)
+    call.attributes["tf.backend_config"] = mlir.ir.DictAttr.get({"called_index": number})
+    return call.results[1:]
+
+
 def main() -> None:
     jax.config.update("jax_traceback_in_locations_limit", 0)
     jax.config.update("jax_hlo_source_file_canonicalization_regex", ".*/")
@@ -148,6 +160,11 @@ def main() -> None:
     case(factorizations, floats(3, 3))
     case(several_platforms, x[0], platforms=["cuda", "cpu"])
     (FOLDER / "cases.txt").write_text("\n".join(lines) + "\n")
+
+    primitive = Primitive("call_back")
+    primitive.def_abstract_eval(lambda x: x)
+    mlir.register_lowering(primitive, call_back)
+    save("call_back", export.export(jax.jit(lambda x: primitive.bind(x) + 1))(floats(2)))
 
     # These must be refused.
     save("schur", export.export(jax.jit(lambda a: lax.linalg.schur(a)[0]))(floats(2, 2)))

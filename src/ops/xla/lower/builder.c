@@ -26,7 +26,7 @@ TF_Code tfc_xla_build(tfc_library *library, const char *name, void (*build)(xla_
         tfc_status_set(status, code, "%s%s%s", b.operation ? b.operation : "", b.operation ? ": " : "",
                        tfc_status_message(&own));
     tfc_status_clear(&own);
-    tfc_release_tensors(b.held, TFC_COUNT_OF(b.held));
+    tfc_release_tensors(b.held, XLA_HELD_COUNT);
     tfc_vector_free(&b.nodes);
     tfc_map_free(&b.known);
     tfc_text_free(&b.key);
@@ -69,13 +69,19 @@ void tfc_xla_refuse(xla_builder *b, const char *why) {
     tfc_xla_fail(b, TF_INVALID_ARGUMENT, "%s", why);
 }
 
+static _Noreturn void run_out_of_memory(xla_builder *b) {
+    tfc_status_set_out_of_memory(b->status);
+    longjmp(b->exit, 1);
+}
+
 static void require_memory(xla_builder *b, bool is_granted) {
     if (!is_granted)
-        tfc_xla_check(b, tfc_out_of_memory(b->status));
+        run_out_of_memory(b);
 }
 
 void *tfc_xla_got(xla_builder *b, void *memory) {
-    require_memory(b, memory != NULL);
+    if (!memory)
+        run_out_of_memory(b);
     return memory;
 }
 
@@ -247,7 +253,7 @@ xla_value tfc_xla_integer(xla_builder *b, TF_DataType dtype, int64_t value) {
 
 xla_value tfc_xla_int(xla_builder *b, int64_t value) {
     tfc_xla_require(b, value == (int32_t)value, "a size or an index does not fit in 32 bits");
-    if (value < 0 || value >= (int64_t)TFC_COUNT_OF(b->small_ints))
+    if (value < 0 || value >= XLA_SMALL_INT_COUNT)
         return tfc_xla_integer(b, TF_INT32, value);
     if (!b->small_ints[value])
         b->small_ints[value] = tfc_xla_integer(b, TF_INT32, value);

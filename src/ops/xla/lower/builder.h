@@ -69,6 +69,8 @@ struct xla_tensor {
     int argument;
 };
 
+enum { XLA_HELD_COUNT = 2, XLA_SMALL_INT_COUNT = 16 };
+
 typedef struct xla_builder {
     tfc_library *library; /* NULL if only the shapes of the results are wanted. */
     const char *name;
@@ -81,9 +83,10 @@ typedef struct xla_builder {
     tfc_text key;
     tfc_map known; /* From a node's description to the node. */
     TFC_VECTOR(xla_node *) nodes;
-    xla_value small_ints[16]; /* Most constants are axes. */
+    xla_value small_ints[XLA_SMALL_INT_COUNT]; /* Most constants are axes. */
     xla_scope *scope;
-    tfc_tensor *held[2]; /* The newest scalar and the newest other constant, which a failure must release. */
+    tfc_tensor
+        *held[XLA_HELD_COUNT]; /* The newest scalar and the newest other constant, which a failure must release. */
     size_t spent_bytes;
     int function_count;
 } xla_builder;
@@ -108,8 +111,8 @@ static inline void tfc_xla_require(xla_builder *b, bool condition, const char *o
 }
 
 /* Fails if it is NULL. */
-void *tfc_xla_got(xla_builder *b, void *memory);
-void *tfc_xla_alloc(xla_builder *b, size_t count, size_t size);
+__attribute__((returns_nonnull)) void *tfc_xla_got(xla_builder *b, void *memory);
+__attribute__((returns_nonnull)) void *tfc_xla_alloc(xla_builder *b, size_t count, size_t size);
 /* Counts memory that does not come from tfc_xla_alloc towards TFC_XLA_MAX_BYTES. */
 void tfc_xla_spend(xla_builder *b, size_t bytes);
 /* The copy is followed by a NUL. */

@@ -145,19 +145,19 @@ static const xla_translator targets[] = {
     {NULL},
 };
 
-xla_list tfc_xla_custom_call(const xla_site *whole) {
-    xla_builder *b = whole->b;
-    const char *target = b->operation = tfc_xla_attr_text(whole, "call_target_name");
+xla_list tfc_xla_custom_call(const xla_site *s) {
+    xla_builder *b = s->b;
+    const char *target = b->operation = tfc_xla_attr_text(s, "call_target_name");
     /* Where results have dynamic shapes, those are the last operands. */
-    xla_site s = *whole;
-    s.result_shapes = tfc_xla_pick(b, s.operands, tfc_xla_attr_ints(&s, "indices_of_shape_operands"));
-    s.operands = tfc_xla_part(b, s.operands, 0, s.operands.count - s.result_shapes.count);
+    xla_site call = *s;
+    call.result_shapes = tfc_xla_pick(b, s->operands, tfc_xla_attr_ints(s, "indices_of_shape_operands"));
+    call.operands = tfc_xla_part(b, s->operands, 0, s->operands.count - call.result_shapes.count);
 
-    xla_value special = special_function(&s, target);
+    xla_value special = special_function(&call, target);
     if (special)
         return tfc_xla_list(b, 1, special);
     xla_list results;
-    if (!tfc_xla_dispatch(&s, targets, target, &results) && !tfc_xla_call_lapack(&s, target, &results))
+    if (!tfc_xla_dispatch(&call, targets, target, &results) && !tfc_xla_call_lapack(&call, target, &results))
         tfc_xla_fail(b, TF_UNIMPLEMENTED, "this custom call is not supported");
     return results;
 }

@@ -27,8 +27,8 @@ xla_list tfc_xla_part(xla_builder *b, xla_list list, int begin, int end) {
 
 xla_list tfc_xla_join(xla_builder *b, xla_list first, xla_list second) {
     const xla_list joined = tfc_xla_list(b, first.count + second.count, NULL);
-    for (int i = 0; i < joined.count; i++)
-        joined.items[i] = i < first.count ? first.items[i] : second.items[i - first.count];
+    tfc_copy(joined.items, first.items, (size_t)first.count * sizeof(void *));
+    tfc_copy(joined.items + first.count, second.items, (size_t)second.count * sizeof(void *));
     return joined;
 }
 
@@ -67,8 +67,8 @@ xla_ints tfc_xla_range(xla_builder *b, int begin, int end) {
 
 xla_ints tfc_xla_join_ints(xla_builder *b, xla_ints first, xla_ints second) {
     const xla_ints joined = tfc_xla_range(b, 0, first.count + second.count);
-    for (int i = 0; i < joined.count; i++)
-        joined.items[i] = i < first.count ? first.items[i] : second.items[i - first.count];
+    tfc_copy(joined.items, first.items, (size_t)first.count * sizeof(int64_t));
+    tfc_copy(joined.items + first.count, second.items, (size_t)second.count * sizeof(int64_t));
     return joined;
 }
 

@@ -87,7 +87,7 @@ xla_value tfc_xla_transpose(xla_builder *b, xla_value x, xla_ints permutation) {
     tfc_xla_require(b, tfc_xla_other_axes(b, permutation, x->shape.count).count == 0, "it leaves out an axis");
     const xla_list shape = tfc_xla_pick(b, x->shape, permutation);
     bool moves_elements = false;
-    for (int64_t i = 0, last = -1; i < shape.count; i++) {
+    for (int64_t i = 0, last = -1; i < permutation.count; i++) {
         if (shape.items[i] != b->one) {
             moves_elements |= permutation.items[i] < last;
             last = permutation.items[i];

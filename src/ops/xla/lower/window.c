@@ -6,9 +6,10 @@ enum { MOST_DOUBLINGS = 32, MOST_OVERLAP = 8, LEAST_POOLED_AXES = 2, MOST_POOLED
 
 xla_value tfc_xla_window_count(xla_builder *b, xla_value length, xla_value size, xla_value stride, xla_value dilation) {
     double known;
-    const xla_value positive[] = {size, stride, dilation};
-    for (size_t i = 0; i < TFC_COUNT_OF(positive); i++)
-        tfc_xla_require(b, !tfc_xla_get(positive[i], &known) || known > 0, "a window or its stride is not positive");
+    const xla_list positive = XLA_LIST(size, stride, dilation);
+    for (int i = 0; i < positive.count; i++)
+        tfc_xla_require(b, !tfc_xla_get(positive.items[i], &known) || known > 0,
+                        "a window or its stride is not positive");
     xla_value reach = tfc_xla_mul(b, tfc_xla_sub(b, size, b->one), dilation);
     xla_value room = tfc_xla_add(b, tfc_xla_sub(b, length, reach), tfc_xla_sub(b, stride, b->one));
     xla_value count = tfc_xla_binary(b, "Div", room, stride);
@@ -152,9 +153,10 @@ static xla_list double_spans(xla_builder *b, const void *context, xla_list state
 static xla_list reduce_by_doubling(xla_builder *b, const void *context, xla_list no_arguments) {
     const windowed *r = context;
     const xla_window w = r->window;
-    xla_list values = tfc_xla_join(b, r->operands, no_arguments);
+    (void)no_arguments;
+    xla_list values = tfc_xla_list(b, r->operands.count, NULL);
     for (int i = 0; i < values.count; i++)
-        values.items[i] = tfc_xla_pad(b, values.items[i], r->initial.items[i], w.padding);
+        values.items[i] = tfc_xla_pad(b, r->operands.items[i], tfc_xla_item(b, r->initial, i), w.padding);
     for (int axis = r->shape.count; axis-- > 0;) {
         const doubling d = {r->body, axis, r->shape.items[axis], w.strides.items[axis], w.dilations.items[axis]};
         const xla_loop loop = {{has_spans_left}, {double_spans, &d}, MOST_DOUBLINGS, axis, .changes_shapes = true};
@@ -169,7 +171,8 @@ static xla_list reduce_by_doubling(xla_builder *b, const void *context, xla_list
 static xla_list pool_finite(xla_builder *b, const void *context, xla_list no_arguments) {
     const windowed *r = context;
     const bool is_solid = windowed_axes(b, r->window).count == MOST_POOLED_AXES;
-    return tfc_xla_append(b, no_arguments, pool(b, r, is_solid ? "MaxPool3D" : "MaxPool"));
+    (void)no_arguments;
+    return tfc_xla_list(b, 1, pool(b, r, is_solid ? "MaxPool3D" : "MaxPool"));
 }
 
 /* TensorFlow's pools overlook NaN, and never give less than the lowest finite number. A finite sum rules out both. */
