@@ -232,6 +232,12 @@ TF_Code tfc_set_output_view(tfc_infer *c, int output, int input, size_t offset) 
     return TF_OK;
 }
 
+TF_Code tfc_pass_inputs(tfc_infer *c) {
+    for (int i = 0; i < c->output_count; i++)
+        tfc_pass_input(c, i, i);
+    return TF_OK;
+}
+
 TF_Code tfc_view_inputs(tfc_infer *c) {
     for (int i = 0; i < c->output_count; i++)
         TFC_TRY(tfc_set_output_view(c, i, i, 0));

@@ -119,6 +119,8 @@ void tfc_pass_input(tfc_infer *c, int input, int output);
 /* Shape functions: output 0 has the shape of input 0; all outputs are scalars. */
 TF_Code tfc_unchanged_shape(tfc_infer *c);
 TF_Code tfc_scalar_shapes(tfc_infer *c);
+/* Each output is the input of the same index, with all that is known of it. */
+TF_Code tfc_pass_inputs(tfc_infer *c);
 
 /* ---- For `prepare` ---- */
 

@@ -187,8 +187,8 @@ static void a_memory_limit_stops_loading_and_a_list_that_grows_for_ever(void **s
     test_graph_free(g);
 }
 
-/* Each shape's program holds 4 MiB. */
-static void programs_for_other_shapes_give_way_to_a_memory_limit(void **state) {
+/* Each shape needs 4 MiB. */
+static void what_earlier_calls_left_gives_way_to_a_memory_limit(void **state) {
     (void)state;
     test_graph *g = test_graph_new(X "wide = Tile x [1000]; y = Sum wide 0");
     tfc_model *model = model_of(g, (tfc_model_options){.memory_limit = (size_t)10 * MIB});
@@ -215,7 +215,7 @@ int main(void) {
         cmocka_unit_test(a_huge_tensor_costs_nothing_until_it_is_needed_and_is_then_an_error),
         cmocka_unit_test(a_memory_limit_counts_outputs_until_they_are_deleted),
         cmocka_unit_test(a_memory_limit_stops_loading_and_a_list_that_grows_for_ever),
-        cmocka_unit_test(programs_for_other_shapes_give_way_to_a_memory_limit),
+        cmocka_unit_test(what_earlier_calls_left_gives_way_to_a_memory_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -61,7 +61,6 @@ static void runs_that_fail_with_strings_and_lists_in_hand(void **state) {
 
 enum { SHAPES = 300 };
 
-/* Each shape comes often enough in a row to get a program of its own. */
 static void run_another_shape(int index) {
     const int64_t rows = 1 + index * 7 % SHAPES;
     const size_t size = (size_t)rows * sizeof(float[64]);
@@ -82,7 +81,7 @@ static void hundreds_of_shapes(void **state) {
     const size_t largest = heap_in_use() - empty;
     for (int i = 0; i < SHAPES; i++) {
         run_another_shape(i);
-        assert_in_range(heap_in_use() - empty, 0, 16 * largest);
+        assert_in_range(heap_in_use() - empty, 0, 2 * largest);
     }
     const size_t settled = heap_in_use();
     for (int i = 0; i < SHAPES; i++)

@@ -181,6 +181,29 @@ static void a_prepared_call_allocates_nothing(void **state) {
     expect_no_allocation(TEST_DATA "/counter", "add", (tfc_port){NULL, TF_FLOAT}, (tfc_port){NULL, TF_FLOAT}, 1);
 }
 
+static void nor_does_it_beside_many_others(void **state) {
+    (void)state;
+    enum { CALLS = 24 };
+    static float images[CALLS][16 * 16], scores[CALLS][10];
+    tfc_model *model = open_model(TFC_SOURCE_DIR "/examples/digits/saved_model", (tfc_model_options){.threads = 1});
+    tfc_prepared *calls[CALLS];
+    for (int i = 0; i < CALLS; i++)
+        calls[i] = tfc_model_prepare(model, NULL, &(tfc_port){NULL, TF_FLOAT, 4, (int64_t[]){i + 1, 16, 16, 1}}, 1,
+                                     &(tfc_port){NULL, TF_FLOAT, 2, (int64_t[]){i + 1, 10}}, 1, status);
+    for (int round = 0; round < 20; round++) {
+        const size_t before = malloc_calls;
+        for (int i = 0; i < CALLS; i++)
+            tfc_prepared_run(calls[i], (const void *[]){images}, (void *[]){scores}, status);
+        const size_t allocations = malloc_calls - before;
+        expect_ok(status);
+        if (round >= 2)
+            assert_int_equal(allocations, 0);
+    }
+    for (int i = 0; i < CALLS; i++)
+        tfc_prepared_free(calls[i]);
+    tfc_model_close(model);
+}
+
 static void print_op(void *out, const tfc_op_info *op) {
     fprintf(out, "%s*%d%s ", op->name, (int)op->uses, op->supported ? "" : "!");
 }
@@ -245,6 +268,7 @@ int main(void) {
         scratch_test(a_confined_model_stays_in_its_folder),
         cmocka_unit_test(a_prepared_call_fills_the_callers_buffers),
         cmocka_unit_test(a_prepared_call_allocates_nothing),
+        cmocka_unit_test(nor_does_it_beside_many_others),
         cmocka_unit_test(missing_ops_are_listed_before_any_run),
         cmocka_unit_test(any_allocation_may_fail),
     };

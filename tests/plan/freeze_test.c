@@ -42,6 +42,26 @@ static void nor_is_one_that_a_fed_handle_might_write(void **state) {
     test_graph_free(g);
 }
 
+static void nor_one_whose_handle_comes_out_of_a_container(void **state) {
+    (void)state;
+    const char *const routes[] = {
+        "q = FIFOQueueV2 component_types=[resource]; e = QueueEnqueueV2 q (v); h = QueueDequeueV2 "
+        "component_types=[resource] q",
+        "s = StackV2 elem_type=resource -1; p = StackPushV2 s v; h = StackPopV2 elem_type=resource s",
+        "o = OptionalFromValue (v); h = OptionalGetValue output_types=[resource] output_shapes=[<>] o",
+    };
+    for (size_t i = 0; i < sizeof routes / sizeof *routes; i++) {
+        test_graph *g = resource_graph();
+        expect_run(g, "x=f32{1,2}", "^set", "");
+        g->last_stateful = NULL;
+        test_graph_add(g, routes[i]);
+        test_graph_add(g, "add = AssignAddVariableOp h f32{10,10}; seen = ReadVariableOp dtype=f32 v; z = Neg seen");
+        expect_run(g, "", "z", "f32{-11,-12}");
+        expect_run(g, "", "z", "f32{-21,-22}");
+        test_graph_free(g);
+    }
+}
+
 static void the_next_run_sees_each_assignment(void **state) {
     (void)state;
     test_graph *g = resource_graph();
@@ -83,6 +103,7 @@ int main(void) {
         cmocka_unit_test(a_variable_that_is_only_read_is_folded),
         cmocka_unit_test(a_variable_that_the_run_writes_is_not),
         cmocka_unit_test(nor_is_one_that_a_fed_handle_might_write),
+        cmocka_unit_test(nor_one_whose_handle_comes_out_of_a_container),
         cmocka_unit_test(the_next_run_sees_each_assignment),
         cmocka_unit_test(a_reference_variable_is_folded_too),
         cmocka_unit_test(a_reference_is_read_when_its_user_starts),

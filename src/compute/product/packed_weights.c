@@ -54,7 +54,7 @@ static void copy_element(void *to, const void *from, size_t size) {
 static void transfer_scattered(const tfc_weight_matrices *w, tfc_transfer t) {
     const size_t rows = tfc_nested_length(&w->rows), columns = tfc_nested_length(&w->columns), size = t.element_size;
     for (size_t first = 0; first < columns; first += w->kernels->panel_width) {
-        size_t offsets[TFC_GEMM_WIDEST_PANEL];
+        size_t offsets[TFC_GEMM_WIDEST_PANEL] = {0};
         _Alignas(double) char values[TFC_GEMM_WIDEST_PANEL * sizeof(double)];
         const tfc_matrix dense = {values, 1, TFC_MIN(w->kernels->panel_width, columns - first), 0, 1};
         for (size_t j = 0; j < dense.columns; j++)

@@ -2,19 +2,13 @@
 #include "graph/gradient.h"
 #include "op/op.h"
 
-static TF_Code identity_shape(tfc_infer *c) {
-    for (int i = 0; i < c->output_count; i++)
-        tfc_pass_input(c, i, i);
-    return TF_OK;
-}
-
 const tfc_op tfc_op_Identity = {.flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS,
-                                .shape = identity_shape,
+                                .shape = tfc_pass_inputs,
                                 .prepare = tfc_view_inputs,
                                 .grad = tfc_identity_grad};
 const tfc_op tfc_op_RefIdentity = {
-    .flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs, .grad = tfc_identity_grad};
-const tfc_op tfc_op_IdentityN = {.flags = TFC_OP_PURE, .shape = identity_shape, .prepare = tfc_view_inputs};
+    .flags = TFC_OP_PURE, .shape = tfc_pass_inputs, .prepare = tfc_view_inputs, .grad = tfc_identity_grad};
+const tfc_op tfc_op_IdentityN = {.flags = TFC_OP_PURE, .shape = tfc_pass_inputs, .prepare = tfc_view_inputs};
 
 static TF_Code do_nothing(const tfc_call *k) {
     (void)k;

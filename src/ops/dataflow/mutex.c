@@ -61,7 +61,7 @@ static TF_Code lock_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_MutexLock = {.shape = tfc_scalar_shapes, .run = lock_run};
+const tfc_op tfc_op_MutexLock = {.flags = TFC_OP_LETS_VARIABLES_CHANGE, .shape = tfc_scalar_shapes, .run = lock_run};
 
 /* Being the lock's last user is all its work. */
 static TF_Code consume_run(const tfc_call *k) {

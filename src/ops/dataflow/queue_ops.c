@@ -161,7 +161,9 @@ static TF_Code await_room_run(const tfc_call *k) {
 }
 
 /* The handle may be of either generation. It is declared as a reference so that no plan reads it as a variable. */
-const tfc_op tfc_op__QueueAwaitRoom = {.run = await_room_run, .signature = "_QueueAwaitRoom(handle: ref string) -> ()"};
+const tfc_op tfc_op__QueueAwaitRoom = {.flags = TFC_OP_LETS_VARIABLES_CHANGE,
+                                       .run = await_room_run,
+                                       .signature = "_QueueAwaitRoom(handle: ref string) -> ()"};
 
 static size_t available(const tfc_queue *queue) {
     return queue->size + queue->offered;
@@ -196,8 +198,10 @@ static TF_Code dequeue_run(const tfc_call *k) {
     return TF_OK;
 }
 
-const tfc_op tfc_op_QueueDequeue = {.flags = TFC_OP_MAKES_OUTPUTS, .run = dequeue_run};
-const tfc_op tfc_op_QueueDequeueV2 = {.flags = TFC_OP_MAKES_OUTPUTS, .run = dequeue_run};
+enum { DEQUEUE_FLAGS = TFC_OP_MAKES_OUTPUTS | TFC_OP_LETS_VARIABLES_CHANGE };
+
+const tfc_op tfc_op_QueueDequeue = {.flags = DEQUEUE_FLAGS, .run = dequeue_run};
+const tfc_op tfc_op_QueueDequeueV2 = {.flags = DEQUEUE_FLAGS, .run = dequeue_run};
 
 /* Stacks one component of the tuples, padded with zeros where the queue lets its dimensions vary. */
 static TF_Code output_batch(const tfc_call *k, int output, tfc_shape declared, const tfc_tensors *tuples) {
@@ -257,7 +261,7 @@ static TF_Code dequeue_many_run(const tfc_call *k) {
 
 #define DEQUEUE_MANY(allows_fewer)                                                                                     \
     {                                                                                                                  \
-        .flags = TFC_OP_MAKES_OUTPUTS, .shape = dequeue_many_shape, .run = dequeue_many_run, .data = &(const bool) {   \
+        .flags = DEQUEUE_FLAGS, .shape = dequeue_many_shape, .run = dequeue_many_run, .data = &(const bool) {          \
             allows_fewer                                                                                               \
         }                                                                                                              \
     }

@@ -2,12 +2,7 @@
 #include "graph/gradient.h"
 #include "op/op.h"
 
-static TF_Code pass_first_input(tfc_infer *c) {
-    tfc_pass_input(c, 0, 0);
-    return TF_OK;
-}
-
-#define IDENTITY_OP .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .shape = pass_first_input, .prepare = tfc_view_inputs
+#define IDENTITY_OP .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .shape = tfc_pass_inputs, .prepare = tfc_view_inputs
 
 const tfc_op tfc_op_StopGradient = {IDENTITY_OP, .grad = tfc_no_grad};
 const tfc_op tfc_op_PreventGradient = {IDENTITY_OP};

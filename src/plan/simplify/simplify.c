@@ -66,7 +66,7 @@ void tfc_count_as_folded(tfc_rewrite *r, const tfc_node *node) {
 
 static bool can_fold(const tfc_rewrite *r, const tfc_node *node) {
     if (!tfc_is_pure(node) || tfc_has_flag(node, TFC_OP_NEEDS_PLAN) || node->output_count == 0 ||
-        node->outputs[0].is_constant)
+        tfc_is_constant_node(node) || node->outputs[0].is_constant)
         return false;
     for (int i = 0; i < node->input_count; i++)
         if (!tfc_constant_of(tfc_node_input(node, i)))
@@ -132,7 +132,8 @@ static bool changes_nothing(const tfc_node *node) {
         if (!has_determined_value(tfc_output_fact(tfc_node_input(node, i))))
             return false;
     const tfc_fact *input = tfc_output_fact(tfc_node_input(node, 0)), *output = &node->outputs[0];
-    return input->dtype == output->dtype && tfc_same_shape(input->shape, output->shape);
+    const bool keeps_any_shape = node->op->shape == tfc_pass_inputs;
+    return input->dtype == output->dtype && (keeps_any_shape || tfc_same_shape(input->shape, output->shape));
 }
 
 /* The values last only as long as the sweep, so that a large one ends with its Const, or is packed and let go. */
