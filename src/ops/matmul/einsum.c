@@ -30,11 +30,11 @@ static TF_Code einsum_shape(tfc_infer *c) {
 }
 
 /* `indices` is by label. Returns whether a label is repeated. */
-static bool enter_strides(tfc_index *indices, int tensor, const tfc_term *term, tfc_shape shape) {
+static bool enter_strides(tfc_index *indices, int tensor, const tfc_subscripts *term, tfc_shape shape) {
     bool repeats = false;
     size_t stride = 1;
     for (int axis = shape.rank - 1; axis >= 0; axis--) {
-        size_t *sum = &indices[tfc_term_label(term, shape.rank, axis)].strides[tensor];
+        size_t *sum = &indices[tfc_axis_label(term, shape.rank, axis)].strides[tensor];
         repeats |= *sum != 0;
         *sum += shape.dims[axis] > 1 ? stride : 0;
         stride *= (size_t)shape.dims[axis];
