@@ -3,7 +3,7 @@
 
 #include "run/programs.h"
 
-enum { MOST_BINDINGS = 16, LEAST_ENTRIES = 16, MOST_BYTES = 32 << 20 };
+enum { MOST_BINDINGS = 16, LEAST_ENTRIES = 16, MOST_BYTES = 64 << 20 };
 
 typedef struct tfc_cache_entry {
     tfc_refcount refs; /* One for the cache, and one for each caller that is making a binding. */

@@ -9,7 +9,7 @@
 #include "base/memory/poison.h"
 #include "base/text.h"
 
-enum { FIRST_CHUNK = 496, LARGEST_STEP = 64 * 1024 };
+enum { FIRST_CHUNK = 496, LARGEST_STEP = 16 * 1024 };
 #ifdef TFC_ADDRESS_SANITIZER
 enum { RED_ZONE = 16 };
 #else
