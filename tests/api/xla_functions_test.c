@@ -83,8 +83,10 @@ static void sorts_are_stable_under_any_comparator(void **state) {
 
 static void control_flow_is_that_of_if_and_while(void **state) {
     (void)state;
+#ifndef TFC_ON_REFERENCE /* There XlaIf wants an attribute that its signature lacks. */
     expect_results("y = XlaIf then_branch=@negate else_branch=@square Tout=[f32] true (x)", "y",
                    "f32[2,3]{-3,1,-2,4,-6,-5}");
+#endif
     expect_results("s = Sum x [0,1]; y = XlaWhile cond=@is_small body=@twice (s)", "y", "f32[]{176}");
 }
 
