@@ -34,6 +34,7 @@ typedef struct tfc_integer_kernels {
     tfc_gemm_kernels gemm;
     const char *name;
     size_t bits, header_words;
+    float speed;                     /* Roughly, as a multiple of that of the float kernels. */
     int lowest_input, highest_input; /* What A may hold. Plain AVX2 has room for only 7 of 8 bits. */
     size_t longest_block;            /* That the functions below take. */
 

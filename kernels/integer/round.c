@@ -169,9 +169,10 @@ void ISA(tfc_round_rows_int8)(const float *x, size_t rows, size_t stride, const 
 
 /* ---- B. Each lane is a column. ---- */
 
-/* A row of the strip as shares of each column's largest magnitude, and as zeros in columns that have no use for one. */
-VEC_INLINE vf32 normalized_row(const float *weights, size_t row, vf32 largest, vmask is_ordinary) {
-    return vf32_select(is_ordinary, vf32_div(vf32_load(weights + row * VF32_LANES), largest), vf32_zero());
+/* A row of the strip as shares of each column's largest magnitude, whose own reciprocal may be out of range. */
+VEC_INLINE vf32 normalized_row(const float *weights, size_t row, vf32 reciprocal_root, vmask is_ordinary) {
+    const vf32 shares = vf32_mul(vf32_mul(vf32_load(weights + row * VF32_LANES), reciprocal_root), reciprocal_root);
+    return vf32_select(is_ordinary, shares, vf32_zero());
 }
 
 VEC_INLINE void round_strip(size_t bits, const float *weights, size_t length, int32_t *b) {
@@ -180,12 +181,13 @@ VEC_INLINE void round_strip(size_t bits, const float *weights, size_t length, in
         largest = larger_magnitude(largest, vf32_load(weights + i * VF32_LANES));
     const vmask is_finite = vf32_less_equal(largest, vf32_splat(FLT_MAX));
     const vmask is_ordinary = vmask_and(is_finite, vf32_greater(largest, vf32_zero()));
+    const vf32 reciprocal_root = vf32_div(vf32_splat(1), vf32_sqrt(largest));
 
     vf32 factor = vf32_splat(bits == 8 ? INT8_MAX : INT16_MAX);
     if (bits == 16) {
         vf32 squares = vf32_zero();
         for (size_t i = 0; i < length; i++) {
-            const vf32 v = normalized_row(weights, i, largest, is_ordinary);
+            const vf32 v = normalized_row(weights, i, reciprocal_root, is_ordinary);
             squares = vf32_fma(v, v, squares);
         }
         factor = vf32_min(factor, vf32_div(vf32_splat(WEIGHT_LENGTH), vf32_sqrt(squares)));
@@ -197,10 +199,10 @@ VEC_INLINE void round_strip(size_t bits, const float *weights, size_t length, in
     int32_t *words = b + header_words(bits) * VF32_LANES;
     for (size_t i = 0; i < length; words += VF32_LANES) {
         vi32 word = vi32_splat(0);
-        VEC_NO_UNROLL
+        VEC_UNROLL
         for (size_t shift = 0; shift < 32; shift += bits, i++) {
             const vf32 rounded =
-                vf32_fma(normalized_row(weights, i, largest, is_ordinary), factor, vf32_splat(rounder));
+                vf32_fma(normalized_row(weights, i, reciprocal_root, is_ordinary), factor, vf32_splat(rounder));
             const vi32 integers = vi32_sub(vf32_bits(rounded), vf32_bits(vf32_splat(rounder)));
             sum = vi32_add(sum, integers);
             word = vi32_or(word, vi32_shift_left(vi32_and(integers, vi32_splat((1 << bits) - 1)), (int)shift));

@@ -5,6 +5,8 @@
  *   vi32_store_int16(p, v, n)          the low 16 bits of each of the first n lanes, where n is 8 or all of them
  *   vi32_store_int8(p, v, n)           likewise the low 8 bits
  *
+ * DOT16_RATE and DOT8_RATE say roughly how many multiply-adds these do while ten are done in floats.
+ *
  * On x86 the sums are written in assembly, for the reason that vf32_accumulate gives. */
 #pragma once
 
@@ -12,7 +14,7 @@
 
 #if (defined(TFC_VEC_AVX512) || defined(TFC_VEC_AVX2)) && defined(TFC_VEC_DOT)
 
-enum { DOT8_LOWEST = 0, DOT8_HIGHEST = 255 };
+enum { DOT8_LOWEST = 0, DOT8_HIGHEST = 255, DOT16_RATE = 20, DOT8_RATE = 40 };
 
 #ifdef TFC_VEC_AVX2
 #define DOT_ENCODING "%{vex%} " /* Without it, the assembler picks the form that needs AVX-512. */
@@ -33,7 +35,7 @@ VEC_INLINE vi32 vi32_dot8(vi32 sum, vi32 a, vi32 b) {
 #elif defined(TFC_VEC_AVX512) || defined(TFC_VEC_AVX2)
 
 /* vpmaddubsw saturates the sum of two products at 16 bits, which 7-bit inputs cannot reach. */
-enum { DOT8_LOWEST = 0, DOT8_HIGHEST = 127 };
+enum { DOT8_LOWEST = 0, DOT8_HIGHEST = 127, DOT16_RATE = 15, DOT8_RATE = 20 };
 
 VEC_INLINE vi32 vi32_dot16(vi32 sum, vi32 a, vi32 b) {
     vi32 products;
@@ -55,7 +57,12 @@ VEC_INLINE vi32 vi32_dot8(vi32 sum, vi32 a, vi32 b) {
 
 #elif defined(TFC_VEC_NEON)
 
-enum { DOT8_LOWEST = -128, DOT8_HIGHEST = 127 };
+enum { DOT8_LOWEST = -128, DOT8_HIGHEST = 127, DOT16_RATE = 10 };
+#ifdef TFC_VEC_DOT
+enum { DOT8_RATE = 40 };
+#else
+enum { DOT8_RATE = 10 };
+#endif
 
 VEC_INLINE vi32 vi32_dot16(vi32 sum, vi32 a, vi32 b) {
     return vmlal_s16(vmlal_s16(sum, vmovn_s32(a), vmovn_s32(b)), vshrn_n_s32(a, 16), vshrn_n_s32(b, 16));
@@ -73,7 +80,7 @@ VEC_INLINE vi32 vi32_dot8(vi32 sum, vi32 a, vi32 b) {
 
 #else
 
-enum { DOT8_LOWEST = -128, DOT8_HIGHEST = 127 };
+enum { DOT8_LOWEST = -128, DOT8_HIGHEST = 127, DOT16_RATE = 3, DOT8_RATE = 3 };
 
 VEC_INLINE vi32 dot_of_fields(int bits, vi32 sum, vi32 a, vi32 b) {
     VEC_UNROLL

@@ -244,10 +244,17 @@ TF_Code tfc_view_inputs(tfc_infer *c) {
     return TF_OK;
 }
 
-TF_Code tfc_pack_input(tfc_infer *c, int input, const tfc_packing *packing, const void **out) {
+TF_Code tfc_ignore_input(tfc_infer *c, int input) {
+    if (!tfc_input_is_weight(c, input))
+        return TF_OK;
     if (!c->is_packed && !(c->is_packed = tfc_region_new(c->region, bool, (size_t)c->input_count)))
         return tfc_out_of_memory(c->status);
     c->is_packed[input] = true;
+    return TF_OK;
+}
+
+TF_Code tfc_pack_input(tfc_infer *c, int input, const tfc_packing *packing, const void **out) {
+    TFC_TRY(tfc_ignore_input(c, input));
     if (c->in[input].weight) {
         const tfc_tensor *weight;
         TFC_TRY(weight_of(c, input, &weight));

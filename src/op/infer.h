@@ -136,6 +136,8 @@ TF_Code tfc_view_inputs(tfc_infer *c);
 static inline bool tfc_input_is_weight(const tfc_infer *c, int input) {
     return c->in[input].is_constant || c->in[input].is_weight;
 }
-/* Such an input in another layout, which starts on a cache line and lasts as long as the state. It is made once, for
+/* Says that the kernel will not read the input's data, so that a weight need not be unpacked for it. */
+TFC_NODISCARD TF_Code tfc_ignore_input(tfc_infer *c, int input);
+/* A weight in another layout, which starts on a cache line and lasts as long as the state. It is made once, for
  * all steps and shapes. The kernel may no longer read the input's own data. */
 TFC_NODISCARD TF_Code tfc_pack_input(tfc_infer *c, int input, const tfc_packing *packing, const void **out);

@@ -36,6 +36,11 @@ typedef struct tfc_runtime {
     tfc_refcount refs;
 } tfc_runtime;
 
+/* In a build without reduced precision this is a constant, and the code that it guards is dropped. */
+static inline bool tfc_runtime_rounds(const tfc_runtime *runtime) {
+    return TFC_REDUCED_PRECISION && runtime->rounding;
+}
+
 /* Sets config->integer_bits from a tfc_precision, or from TFC_PRECISION if that is the default. */
 TFC_NODISCARD TF_Code tfc_choose_precision(tfc_config *config, int64_t precision, TF_Status *status);
 

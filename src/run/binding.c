@@ -3,6 +3,7 @@
 
 #include "op/follow.h"
 #include "plan/forms.h"
+#include "run/weight_readers.h"
 #include "tensor/weight.h"
 
 typedef struct binder {
@@ -13,6 +14,7 @@ typedef struct binder {
     tfc_infer arithmetic; /* For combining shapes. */
     tfc_fact *inputs;     /* Of the present step. */
     bool *is_dead_flag, *is_dead_slot;
+    bool *has_noted_weights; /* By step, because those in loops are bound several times. */
 } binder;
 
 /* ---- Constants ---- */
@@ -109,6 +111,14 @@ static bool is_done_by_binding(const binder *b, const tfc_step *step) {
     return end > step->first_output && tfc_has_flag(step->node, TFC_OP_PURE);
 }
 
+static void note_packed_weights(binder *b, const tfc_step *step, const tfc_bound_step *bound) {
+    bool *is_noted = &b->has_noted_weights[bound - b->binding->steps];
+    if (!*is_noted && bound->readiness == TFC_BOUND) {
+        tfc_note_packed_weights(b->binding, step, &bound->op);
+        *is_noted = true;
+    }
+}
+
 /* A node that fails here is left to fail when it runs. */
 static TF_Code bind_kernel(binder *b, const tfc_step *step, tfc_bound_step *bound) {
     const tfc_node *node = step->node;
@@ -118,6 +128,8 @@ static TF_Code bind_kernel(binder *b, const tfc_step *step, tfc_bound_step *boun
         tfc_reset_outputs(node, outputs);
         return tfc_forgive(code, b->status);
     }
+    if (tfc_runtime_rounds(b->runtime))
+        note_packed_weights(b, step, bound);
     if (is_done_by_binding(b, step))
         bound->readiness = TFC_DONE;
     bound->checks_shapes = (bound->readiness == TFC_BOUND_LATE || tfc_has_flag(node, TFC_OP_MAKES_OUTPUTS)) &&
@@ -273,35 +285,6 @@ static TF_Code finish_routine(binder *b, const tfc_routine *routine) {
     return unpack_weights(b, routine->results, NULL);
 }
 
-/* ---- Under reduced precision ---- */
-
-static const tfc_tensor *weight_in(const binder *b, int slot) {
-    return b->binding->facts[slot].weight;
-}
-
-/* A step that is bound late, or is dead for these shapes, has not said what it needs of its weights. */
-static void keep_undecided_weights(const binder *b, const tfc_routine *routine, bool is_dead_routine) {
-    for (int i = 0; i < routine->step_count; i++) {
-        const tfc_step *step = &routine->steps[i];
-        const tfc_bound_step *bound = &b->binding->steps[routine->first_step + i];
-        const bool is_dead_step = is_dead_routine || bound->is_dead;
-        if (step->body)
-            keep_undecided_weights(b, step->body, is_dead_step);
-        for (int j = 0; (is_dead_step || bound->readiness == TFC_BOUND_LATE) && j < step->sources.count; j++)
-            if (weight_in(b, step->sources.items[j]))
-                tfc_weight_keep_exact(weight_in(b, step->sources.items[j]));
-    }
-}
-
-/* This comes last, because one step may round a weight that a later one reads as it is. */
-static void release_rounded_weights(const binder *b) {
-    const tfc_program *program = b->binding->program;
-    keep_undecided_weights(b, &program->main, false);
-    for (size_t i = 0; i < program->constants.count; i++)
-        if (weight_in(b, program->constants.items[i].slot))
-            tfc_weight_release_exact(weight_in(b, program->constants.items[i].slot));
-}
-
 static TF_Code bind_program(binder *b, const tfc_shape *feeds, tfc_region *temporary) {
     tfc_binding *binding = b->binding;
     const tfc_program *program = binding->program;
@@ -320,10 +303,13 @@ static TF_Code bind_program(binder *b, const tfc_shape *feeds, tfc_region *tempo
         TFC_TRY(tfc_set_output_shape(&b->arithmetic, i, feeds[i]));
     for (size_t i = 0; i < program->constants.count; i++)
         TFC_TRY(bind_constant(b, program->constants.items[i]));
+    if (tfc_runtime_rounds(b->runtime)) {
+        if (!(b->has_noted_weights = tfc_region_new(temporary, bool, (size_t)program->step_count)))
+            return tfc_out_of_memory(b->status);
+        TFC_TRY(tfc_count_weight_readers(binding, b->status));
+    }
     TFC_TRY(bind_routine(b, &program->main));
     TFC_TRY(finish_routine(b, &program->main));
-    if (TFC_REDUCED_PRECISION && b->runtime->rounding)
-        release_rounded_weights(b);
     binding->bytes = tfc_region_size(&binding->region);
     return tfc_lay_out(binding, b->status);
 }

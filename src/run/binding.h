@@ -39,9 +39,10 @@ typedef struct tfc_binding {
     tfc_program *program;
     tfc_lease *lease; /* Only one of its users may run the binding. */
     tfc_region region;
-    tfc_fact *facts;       /* By slot. The feeds come first. */
-    tfc_place *places;     /* By slot. */
-    tfc_bound_step *steps; /* By number. */
+    tfc_fact *facts;                            /* By slot. The feeds come first. */
+    tfc_place *places;                          /* By slot. */
+    tfc_bound_step *steps;                      /* By number. */
+    struct tfc_reader_count **unpacked_readers; /* By slot, under reduced precision: see run/weight_readers.h. */
     int late_count;
     size_t arena_size;
     size_t bytes; /* Roughly what it holds itself. */

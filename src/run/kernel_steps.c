@@ -1,5 +1,6 @@
 /* The steps that call an op's kernel. */
 #include "run/steps.h"
+#include "run/weight_readers.h"
 #include "tensor/weight.h"
 
 /* Steps that were bound in advance would read past the end of a tensor that is not as they were promised. */
@@ -49,6 +50,8 @@ static TF_Code rebind(tfc_late_op *late, tfc_frame *frame, const tfc_step *step)
                           &late->op, &frame->status));
     if (!late->op.is_ready) /* Every value is at hand, so only a weight that could not be unpacked is missing. */
         return tfc_out_of_memory(&frame->status);
+    if (tfc_runtime_rounds(frame->scope.runtime))
+        tfc_release_last_read_weights(frame->binding, step, &late->op);
     late->inputs = late->op.is_reusable ? facts : NULL;
     return TF_OK;
 }

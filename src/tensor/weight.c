@@ -23,14 +23,12 @@ typedef struct derived_weight {
     char formula[];
 } derived_weight;
 
-typedef enum origin { NOT_STORED, STORED, KEPT_EXACT } origin;
-
 typedef struct weight_store {
     uint64_t serial;
     _Atomic(const tfc_tensor *) kept_plain; /* Set to `plain` once a user relies on that. */
 
     tfc_mutex lock;
-    origin origin;
+    bool is_stored;
     tfc_tensor *plain;
     layout *layouts;
     tfc_tensor *heir; /* A derived weight that converts back to this one exactly. */
@@ -207,23 +205,21 @@ TF_Code tfc_weight_packed(const tfc_tensor *weight, const tfc_packing *packing, 
     return TF_OK;
 }
 
-/* ---- Releasing. An heir holds the same numbers, so it is treated alike. ---- */
+/* ---- Releasing ---- */
 
 void tfc_weight_note_stored(const tfc_tensor *weight) {
     weight_store *store = store_of(weight);
     tfc_lock(&store->lock);
-    if (store->origin == NOT_STORED)
-        store->origin = STORED;
+    store->is_stored = true;
     tfc_unlock(&store->lock);
 }
 
-void tfc_weight_keep_exact(const tfc_tensor *weight) {
+const tfc_tensor *tfc_weight_holder(const tfc_tensor *weight) {
     weight_store *store = store_of(weight);
     tfc_lock(&store->lock);
-    store->origin = KEPT_EXACT;
-    if (store->heir)
-        tfc_weight_keep_exact(store->heir);
+    const tfc_tensor *heir = store->heir;
     tfc_unlock(&store->lock);
+    return heir ? tfc_weight_holder(heir) : weight;
 }
 
 void tfc_weight_release_exact(const tfc_tensor *weight) {
@@ -232,9 +228,9 @@ void tfc_weight_release_exact(const tfc_tensor *weight) {
     const layout *rounded = store->layouts;
     while (rounded && !rounded->packing.is_rounded)
         rounded = rounded->next;
-    if (rounded && store->origin == STORED && !atomic_load(&store->kept_plain))
+    if (rounded && store->is_stored && !atomic_load(&store->kept_plain))
         tfc_release_tensors(&store->plain, 1);
-    if (store->heir)
+    if (store->heir) /* Packing may have widened it. */
         tfc_weight_release_exact(store->heir);
     tfc_unlock(&store->lock);
 }
@@ -256,11 +252,11 @@ static bool converts_back(const tfc_tensor *derived, const tfc_tensor *original)
     return true;
 }
 
-/* Passes the origin on, and makes `derived` the heir if it can be. It is new, so it has its plain tensor, and no other
- * thread knows of it. */
+/* Notes whether `derived` is stored, and makes it the heir if it can be. It is new, so it has its plain tensor, and no
+ * other thread knows of it. */
 static void consider_as_heir(weight_store *store, const tfc_tensor *derived) {
     const tfc_tensor *values = store_of(derived)->plain;
-    store_of(derived)->origin = store->origin;
+    store_of(derived)->is_stored = store->is_stored;
     if (store->heir || !store->plain || values->count != store->plain->count || !converts_back(values, store->plain))
         return;
     store->heir = tfc_tensor_retain(derived);

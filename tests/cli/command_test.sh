@@ -114,6 +114,9 @@ cmp results/out_y.npy "$data/arrays/plain.npy"
 
 expect 0 "image  float32[3,16,16,1]" bench "$digits/saved_model" --seconds 0 --shape 3,16,16,1 --steps --trace trace.json
 grep -q '"ph": "X".*"name": "Softmax"' trace.json
+expect 0 "of its norm in float32" bench "$data/layer" -s apply --seconds 0 --precision int8
+expect 0 '"errors": {"y": {"elements": 64, ' bench "$data/layer" -s apply --seconds 0 --precision int16 --json
+expect 2 "tfc: float32, int16 or int8, not 'int4'" run "$data/layer" --precision int4
 expect 0 '"steps": [{"op": ' bench "$data/vocabulary" --seconds 0 --json
 # Of three runs, only all of them make 90%.
 grep -qE '"runs": 3, .*"p90": ([0-9.]+), "p99": \1, "max": \1\}' out

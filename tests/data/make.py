@@ -75,6 +75,31 @@ class Counter(tf.Module):
         return {"contents": tf.io.read_file(path)}
 
 
+class Layer(tf.Module):
+    """A weight that is large enough to be rounded under TFC_PRECISION."""
+
+    def __init__(self):
+        self.kernel = tf.Variable(tf.ones([128, 64]))
+
+    @tf.function(input_signature=[tf.TensorSpec([None, 128], name="x")])
+    def apply(self, x):
+        return {"y": x @ self.kernel}
+
+    @tf.function(input_signature=[])
+    def read(self):
+        return {"kernel": self.kernel.read_value()}
+
+    @tf.function(input_signature=[tf.TensorSpec([128, 64], name="x")])
+    def assign(self, x):
+        return {"size": tf.size(self.kernel.assign(x))}
+
+
+def layer(folder):
+    model = Layer()
+    tf.saved_model.save(model, str(folder), {"apply": model.apply, "read": model.read, "assign": model.assign})
+    (folder / "fingerprint.pb").unlink()
+
+
 def arrays(folder):
     """The same matrix and the same words in each of NumPy's layouts."""
     folder.mkdir()
@@ -96,7 +121,7 @@ def arrays(folder):
 
 
 def main():
-    for name in ("checkpoints", "vocabulary", "counter", "arrays"):
+    for name in ("checkpoints", "vocabulary", "counter", "layer", "arrays"):
         shutil.rmtree(HERE / name, ignore_errors=True)
     arrays(HERE / "arrays")
     checkpoints(HERE / "checkpoints")
@@ -104,6 +129,7 @@ def main():
         words = Path(temporary) / "words.txt"
         words.write_text("zero\none\ntwo\n")
         vocabulary(HERE / "vocabulary", words)
+    layer(HERE / "layer")
     model = Counter()
     signatures = {"serving_default": model.scale, "add": model.add, "read": model.read}
     tf.saved_model.save(model, str(HERE / "counter"), signatures)

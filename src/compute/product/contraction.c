@@ -9,6 +9,9 @@ typedef enum role { BATCH, ROWS, DEPTH, COLUMNS, ROLES } role;
 /* With at least this many rows or columns, repeating a product is better than copying to make a larger one. */
 enum { WORTHWHILE_SIZE = 16 };
 
+/* A smaller matrix is done with one row in about the time that rounding the row takes. */
+enum { LEAST_ROUNDED_WEIGHTS = 8192 };
+
 /* A tensor's copy in the order of the product. */
 typedef struct staging {
     size_t count; /* Zero if there is none. */
@@ -224,7 +227,8 @@ static tfc_rounding rounding_of(const tfc_infer *c, const tfc_contraction_spec *
             return (tfc_rounding){0};
         *(role_of(index) == DEPTH ? &depth : &width) *= index->size;
     }
-    if (!spec->is_weight[operand] || (int64_t)(depth * width) != tfc_shape_count(tfc_input_shape(c, operand)))
+    if (!spec->is_weight[operand] || depth * width < LEAST_ROUNDED_WEIGHTS ||
+        (int64_t)(depth * width) != tfc_shape_count(tfc_input_shape(c, operand)))
         return (tfc_rounding){0};
     return tfc_choose_rounding(c, operand, 1, depth, width);
 }
@@ -232,7 +236,7 @@ static tfc_rounding rounding_of(const tfc_infer *c, const tfc_contraction_spec *
 /* A weight that is rounded goes on the right, whatever the other operand's shape. */
 static void choose_sides(const tfc_infer *c, const tfc_contraction_spec *spec, tfc_contraction *plan) {
     plan->is_swapped = needs_swap(spec);
-    for (int operand = TFC_RIGHT; TFC_REDUCED_PRECISION && c->runtime->rounding && operand >= TFC_LEFT; operand--) {
+    for (int operand = TFC_RIGHT; tfc_runtime_rounds(c->runtime) && operand >= TFC_LEFT; operand--) {
         plan->rounding = rounding_of(c, spec, operand);
         if (tfc_rounds(&plan->rounding)) {
             plan->is_swapped = operand == TFC_LEFT;
@@ -289,6 +293,8 @@ TF_Code tfc_plan_empty_contraction(tfc_infer *c, const tfc_contraction **out) {
     *out = plan;
     plan->is_empty = true;
     plan->epilogue = tfc_read_epilogue(c, TFC_RESULT);
+    for (int i = 0; i < TFC_MIN(c->input_count, TFC_RESULT); i++)
+        TFC_TRY(tfc_ignore_input(c, i));
     return TF_OK;
 }
 

@@ -6,6 +6,7 @@ enum {
     LEAST_DEPTH = 32,
     LEAST_COLUMNS = 32,
     LEAST_WEIGHTS = 4096,
+    LEAST_VARYING_ROWS = 96, /* They must pay for rounding B too. */
 
     CHUNK_WORDS = 1 << 16, /* Of A, rounded at a time for each thread. */
     CHUNK_TILES = 16,      /* A chunk has a multiple of this many for each thread. */
@@ -16,83 +17,93 @@ tfc_rounding tfc_choose_rounding(const tfc_infer *c, int input, size_t runs, siz
     if (!kernels || !tfc_input_is_weight(c, input) || c->in[input].dtype != TF_FLOAT || c->out[0].dtype != TF_FLOAT ||
         depth < LEAST_DEPTH || columns < LEAST_COLUMNS || runs * depth * columns < LEAST_WEIGHTS)
         return (tfc_rounding){0};
-    return (tfc_rounding){kernels, tfc_blocks_of(kernels, depth)};
+    return (tfc_rounding){kernels, c->runtime->isa->gemm, tfc_blocks_of(kernels, depth)};
 }
 
-/* ---- Weights ---- */
+tfc_rounding tfc_choose_varying_rounding(const tfc_runtime *runtime, size_t rows, size_t depth, size_t columns) {
+    if (!tfc_runtime_rounds(runtime) || rows < LEAST_VARYING_ROWS || depth < LEAST_DEPTH || columns < LEAST_COLUMNS ||
+        depth * columns < LEAST_WEIGHTS)
+        return (tfc_rounding){0};
+    const tfc_integer_kernels *kernels = tfc_integer_kernels_for(runtime->isa, 16, runtime->isa_extensions);
+    if (kernels->speed <= 1)
+        return (tfc_rounding){0};
+    return (tfc_rounding){kernels, runtime->isa->gemm, tfc_blocks_of(kernels, depth)};
+}
 
-typedef struct weight_recipe {
+/* ---- B ---- */
+
+/* Where a run of B lies among its floats. */
+typedef struct run_layout {
     tfc_rounding rounding;
     tfc_nested_axes rows, columns;
-} weight_recipe;
+} run_layout;
 
-static size_t packed_rows(const weight_recipe *r) {
-    return tfc_nested_length(&r->rows) / r->rounding.blocks.numbers * tfc_run_words(&r->rounding.blocks);
-}
-
-/* Copies the elements at the given rows of one strip, and zeros for any columns that it lacks. */
-static void gather_strip(const weight_recipe *r, const float *plain, const size_t *row_offsets, size_t rows,
-                         size_t first_column, float *dense) {
-    const size_t lanes = r->rounding.kernels->gemm.lanes;
-    const size_t columns = TFC_MIN(lanes, tfc_nested_length(&r->columns) - first_column);
+/* Copies some rows of one strip, with zeros for any columns that it lacks. */
+static void gather_strip(const run_layout *run, const float *plain, size_t first_row, size_t rows, size_t first_column,
+                         float *dense) {
+    const size_t lanes = run->rounding.floats->lanes;
+    const size_t columns = TFC_MIN(lanes, tfc_nested_length(&run->columns) - first_column);
+    if (run->rows.count == 1 && run->columns.count == 1) {
+        const size_t row_stride = run->rows.strides[0], column_stride = run->columns.strides[0];
+        const float *corner = plain + first_row * row_stride + first_column * column_stride;
+        run->rounding.floats->pack(&(tfc_matrix){corner, rows, columns, row_stride, column_stride}, dense, 0, rows);
+        return;
+    }
     size_t offsets[TFC_WIDEST_STRIP];
-    bool is_contiguous = true;
-    for (size_t j = 0; j < columns; j++) {
-        offsets[j] = tfc_nested_offset(&r->columns, first_column + j);
-        is_contiguous &= offsets[j] == offsets[0] + j;
-    }
-    if (columns < lanes)
-        memset(dense, 0, rows * lanes * sizeof *dense);
-    for (size_t i = 0; i < rows; i++, dense += lanes) {
-        const float *row = plain + row_offsets[i];
-        if (is_contiguous)
-            memcpy(dense, row + offsets[0], columns * sizeof *dense);
-        for (size_t j = 0; !is_contiguous && j < columns; j++)
-            dense[j] = row[offsets[j]];
+    for (size_t j = 0; j < columns; j++)
+        offsets[j] = tfc_nested_offset(&run->columns, first_column + j);
+    for (size_t i = 0; i < rows; i++) {
+        const float *row = plain + tfc_nested_offset(&run->rows, first_row + i);
+        for (size_t j = 0; j < lanes; j++)
+            dense[i * lanes + j] = j < columns ? row[offsets[j]] : 0;
     }
 }
 
-/* Rounds one block of every strip. `packed` is where it starts in the first. */
-static void round_block(const weight_recipe *r, const float *plain, size_t first_row, size_t rows, int32_t *packed) {
-    const tfc_integer_kernels *kernels = r->rounding.kernels;
-    const size_t lanes = kernels->gemm.lanes, length = r->rounding.blocks.length, strip_rows = packed_rows(r);
-    size_t row_offsets[TFC_LONGEST_BLOCK];
-    float dense[TFC_LONGEST_BLOCK * TFC_WIDEST_STRIP];
-    for (size_t i = 0; i < rows; i++)
-        row_offsets[i] = tfc_nested_offset(&r->rows, first_row + i);
-    memset(dense + rows * lanes, 0, (length - rows) * lanes * sizeof *dense);
-    for (size_t column = 0; column < tfc_nested_length(&r->columns); column += lanes) {
-        gather_strip(r, plain, row_offsets, rows, column, dense);
-        kernels->round_strip(dense, length, packed + column * strip_rows);
-    }
-}
-
-static void pack(const void *recipe, const void *plain, void *packed) {
-    weight_recipe r;
-    memcpy(&r, recipe, sizeof r);
-    const tfc_blocks *blocks = &r.rounding.blocks;
-    int32_t *block = packed;
-    for (size_t run = 0; run < tfc_nested_length(&r.rows); run += blocks->numbers) {
-        for (size_t first = 0; first < blocks->numbers; first += blocks->length) {
-            round_block(&r, plain, run + first, TFC_MIN(blocks->length, blocks->numbers - first), block);
-            block += blocks->words * r.rounding.kernels->gemm.lanes;
+/* `packed` is where the run starts in the first strip, and each strip has `strip_rows` rows. */
+static void round_run(const run_layout *run, const float *plain, int32_t *packed, size_t strip_rows) {
+    const tfc_blocks *blocks = &run->rounding.blocks;
+    const size_t lanes = run->rounding.floats->lanes, columns = tfc_nested_length(&run->columns);
+    _Alignas(TFC_ALIGNMENT) float dense[TFC_LONGEST_BLOCK * TFC_WIDEST_STRIP];
+    for (size_t first = 0; first < blocks->numbers; first += blocks->length, packed += blocks->words * lanes) {
+        const size_t rows = TFC_MIN(blocks->length, blocks->numbers - first);
+        memset(dense + rows * lanes, 0, (blocks->length - rows) * lanes * sizeof *dense);
+        for (size_t column = 0; column < columns; column += lanes) {
+            gather_strip(run, plain, first, rows, column, dense);
+            run->rounding.kernels->round_strip(dense, blocks->length, packed + column * strip_rows);
         }
     }
 }
 
+void tfc_round_run(const tfc_rounding *rounding, const tfc_matrix *run, void *packed, size_t index, size_t runs) {
+    const run_layout layout = {
+        .rounding = *rounding,
+        .rows = {1, .sizes = {run->rows}, .strides = {run->row_stride}},
+        .columns = {1, .sizes = {run->columns}, .strides = {run->column_stride}},
+    };
+    const size_t words = tfc_run_words(&rounding->blocks);
+    round_run(&layout, run->data, (int32_t *)packed + index * words * rounding->floats->lanes, runs * words);
+}
+
+/* A recipe's copy need not be aligned. */
+static void pack(const void *recipe, const void *plain, void *packed) {
+    run_layout layout;
+    memcpy(&layout, recipe, sizeof layout);
+    round_run(&layout, plain, packed, tfc_run_words(&layout.rounding.blocks));
+}
+
 TF_Code tfc_round_weight(tfc_infer *c, int input, const tfc_rounding *rounding, const tfc_nested_axes *rows,
                          const tfc_nested_axes *columns, const void **packed) {
-    const weight_recipe recipe = {*rounding, *rows, *columns};
+    const run_layout recipe = {*rounding, *rows, *columns};
     const tfc_packing packing = {
         .recipe = {(const char *)&recipe, sizeof recipe},
-        .size = rounding->kernels->gemm.packed_bytes(packed_rows(&recipe), tfc_nested_length(columns)),
+        .size = rounding->kernels->gemm.packed_bytes(tfc_run_words(&rounding->blocks), tfc_nested_length(columns)),
         .pack = pack,
         .is_rounded = true,
     };
     return tfc_pack_input(c, input, &packing, packed);
 }
 
-/* ---- Inputs ---- */
+/* ---- A ---- */
 
 /* The same rows of each distinct matrix of A. Rounded, they follow one another. */
 typedef struct chunk {
@@ -161,4 +172,32 @@ TF_Code tfc_round_and_multiply(const tfc_call *k, const tfc_product *product, co
         TFC_TRY(tfc_multiply_tiles(k, &rounded, &extras));
     }
     return TF_OK;
+}
+
+/* How many rows from `first` on lie at even distances, and how far apart. */
+static size_t even_rows(const tfc_gemm *block, size_t first, size_t *stride) {
+    const size_t *rows = block->a_rows;
+    *stride = rows ? 0 : block->a_stride;
+    if (!rows)
+        return block->m - first;
+    size_t end = first + 1;
+    if (end < block->m && rows[end] > rows[first])
+        *stride = rows[end] - rows[first];
+    while (end < block->m && rows[end] == rows[end - 1] + *stride)
+        end++;
+    return end - first;
+}
+
+void tfc_round_and_multiply_block(const tfc_rounding *rounding, tfc_gemm block, int32_t *words) {
+    const size_t row_words = tfc_run_words(&rounding->blocks);
+    for (size_t row = 0, count, stride; row < block.m; row += count) {
+        count = even_rows(&block, row, &stride);
+        const float *x = (const float *)block.a + (block.a_rows ? block.a_rows[row] : 0);
+        rounding->kernels->round_rows(x, count, stride, &rounding->blocks, words + row * row_words);
+    }
+    block.a = words;
+    block.a_rows = NULL;
+    block.depth = block.a_stride = row_words;
+    block.block_words = rounding->blocks.words;
+    rounding->kernels->gemm.multiply(&block);
 }

@@ -10,7 +10,8 @@
 /* How a product's inputs are rounded. All zeros is not at all. */
 typedef struct tfc_rounding {
     const tfc_integer_kernels *kernels;
-    tfc_blocks blocks; /* Of a run of the depth. */
+    const tfc_gemm_kernels *floats; /* Those of the same instruction set. */
+    tfc_blocks blocks;              /* Of a run of the depth. */
 } tfc_rounding;
 
 /* In a build without reduced precision this is a constant, and the code that it guards is dropped. */
@@ -21,7 +22,19 @@ static inline bool tfc_rounds(const tfc_rounding *rounding) {
 /* For a float weight of `runs` runs of `depth` rows. A matrix is one run, and a filter has one for each tap. */
 tfc_rounding tfc_choose_rounding(const tfc_infer *c, int input, size_t runs, size_t depth, size_t columns);
 
-/* Rounds such a weight. Its packed form has as many rows as its runs have words. */
+/* For a product of two operands that both change from run to run, such as those of attention. It has 16 bits in either
+ * precision, because an error in a score is magnified by the softmax. */
+tfc_rounding tfc_choose_varying_rounding(const tfc_runtime *runtime, size_t rows, size_t depth, size_t columns);
+
+/* How many rows a run of that depth has when it is packed. */
+static inline size_t tfc_packed_depth(const tfc_rounding *rounding, size_t depth) {
+    return tfc_rounds(rounding) ? tfc_run_words(&rounding->blocks) : depth;
+}
+
+/* Rounds a matrix of floats, as run `index` of a packed matrix of that many runs. */
+void tfc_round_run(const tfc_rounding *rounding, const tfc_matrix *run, void *packed, size_t index, size_t runs);
+
+/* Rounds a weight that is one run, however its axes are ordered. */
 TFC_NODISCARD TF_Code tfc_round_weight(tfc_infer *c, int input, const tfc_rounding *rounding,
                                        const tfc_nested_axes *rows, const tfc_nested_axes *columns,
                                        const void **packed);
@@ -37,3 +50,6 @@ static inline tfc_product_extras tfc_rounded_extras(const tfc_rounding *rounding
 TFC_NODISCARD TF_Code tfc_round_and_multiply(const tfc_call *k, const tfc_product *product,
                                              const tfc_rounding *rounding, const tfc_epilogue *epilogue,
                                              size_t position);
+
+/* Likewise for one block of rows, on this thread. `words` has room for them when they are rounded. */
+void tfc_round_and_multiply_block(const tfc_rounding *rounding, tfc_gemm block, int32_t *words);

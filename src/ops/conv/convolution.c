@@ -3,6 +3,7 @@
 
 #include "compute/product/product.h"
 #include "compute/window/channels_first.h"
+#include "ops/conv/winograd_tiles.h"
 
 TF_Code tfc_read_conv_spec(tfc_infer *c, tfc_window_spec *spec) {
     const tfc_conv_op *op = c->data;
@@ -78,12 +79,14 @@ typedef struct filter_recipe {
     const tfc_conv_method *method;
     size_t groups, group_inputs, group_outputs;
     size_t sizes[TFC_WINDOW_AXES], strides[TFC_WINDOW_AXES];
+    tfc_rounding rounding;
 } filter_recipe;
 
 static void transfer_filter(const void *recipe, tfc_transfer t) {
     filter_recipe r;
     memcpy(&r, recipe, sizeof r);
     tfc_conv conv = {r.isa, .groups = r.groups, .group_inputs = r.group_inputs, .group_outputs = r.group_outputs};
+    conv.rounding = r.rounding;
     for (int i = 0; i < TFC_WINDOW_AXES; i++)
         conv.window.axes[i] = (tfc_window_axis){.size = r.sizes[i], .stride = r.strides[i]};
     r.method->transfer(&conv, t);
@@ -99,6 +102,7 @@ static void unpack(const void *recipe, const void *packed, void *plain) {
 
 static TF_Code pack_filter(tfc_infer *c, tfc_conv *conv) {
     filter_recipe recipe = {conv->isa, conv->method, conv->groups, conv->group_inputs, conv->group_outputs};
+    recipe.rounding = conv->rounding;
     for (int i = 0; i < TFC_WINDOW_AXES; i++) {
         recipe.sizes[i] = conv->window.axes[i].size;
         recipe.strides[i] = conv->window.axes[i].stride;
@@ -107,24 +111,39 @@ static TF_Code pack_filter(tfc_infer *c, tfc_conv *conv) {
         .recipe = {(const char *)&recipe, sizeof recipe},
         .size = conv->method->packed_floats(conv) * sizeof(float),
         .pack = pack,
-        .unpack = unpack,
+        .unpack = tfc_rounds(&conv->rounding) ? NULL : unpack,
+        .is_rounded = tfc_rounds(&conv->rounding),
     };
     return tfc_pack_input(c, conv->filter_input, &packing, &conv->weights);
 }
 
-static tfc_rounding choose_rounding(const tfc_infer *c, const tfc_conv *conv) {
-    if (!TFC_REDUCED_PRECISION || conv->direction != TFC_TO_OUTPUT || conv->groups != 1 || has_empty_tensor(conv))
-        return (tfc_rounding){0};
-    return tfc_choose_rounding(c, conv->filter_input, tfc_window_taps(&conv->window), conv->group_inputs,
-                               conv->group_outputs);
+/* Winograd's method beats integers that are only twice as fast as floats, and any on few channels. It gains little on
+ * the small images that the widest layers see. */
+static bool is_left_to_winograd(const tfc_conv *conv, const tfc_integer_kernels *kernels) {
+    enum { WIDEST_LAYER = 512 };
+    const size_t least_inputs = kernels->speed > 3 ? 64 : WIDEST_LAYER;
+    return tfc_winograd_applies(conv) && conv->group_inputs < least_inputs;
 }
 
-static TF_Code round_filter(tfc_infer *c, tfc_conv *conv) {
-    const size_t depth = tfc_window_taps(&conv->window) * conv->group_inputs;
-    const tfc_nested_axes rows = {1, .sizes = {depth}, .strides = {conv->group_outputs}};
-    const tfc_nested_axes columns = {1, .sizes = {conv->group_outputs}, .strides = {1}};
-    conv->method = &tfc_conv_direct;
-    return tfc_round_weight(c, conv->filter_input, &conv->rounding, &rows, &columns, &conv->weights);
+static bool has_tap_in_each_phase(const tfc_window *w) {
+    for (int i = 0; i < TFC_WINDOW_AXES; i++)
+        if (w->axes[i].size < w->axes[i].stride)
+            return false;
+    return true;
+}
+
+/* Sets the method too, if the filter is rounded. */
+static void choose_rounding(const tfc_infer *c, tfc_conv *conv) {
+    if (!tfc_runtime_rounds(c->runtime) || conv->groups != 1 || is_left_to_winograd(conv, c->runtime->rounding))
+        return;
+    const size_t taps = tfc_window_taps(&conv->window), inputs = conv->group_inputs, outputs = conv->group_outputs;
+    const bool is_forward = conv->direction == TFC_TO_OUTPUT;
+    if (is_forward)
+        conv->rounding = tfc_choose_rounding(c, conv->filter_input, taps, inputs, outputs);
+    else if (tfc_conv_transposed.suits(conv) && has_tap_in_each_phase(&conv->window))
+        conv->rounding = tfc_choose_rounding(c, conv->filter_input, taps, outputs, inputs);
+    if (tfc_rounds(&conv->rounding))
+        conv->method = is_forward ? &tfc_conv_direct : &tfc_conv_transposed;
 }
 
 TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, int filter_input, tfc_shape filter,
@@ -139,10 +158,10 @@ TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape in
     conv->epilogue = tfc_read_epilogue(c, filter_input + (conv->direction == TFC_TO_INPUT ? 2 : 1));
     const bool is_weight = tfc_input_is_weight(c, filter_input);
     conv->may_transform = c->runtime->optimize && is_weight;
-    conv->rounding = choose_rounding(c, conv);
-    if (tfc_rounds(&conv->rounding))
-        return round_filter(c, conv);
-    if (tfc_product_kernels(c->runtime, c->out[0].dtype) == conv->isa->gemm && !has_empty_tensor(conv))
+    if (has_empty_tensor(conv))
+        return tfc_ignore_input(c, filter_input);
+    choose_rounding(c, conv);
+    if (!conv->method && tfc_product_kernels(c->runtime, c->out[0].dtype) == conv->isa->gemm)
         conv->method = choose_method(conv);
     return conv->method && is_weight ? pack_filter(c, conv) : TF_OK;
 }

@@ -21,7 +21,7 @@ typedef struct tfc_conv {
                          */
     const struct tfc_conv_method *method; /* NULL for tfc_convolve_patches. */
     const void *weights;                  /* The packed filter, if it is a weight. */
-    tfc_rounding rounding;                /* Of each pixel. Only the direct method rounds. */
+    tfc_rounding rounding;                /* Of each pixel. Only the direct and transposed methods round. */
 } tfc_conv;
 
 static inline size_t tfc_conv_outputs(const tfc_conv *conv) {
@@ -39,8 +39,8 @@ typedef struct tfc_conv_data {
 /* A fast way for some float convolutions with no empty tensor. It applies the epilogue. */
 typedef struct tfc_conv_method {
     bool (*suits)(const tfc_conv *conv);
-    /* These two see only the instruction set, the groups, and the filter's sizes and strides. The packed filter holds
-     * every bit of the plain one. */
+    /* These two see only the instruction set, the groups, the rounding, and the filter's sizes and strides. Unless it
+     * is rounded, the packed filter holds every bit of the plain one. */
     size_t (*packed_floats)(const tfc_conv *conv);
     void (*transfer)(const tfc_conv *conv, tfc_transfer t);
     /* NULL if its kernels take the addend, and steps for the channels of one pixel. */

@@ -6,14 +6,27 @@ static bool suits(const tfc_conv *conv) {
 }
 
 static size_t group_floats(const tfc_conv *conv) {
-    return tfc_packed_size(conv->isa->gemm, tfc_window_taps(&conv->window) * conv->group_inputs, conv->group_outputs);
+    const size_t rows = tfc_window_taps(&conv->window) * tfc_packed_depth(&conv->rounding, conv->group_inputs);
+    return tfc_packed_size(conv->isa->gemm, rows, conv->group_outputs);
 }
 
 static size_t packed_floats(const tfc_conv *conv) {
     return conv->groups * group_floats(conv);
 }
 
+static void round_taps(const tfc_conv *conv, const float *filter, void *packed) {
+    const size_t taps = tfc_window_taps(&conv->window), inputs = conv->group_inputs, outputs = conv->group_outputs;
+    for (size_t tap = 0; tap < taps; tap++) {
+        const tfc_matrix run = {filter + tap * inputs * outputs, inputs, outputs, outputs, 1};
+        tfc_round_run(&conv->rounding, &run, packed, tap, taps);
+    }
+}
+
 static void transfer(const tfc_conv *conv, tfc_transfer t) {
+    if (tfc_rounds(&conv->rounding)) {
+        round_taps(conv, t.from, t.to);
+        return;
+    }
     const size_t depth = tfc_window_taps(&conv->window) * conv->group_inputs;
     const tfc_matrix b = {NULL, depth, conv->group_outputs, tfc_conv_outputs(conv), 1};
     for (size_t group = 0; group < conv->groups; group++)

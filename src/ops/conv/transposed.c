@@ -36,7 +36,8 @@ static bool suits(const tfc_conv *conv) {
 }
 
 static size_t phase_floats(const tfc_conv *conv, size_t taps) {
-    return tfc_packed_size(conv->isa->gemm, taps * conv->group_outputs, conv->group_inputs);
+    return tfc_packed_size(conv->isa->gemm, taps * tfc_packed_depth(&conv->rounding, conv->group_outputs),
+                           conv->group_inputs);
 }
 
 static size_t packed_floats(const tfc_conv *conv) {
@@ -57,8 +58,12 @@ static void transfer(const tfc_conv *conv, tfc_transfer whole) {
                 rest /= p.counts[i];
                 tap_stride *= w->axes[i].size;
             }
-            tfc_transfer_matrix(conv->isa->gemm, tfc_transfer_at(whole, tap * depth * n, packed),
-                                (tfc_matrix){NULL, depth, n, 1, depth}, t * depth, p.taps * depth);
+            const tfc_transfer part = tfc_transfer_at(whole, tap * depth * n, packed);
+            const tfc_matrix run = {part.from, depth, n, 1, depth};
+            if (tfc_rounds(&conv->rounding))
+                tfc_round_run(&conv->rounding, &run, part.to, t, p.taps);
+            else
+                tfc_transfer_matrix(conv->isa->gemm, part, run, t * depth, p.taps * depth);
         }
         packed += phase_floats(conv, p.taps);
     }
@@ -67,7 +72,8 @@ static void transfer(const tfc_conv *conv, tfc_transfer whole) {
 /* `data` has the phase's weights. */
 static TF_Code run_phase(const tfc_call *k, const tfc_conv *conv, const phase *p, tfc_conv_data data) {
     const tfc_window *w = &conv->window;
-    tfc_window_product product = {{w->batch, conv->group_outputs}, .groups = 1, .columns = w->channels};
+    tfc_window_product product = {
+        {w->batch, conv->group_outputs}, .groups = 1, .columns = w->channels, .rounding = conv->rounding};
     size_t result_stride = w->channels;
     for (int i = TFC_WINDOW_AXES - 1; i >= 0; i--) {
         const tfc_window_axis *axis = &w->axes[i];

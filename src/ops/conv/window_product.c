@@ -62,7 +62,7 @@ static size_t canvas_length(const span *s) {
 
 /* Of a pixel in A, in floats or in words of the same size. */
 static size_t pixel_size(const tfc_window_product *p) {
-    return tfc_rounds(&p->rounding) ? tfc_run_words(&p->rounding.blocks) : p->window.channels;
+    return tfc_packed_depth(&p->rounding, p->window.channels);
 }
 
 static bool is_read_in_place(const band *b) {

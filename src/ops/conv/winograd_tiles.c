@@ -3,15 +3,20 @@
 
 enum { FILTER = TFC_WINOGRAD_FILTER, TILE = TFC_WINOGRAD_TILE, PATCH = TFC_WINOGRAD_PATCH };
 
+bool tfc_winograd_applies(const tfc_conv *conv) {
+    const tfc_window_axis *axes = conv->window.axes;
+    for (int i = TFC_HEIGHT; i <= TFC_WIDTH; i++)
+        if (axes[i].size != FILTER || axes[i].stride != 1 || axes[i].dilation != 1)
+            return false;
+    return conv->may_transform && conv->direction == TFC_TO_OUTPUT && conv->groups == 1 && conv->spec.rank == 2 &&
+           conv->group_outputs > conv->isa->gemm->narrow_columns;
+}
+
 bool tfc_winograd_pays(const tfc_conv *conv, size_t tiles, size_t per_tile, size_t per_filter) {
     enum { INPUT_TRANSFORM = 300, OUTPUT_TRANSFORM = 220 }; /* For a vector of channels, in multiply-adds. */
-    const tfc_window *w = &conv->window;
-    for (int i = TFC_HEIGHT; i <= TFC_WIDTH; i++)
-        if (w->axes[i].size != FILTER || w->axes[i].stride != 1 || w->axes[i].dilation != 1)
-            return false;
-    if (!conv->may_transform || conv->direction != TFC_TO_OUTPUT || conv->groups != 1 || conv->spec.rank != 2 ||
-        conv->group_outputs <= conv->isa->gemm->narrow_columns)
+    if (!tfc_winograd_applies(conv))
         return false;
+    const tfc_window *w = &conv->window;
     const size_t lanes = conv->isa->gemm->lanes, outputs = tfc_divide_up(conv->group_outputs, lanes);
     const double weights = (double)(w->channels * outputs);
     const double transforms =

@@ -3,6 +3,8 @@
 
 #include "ops/conv/convolution.h"
 
+/* Whether the method can compute the convolution, on an image of any size. */
+bool tfc_winograd_applies(const tfc_conv *conv);
 /* Whether it is a 3x3 convolution for which the method is faster than the direct one. For a vector of output channels
  * and one input channel, the method's products cost `per_tile` and `per_filter` multiply-adds. */
 bool tfc_winograd_pays(const tfc_conv *conv, size_t tiles, size_t per_tile, size_t per_filter);

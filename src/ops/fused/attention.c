@@ -1,6 +1,7 @@
 /* _Attention. A group is the rows that share their keys and values: one head's, or those of several grouped heads. A
  * worker packs those once, and takes the group's rows through both products a block at a time. A block holds whole
  * rows, so each softmax is the graph's own, and so is what a fully masked row gives. */
+#include "compute/product/rounding.h"
 #include "ops/fused/scores.h"
 
 enum {
@@ -15,6 +16,7 @@ typedef struct attention {
     tfc_row_view output_view, query_view, key_view, value_view;
     size_t groups, group_rows, blocks, block_rows; /* `blocks` is for one group. */
     bool packs_keys, packs_values;
+    tfc_rounding key_rounding, value_rounding; /* Only what is packed is rounded. */
     const tfc_score_program *program;
 } attention;
 
@@ -27,6 +29,7 @@ typedef struct packed {
 typedef struct workspace {
     packed keys, values;
     float *scores;
+    int32_t *rounded_rows;
     tfc_score_memory *memory;
 } workspace;
 
@@ -79,6 +82,8 @@ static TF_Code attention_prepare(tfc_infer *c) {
     a->value_view = tfc_read_row_view(&layout);
     const size_t rows = (size_t)count / a->width;
     choose_blocks(a, c->runtime->isa->gemm, rows, (size_t)tfc_pool_width(c->runtime->pool));
+    a->key_rounding = tfc_choose_varying_rounding(c->runtime, a->group_rows, a->depth, a->keys);
+    a->value_rounding = tfc_choose_varying_rounding(c->runtime, a->group_rows, a->keys, a->width);
     c->flops = 2.0 * (double)rows * (double)a->keys * (double)(a->depth + a->width);
     a->program = tfc_prepare_scores(c, (tfc_score_blocks){a->blocks, a->block_rows, a->keys}, layout);
     return a->program ? TF_OK : tfc_out_of_memory(c->status);
@@ -90,11 +95,22 @@ static const float *row_of(const tfc_tensor *tensor, const tfc_row_view *view, s
     return (const float *)tensor->data + offset;
 }
 
-static const float *pack_once(const tfc_gemm_kernels *gemm, const tfc_matrix *matrix, packed *held) {
-    if (held->source != matrix->data)
-        gemm->pack(matrix, held->panels, 0, matrix->rows);
+static const float *pack_once(const tfc_call *k, const tfc_rounding *rounding, const tfc_matrix *matrix, packed *held) {
+    if (held->source == matrix->data)
+        return held->panels;
+    if (tfc_rounds(rounding))
+        tfc_round_run(rounding, matrix, held->panels, 0, 1);
+    else
+        k->isa->gemm->pack(matrix, held->panels, 0, matrix->rows);
     held->source = matrix->data;
     return held->panels;
+}
+
+static void multiply(const tfc_call *k, const tfc_rounding *rounding, const workspace *w, const tfc_gemm *product) {
+    if (tfc_rounds(rounding))
+        tfc_round_and_multiply_block(rounding, *product, w->rounded_rows);
+    else
+        k->isa->gemm->multiply(product);
 }
 
 static void score_block(const tfc_call *k, workspace *w, size_t first, size_t count) {
@@ -114,18 +130,19 @@ static void score_block(const tfc_call *k, workspace *w, size_t first, size_t co
         return;
     }
     const tfc_matrix transposed = {keys, a->depth, a->keys, a->key_view.inner_stride, a->key_view.key_stride};
-    gemm->multiply(&(tfc_gemm){
+    const tfc_gemm product = {
         .m = count,
         .n = a->keys,
         .depth = a->depth,
         .taps = 1,
         .a = queries,
         .a_rows = rows,
-        .b = pack_once(gemm, &transposed, &w->keys),
+        .b = pack_once(k, &a->key_rounding, &transposed, &w->keys),
         .c = w->scores,
         .c_stride = a->keys,
         .steps = TFC_NO_STEPS,
-    });
+    };
+    multiply(k, &a->key_rounding, w, &product);
 }
 
 static void mix_values(const tfc_call *k, workspace *w, size_t first, size_t count) {
@@ -135,19 +152,20 @@ static void mix_values(const tfc_call *k, workspace *w, size_t first, size_t cou
                                view->inner_stride};
     size_t rows[TFC_MOST_BLOCK_ROWS];
     tfc_locate_rows(&a->output_view, first, count, rows);
-    k->isa->gemm->multiply(&(tfc_gemm){
+    const tfc_gemm product = {
         .m = count,
         .n = a->width,
         .depth = a->keys,
         .taps = 1,
         .a = w->scores,
         .a_stride = a->keys,
-        .b = a->packs_values ? pack_once(k->isa->gemm, &values, &w->values) : values.data,
+        .b = a->packs_values ? pack_once(k, &a->value_rounding, &values, &w->values) : values.data,
         .b_stride = a->packs_values ? 0 : values.row_stride,
         .c = k->out[0]->data,
         .c_rows = rows,
         .steps = TFC_NO_STEPS,
-    });
+    };
+    multiply(k, &a->value_rounding, w, &product);
 }
 
 static void attend(void *context, size_t begin, size_t end, int worker) {
@@ -166,13 +184,18 @@ static void attend(void *context, size_t begin, size_t end, int worker) {
 static bool reserve_workspace(const tfc_call *k, workspace *w) {
     const attention *a = k->state;
     const size_t lanes = k->isa->gemm->lanes;
+    const size_t key_rows = tfc_packed_depth(&a->key_rounding, a->depth);
+    const size_t value_rows = tfc_packed_depth(&a->value_rounding, a->keys);
+    const bool rounds = tfc_rounds(&a->key_rounding) || tfc_rounds(&a->value_rounding);
     *w = (workspace){
-        .keys.panels = tfc_scratch(k, a->packs_keys ? tfc_round_up(a->keys, lanes) : 0, a->depth * sizeof(float)),
-        .values.panels = tfc_scratch(k, a->packs_values ? a->keys : 0, tfc_round_up(a->width, lanes) * sizeof(float)),
+        .keys.panels = tfc_scratch(k, a->packs_keys ? tfc_round_up(a->keys, lanes) : 0, key_rows * sizeof(float)),
+        .values.panels =
+            tfc_scratch(k, a->packs_values ? value_rows : 0, tfc_round_up(a->width, lanes) * sizeof(float)),
         .scores = tfc_scratch(k, a->keys, a->block_rows * sizeof(float)),
+        .rounded_rows = tfc_scratch(k, rounds ? TFC_MAX(key_rows, value_rows) : 0, a->block_rows * sizeof(int32_t)),
         .memory = tfc_new_score_memory(k, a->program),
     };
-    return w->keys.panels && w->values.panels && w->scores && w->memory;
+    return w->keys.panels && w->values.panels && w->scores && w->rounded_rows && w->memory;
 }
 
 static TF_Code attention_run(const tfc_call *k) {
