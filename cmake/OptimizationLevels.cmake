@@ -12,6 +12,7 @@ set(tfc_vectorized_sources
     compute/reduce_loops.c
     format/checkpoint/crc32c.c
     ops/conv/patch_loops.c
+    ops/fused/byte_product.c
     ops/image/resample.c
     ops/image/suppress.c
     ops/math/activation.c
@@ -23,7 +24,6 @@ set(tfc_vectorized_sources
     ops/math/select.c
     ops/math/unary.c
     ops/pool/pool_loops.c
-    ops/quantize/fake.c
     ops/quantize/round_trip.c
     ops/reduce/mean.c
     ops/signal/fft.c

@@ -1,7 +1,7 @@
 /* Gathers the kernel families of the instruction set being compiled. */
 #include "kernels/isa.h"
 
-#include "kernels/isa_name.h"
+#include "kernels/types/types.h"
 
 extern const tfc_elementwise_kernels ISA(tfc_elementwise);
 extern const tfc_reduction_kernels ISA(tfc_reduction);
@@ -11,6 +11,19 @@ extern const tfc_window_kernels ISA(tfc_window);
 extern const tfc_winograd_kernels ISA(tfc_winograd);
 extern const tfc_typed_kernels ISA(tfc_typed);
 
+static const tfc_gemm_kernels *const products[] = {
+    &ISA(tfc_gemm),
+#ifdef HAS_TYPE_KERNELS
+    &ISA(tfc_gemm_double),
+    &ISA(tfc_gemm_half),
+    &ISA(tfc_gemm_bfloat16),
+#ifdef TFC_VEC_AVX512
+    &ISA(tfc_gemm_bfloat16_dot),
+#endif
+#endif
+    NULL,
+};
+
 const tfc_isa ISA(tfc_isa) = {
     .name = ISA_STRING,
     .elementwise = &ISA(tfc_elementwise),
@@ -18,8 +31,11 @@ const tfc_isa ISA(tfc_isa) = {
     .normalization = &ISA(tfc_normalization),
     .transpose = ISA(tfc_transpose_words),
     .gemm = &ISA(tfc_gemm),
-    .products = (const tfc_gemm_kernels *const[]){&ISA(tfc_gemm), NULL},
+    .products = products,
     .window = &ISA(tfc_window),
     .winograd = &ISA(tfc_winograd),
     .typed = &ISA(tfc_typed),
+#ifdef HAS_TYPE_KERNELS
+    .double_loops = ISA(tfc_double_loops),
+#endif
 };

@@ -10,6 +10,11 @@
 #include "kernels/reduce/normalization.h"
 #include "kernels/reduce/reduction.h"
 
+/* Whether the build has kernels/types, and the rules that lead to them. */
+#ifndef TFC_TYPE_KERNELS
+#define TFC_TYPE_KERNELS 1
+#endif
+
 /* Kernels do arithmetic on raw pointers. They never allocate, fail, start threads or touch a byte past a buffer's end.
  * Each family describes itself in the header of its name. */
 typedef struct tfc_isa {
@@ -23,6 +28,7 @@ typedef struct tfc_isa {
     const tfc_window_kernels *window;
     const tfc_winograd_kernels *winograd;
     const tfc_typed_kernels *typed;
+    const tfc_loop *double_loops; /* By tfc_float_op. It may lack any, or be NULL. */
 } tfc_isa;
 
 /* The set that TFC_ISA names if this CPU runs it, otherwise the best that it does. Reads the environment each time. */

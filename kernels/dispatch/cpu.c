@@ -9,7 +9,7 @@
 /* The registers that the system saves, in XCR0. */
 enum { YMM_STATE = 0x06, ZMM_STATE = 0xe6 };
 
-enum { AVX_VNNI_BIT = 1 << 4 }; /* Not every compiler has it right. */
+enum { AVX_VNNI_BIT = 1 << 4, AVX512_BF16_BIT = 1 << 5 }; /* Not every compiler has them right. */
 
 static bool has_all(unsigned bits, unsigned wanted) {
     return (bits & wanted) == wanted;
@@ -27,7 +27,8 @@ static unsigned read_features(void) {
                         has_all(extended, bit_AVX512F | bit_AVX512VL | bit_AVX512BW | bit_AVX512DQ);
     return (basic & bit_SSE4_2 ? TFC_X86_SSE42 : 0) | (avx2 ? TFC_X86_AVX2 : 0) | (avx512 ? TFC_X86_AVX512 : 0) |
            (avx2 && latest & AVX_VNNI_BIT ? TFC_X86_AVX_VNNI : 0) |
-           (avx512 && extended_more & bit_AVX512VNNI ? TFC_X86_AVX512_VNNI : 0);
+           (avx512 && extended_more & bit_AVX512VNNI ? TFC_X86_AVX512_VNNI : 0) |
+           (avx512 && latest & AVX512_BF16_BIT ? TFC_X86_AVX512_BF16 : 0);
 }
 #else
 static unsigned read_features(void) {

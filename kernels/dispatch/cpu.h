@@ -9,6 +9,7 @@ typedef enum tfc_x86_feature {
     TFC_X86_AVX512 = 4, /* Those, and the parts F, VL, BW and DQ. */
     TFC_X86_AVX_VNNI = 8,
     TFC_X86_AVX512_VNNI = 16,
+    TFC_X86_AVX512_BF16 = 32,
 } tfc_x86_feature;
 
 /* False on any other architecture. */

@@ -44,6 +44,7 @@ enum {
     TFC_GEMM_WIDEST_PANEL = 64,
 };
 
+/* A brain float of four bytes is a float that is known to hold a bfloat16 number. */
 typedef enum tfc_number_kind { TFC_NUMBER_FLOAT, TFC_NUMBER_BRAIN_FLOAT, TFC_NUMBER_INTEGER } tfc_number_kind;
 
 typedef struct tfc_number_type {
@@ -76,6 +77,7 @@ typedef struct tfc_gemm_kernels {
 
     /* Copies a to dense row-major order. */
     void (*gather)(const tfc_matrix *a, void *dense);
+    bool always_gathers; /* `gather` also changes the form of each row, and `multiply` takes no other. */
 
     /* Blocks over depth and columns. The caller blocks over rows, so that its part of A stays in cache. */
     void (*multiply)(const tfc_gemm *product);

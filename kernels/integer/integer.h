@@ -22,6 +22,9 @@ enum {
     TFC_WIDEST_STRIP = 16,
 };
 
+/* The words of a block's header. */
+enum { TFC_SCALE_WORD, TFC_ZERO_POINT_WORD };
+
 /* How a run of numbers is cut up. The last block is filled up with zeros. */
 typedef struct tfc_blocks {
     size_t numbers;              /* In the run. */

@@ -49,8 +49,8 @@ VEC_INLINE void start_sums(size_t bits, size_t rows, size_t vectors, const posit
     VEC_UNROLL
     for (size_t n = 0; n < rows * vectors; n++) {
         const size_t i = n / vectors, j = n % vectors;
-        sums[i][j] =
-            bits == 8 ? vi32_mul(word_of_a(at, i, ZERO_POINT_WORD), words_of_b(at, j, ZERO_POINT_WORD)) : vi32_splat(0);
+        sums[i][j] = bits == 8 ? vi32_mul(word_of_a(at, i, TFC_ZERO_POINT_WORD), words_of_b(at, j, TFC_ZERO_POINT_WORD))
+                               : vi32_splat(0);
     }
 }
 
@@ -74,10 +74,10 @@ VEC_INLINE void add_scaled(size_t rows, size_t vectors, const position *header, 
     vf32 column_scales[PANEL_VECTORS];
     VEC_UNROLL
     for (size_t j = 0; j < vectors; j++)
-        column_scales[j] = vf32_from_bits(words_of_b(header, j, SCALE_WORD));
+        column_scales[j] = vf32_from_bits(words_of_b(header, j, TFC_SCALE_WORD));
     VEC_UNROLL
     for (size_t i = 0; i < rows; i++) {
-        const vf32 row_scale = vf32_from_bits(word_of_a(header, i, SCALE_WORD));
+        const vf32 row_scale = vf32_from_bits(word_of_a(header, i, TFC_SCALE_WORD));
         VEC_UNROLL
         for (size_t j = 0; j < vectors; j++)
             totals[i][j] = vf32_fma(vf32_mul(vf32_from_i32(sums[i][j]), column_scales[j]), row_scale, totals[i][j]);

@@ -7,9 +7,6 @@
 
 _Static_assert(VF32_LANES <= TFC_WIDEST_STRIP, "callers keep a block of a strip on the stack");
 
-/* The words of a block's header. */
-enum { SCALE_WORD, ZERO_POINT_WORD };
-
 VEC_INLINE size_t header_words(size_t bits) {
     return bits == 8 ? 2 : 1;
 }

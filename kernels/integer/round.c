@@ -108,12 +108,12 @@ __attribute__((noinline)) static void round_extreme_block(size_t bits, const flo
             vf32_store(normalized + i, vf32_div(vf32_load_upto(x + i, numbers - i), vf32_splat(scale)));
         const tfc_blocks one = {numbers, 1, blocks->length, blocks->words};
         (bits == 8 ? ISA(tfc_round_rows_int8) : ISA(tfc_round_rows_int16))(normalized, 1, 0, &one, a);
-        memcpy(&normalized_scale, a + SCALE_WORD, sizeof normalized_scale);
+        memcpy(&normalized_scale, a + TFC_SCALE_WORD, sizeof normalized_scale);
         scale *= normalized_scale;
     } else {
         memset(a, 0, blocks->words * sizeof *a);
     }
-    memcpy(a + SCALE_WORD, &scale, sizeof scale);
+    memcpy(a + TFC_SCALE_WORD, &scale, sizeof scale);
 }
 
 VEC_INLINE void round_batch(size_t bits, const batch *b, const tfc_blocks *blocks, int32_t *a) {
@@ -132,9 +132,9 @@ VEC_INLINE void round_batch(size_t bits, const batch *b, const tfc_blocks *block
             round_extreme_block(bits, b->x[i], b->numbers[i], blocks, a);
             continue;
         }
-        memcpy(a + SCALE_WORD, scales + i, sizeof *a);
+        memcpy(a + TFC_SCALE_WORD, scales + i, sizeof *a);
         if (bits == 8)
-            a[ZERO_POINT_WORD] = -(int32_t)zero_points[i];
+            a[TFC_ZERO_POINT_WORD] = -(int32_t)zero_points[i];
         write_integers(bits, b->x[i], b->numbers[i], blocks->length, factors[i], bits == 8 ? zero_points[i] : 0,
                        (char *)(a + header_words(bits)));
     }
@@ -192,7 +192,7 @@ VEC_INLINE void round_strip(size_t bits, const float *weights, size_t length, in
         }
         factor = vf32_min(factor, vf32_div(vf32_splat(WEIGHT_LENGTH), vf32_sqrt(squares)));
     }
-    vi32_store(b + (size_t)SCALE_WORD * VF32_LANES,
+    vi32_store(b + (size_t)TFC_SCALE_WORD * VF32_LANES,
                vf32_bits(vf32_select(is_finite, vf32_div(largest, factor), vf32_splat(NAN))));
 
     vi32 sum = vi32_splat(0);
@@ -210,7 +210,7 @@ VEC_INLINE void round_strip(size_t bits, const float *weights, size_t length, in
         vi32_store(words, word);
     }
     if (bits == 8)
-        vi32_store(b + (size_t)ZERO_POINT_WORD * VF32_LANES, sum);
+        vi32_store(b + (size_t)TFC_ZERO_POINT_WORD * VF32_LANES, sum);
 }
 
 void ISA(tfc_round_strip_int16)(const float *weights, size_t length, void *b) {

@@ -51,6 +51,10 @@ VEC_INLINE vf32 vf32_load_halves(const uint16_t *p) {
     return _mm256_cvtph_ps(_mm_loadu_si128((const void *)p));
 }
 
+VEC_INLINE vf32 vf32_load_bfloats(const uint16_t *p) {
+    return (vf32)_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)p)), 16);
+}
+
 VEC_INLINE void vf32_store_halves(uint16_t *p, vf32 v) {
     _mm_storeu_si128((void *)p, _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
 }

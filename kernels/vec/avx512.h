@@ -33,6 +33,16 @@ VEC_INLINE vf32 vf32_load_halves(const uint16_t *p) {
     return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)p));
 }
 
+VEC_INLINE vf32 vf32_load_bfloats(const uint16_t *p) {
+    return (vf32)_mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)p)), 16);
+}
+
+/* sum + the products of the two bfloat16 numbers in each lane. It needs TFC_X86_AVX512_BF16. */
+VEC_INLINE vf32 vf32_dot_bfloats(vf32 sum, vf32 a, vf32 b) {
+    __asm__ volatile("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+
 VEC_INLINE void vf32_store_halves(uint16_t *p, vf32 v) {
     _mm256_storeu_si256((void *)p, _mm512_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
 }

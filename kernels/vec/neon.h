@@ -62,6 +62,10 @@ VEC_INLINE vf32 vf32_load_halves(const uint16_t *p) {
     return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(p)));
 }
 
+VEC_INLINE vf32 vf32_load_bfloats(const uint16_t *p) {
+    return vreinterpretq_f32_u32(vshll_n_u16(vld1_u16(p), 16));
+}
+
 VEC_INLINE void vf32_store_halves(uint16_t *p, vf32 v) {
     vst1_u16(p, vreinterpret_u16_f16(vcvt_f16_f32(v)));
 }

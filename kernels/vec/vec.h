@@ -56,6 +56,7 @@
  * Likewise with VEC_HAS_HALVES:
  *
  *   vf32_load_halves(p), vf32_store_halves(p, v)      from and to IEEE halves, held as uint16_t
+ *   vf32_load_bfloats(p)                              from bfloat16 numbers
  *
  * The rest follows from those and from the compiler's vector operators. */
 

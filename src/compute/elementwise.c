@@ -49,6 +49,8 @@ tfc_typed_function tfc_function_in_type(const tfc_isa *isa, const tfc_elementwis
     bool has_number = function->parameter != NULL;
     if (dtype == TF_FLOAT && function->kernel != TFC_F32_NONE)
         return (tfc_typed_function){isa->elementwise->loops[function->kernel], KERNEL_COST, has_number, {number}};
+    if (dtype == TF_DOUBLE && isa->double_loops && isa->double_loops[function->kernel])
+        return (tfc_typed_function){isa->double_loops[function->kernel], 2 * (size_t)KERNEL_COST};
     if (function->loops && function->loops[storage])
         return (tfc_typed_function){function->loops[storage], LOOP_COST, has_number, {number}};
     if (tfc_dtype_is(dtype, TFC_FLOATS) && function->real.unary)

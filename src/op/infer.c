@@ -256,8 +256,9 @@ TF_Code tfc_ignore_input(tfc_infer *c, int input) {
 TF_Code tfc_pack_input(tfc_infer *c, int input, const tfc_packing *packing, const void **out) {
     TFC_TRY(tfc_ignore_input(c, input));
     if (c->in[input].weight) {
-        const tfc_tensor *weight;
-        TFC_TRY(weight_of(c, input, &weight));
+        const tfc_tensor *weight = c->in[input].weight;
+        if (!packing->takes_halves)
+            TFC_TRY(weight_of(c, input, &weight));
         return tfc_weight_packed(weight, packing, out, c->status);
     }
     void *packed = tfc_region_buffer(c->region, packing->size, 1); /* A small constant is not worth sharing. */

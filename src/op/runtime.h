@@ -21,7 +21,7 @@ typedef struct tfc_config {
 
 typedef struct tfc_runtime {
     const tfc_isa *isa;
-    bool isa_extensions;                 /* For tfc_integer_kernels_for. False under TFC_ISA_EXTENSIONS=0. */
+    bool isa_extensions;                 /* Whether products may use them. False under TFC_ISA_EXTENSIONS=0. */
     const tfc_integer_kernels *rounding; /* For products with weights; NULL leaves them in float32. */
     tfc_pool *pool;
     bool optimize;         /* False under TFC_OPTIMIZE=0. */

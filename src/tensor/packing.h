@@ -14,5 +14,6 @@ typedef struct tfc_packing {
     void (*pack)(const void *recipe, const void *plain, void *packed);
     /* Writes every bit of the plain weight again, so that it need not be kept. NULL if the layout loses any. */
     void (*unpack)(const void *recipe, const void *packed, void *plain);
-    bool is_rounded; /* It stands in for the weight under TFC_PRECISION: see tfc_weight_release_exact. */
+    bool takes_halves; /* It is made from a weight of 16-bit floats, though the op sees that as floats. */
+    bool is_rounded;   /* It stands in for the weight under TFC_PRECISION: see tfc_weight_release_exact. */
 } tfc_packing;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness.h"
+#include "tensor/half.h"
 
 static const float slope = 0.25F;
 
@@ -33,6 +34,8 @@ static double reference(tfc_float_op op, double x, double y, double z) {
     case TFC_F32_FLOOR:        return floor(x);
     case TFC_F32_CEIL:         return ceil(x);
     case TFC_F32_ROUND:        return rint(x);
+    case TFC_F32_ROUND_TO_HALF:     return tfc_half_to_float(tfc_float_to_half((float)x));
+    case TFC_F32_ROUND_TO_BFLOAT16: return tfc_bfloat16_to_float(tfc_float_to_bfloat16((float)x));
     case TFC_F32_EXP:          return exp(x);
     case TFC_F32_EXPM1:        return expm1(x);
     case TFC_F32_LOG:          return log(x);

@@ -199,7 +199,7 @@ static void chains_ops_of_one_shape(void **state) {
     expect_ops("x = Placeholder dtype=f64; a = Tan x; y = Atan2 a x", "x=f64[700]", "y", "_Chain");
     expect_ops(X "a = Exp x; y = Mul a x", "x=f32[3] a=f32[3]", "y", "Mul");
     expect_ops(X Z "a = Exp z; y = Mul x a", "x=f32[4,3] z=f32[3]", "y", "Exp Mul");
-    expect_ops("x = Placeholder dtype=f16; a = Exp x; y = Neg a", "x=f16[3]", "y", "Exp Neg");
+    expect_ops("x = Placeholder dtype=f16; a = Exp x; y = Neg a", "x=f16[3]", "y", "Cast _Chain Cast");
 }
 
 static void gives_a_chain_several_outputs_unless_it_would_wait_for_itself(void **state) {

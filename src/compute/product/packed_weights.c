@@ -124,6 +124,7 @@ TF_Code tfc_pack_matrices(tfc_infer *c, int input, const tfc_weight_matrices *la
         .size = matrices * matrix_length(layout) * layout->kernels->b.size,
         .pack = pack,
         .unpack = is_whole && layout->kernels->unpack ? unpack : NULL,
+        .takes_halves = layout->kernels->b.size == sizeof(uint16_t),
     };
     return tfc_pack_input(c, input, &packing, packed);
 }

@@ -78,20 +78,30 @@ static bool multiply_with_blas(const tfc_pool *pool, const tfc_product *p) {
     return true;
 }
 
-/* Whether the kernels take and give numbers of this type, and this CPU runs them. */
-static bool kernels_serve(const tfc_gemm_kernels *kernels, tfc_number_type type) {
-    return tfc_same_number_type(kernels->a, type) && tfc_same_number_type(kernels->b, type) &&
-           tfc_same_number_type(kernels->c, type) && (kernels->feature == 0 || tfc_x86_has(kernels->feature));
+/* The best kernels that take these types, and that this CPU runs; or NULL. */
+static const tfc_gemm_kernels *find_kernels(const tfc_runtime *runtime, tfc_number_type a, tfc_number_type b) {
+    for (const tfc_gemm_kernels *const *each = runtime->isa->products; *each && !runtime->float_blas; each++) {
+        const unsigned feature = (*each)->feature;
+        if (tfc_same_number_type((*each)->a, a) && tfc_same_number_type((*each)->b, b) &&
+            (feature == 0 || (runtime->isa_extensions && tfc_x86_has(feature))))
+            return *each;
+    }
+    return NULL;
 }
 
 const tfc_gemm_kernels *tfc_product_kernels(const tfc_runtime *runtime, TF_DataType dtype) {
-    if (!tfc_dtype_is(dtype, TFC_FLOATS) || runtime->float_blas)
-        return NULL;
     const tfc_number_type type = {TFC_NUMBER_FLOAT, tfc_dtype_size(dtype)};
-    const tfc_gemm_kernels *const *kernels = runtime->isa->products;
-    while (*kernels && !kernels_serve(*kernels, type))
-        kernels++;
-    return *kernels;
+    return tfc_dtype_is(dtype, TFC_FLOATS) ? find_kernels(runtime, type, type) : NULL;
+}
+
+const tfc_gemm_kernels *tfc_narrow_product_kernels(const tfc_runtime *runtime, TF_DataType weights,
+                                                   bool a_holds_bfloat16) {
+    if (!tfc_dtype_is(weights, TFC_HALVES))
+        return NULL;
+    const tfc_number_type b = {weights == TF_HALF ? TFC_NUMBER_FLOAT : TFC_NUMBER_BRAIN_FLOAT, sizeof(uint16_t)};
+    const tfc_gemm_kernels *dot =
+        a_holds_bfloat16 ? find_kernels(runtime, (tfc_number_type){TFC_NUMBER_BRAIN_FLOAT, sizeof(float)}, b) : NULL;
+    return dot ? dot : find_kernels(runtime, (tfc_number_type){TFC_NUMBER_FLOAT, sizeof(float)}, b);
 }
 
 static bool suits_blas(const tfc_product *p) {

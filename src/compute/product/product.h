@@ -35,6 +35,10 @@ typedef struct tfc_product {
 /* Our kernels for products of this type. NULL if there are none, or if TFC_GEMM=blas sets them aside. */
 const tfc_gemm_kernels *tfc_product_kernels(const tfc_runtime *runtime, TF_DataType dtype);
 
+/* Likewise for floats times packed weights of a 16-bit type. */
+const tfc_gemm_kernels *tfc_narrow_product_kernels(const tfc_runtime *runtime, TF_DataType weights,
+                                                   bool a_holds_bfloat16);
+
 /* Chooses among our float kernels, OpenBLAS and plain loops. It uses the call's threads, so no task may call it. It
  * leaves nothing in the call's scratch memory. */
 TFC_NODISCARD TF_Code tfc_multiply(const tfc_call *k, const tfc_product *product);

@@ -173,10 +173,12 @@ const tfc_op tfc_op_Einsum = {.flags = TFC_OP_PURE | TFC_OP_WIDENS | TFC_OP_TAKE
 
 /* Any float matrix product, with an epilogue. The output repeats no label. */
 const tfc_op tfc_op__Product = {
-    .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS,
+    .flags = TFC_OP_PURE | TFC_OP_WIDENS | TFC_OP_TAKES_SYMBOLS,
     .shape = einsum_shape,
     .prepare = einsum_prepare,
     .run = einsum_run,
-    .signature = "_Product(a: float, b: float, " TFC_EPILOGUE_INPUT ") -> (output: float) "
-                 "{equation: string; " TFC_EPILOGUE_ATTRS "}",
+    .signature =
+        "_Product(a: float, b: Tb, " TFC_EPILOGUE_INPUT ") -> (output: float) "
+        "{equation: string; Tb: type in [float, half, bfloat16]; a_holds_bfloat16: bool = false; " TFC_EPILOGUE_ATTRS
+        "}",
 };

@@ -84,7 +84,7 @@ static TF_Code operand_data(const tfc_call *k, int input, const void **out) {
     const tfc_tensor *operand = k->in[input];
     const TF_DataType dtype = k->out[0]->dtype;
     *out = operand->data;
-    if (operand->dtype == dtype)
+    if (operand->dtype == dtype || !operand->data) /* A weight that has been packed has no data. */
         return TF_OK;
     void *converted = tfc_scratch(k, operand->count, tfc_dtype_size(dtype));
     if (!converted)

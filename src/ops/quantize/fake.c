@@ -60,46 +60,57 @@ static grid grid_of(const tfc_call *k, size_t channel) {
         min == 0 && max == 0};
 }
 
-/* For magnitudes below 2^22, without an instruction that the baseline CPU may lack. */
-static inline float small_floor(float x) {
-    const float nearest = (x + 0x1.8p23F) - 0x1.8p23F;
-    return nearest - (float)(nearest > x);
+enum { GRID_ARRAYS = 5, BLOCK = 1024 };
+
+/* `values` has room for GRID_ARRAYS * length floats. */
+static tfc_grid spell_grid(const tfc_call *k, size_t length, float *values) {
+    float *min = values, *max = min + length, *step = max + length, *inverse_step = step + length;
+    float *zero_level = inverse_step + length;
+    const bool is_uniform = k->data != &from_vectors;
+    grid g = {0};
+    for (size_t i = 0; i < length; i++) {
+        if (i == 0 || !is_uniform)
+            g = grid_of(k, i);
+        min[i] = g.min;
+        max[i] = g.max;
+        step[i] = g.step;
+        inverse_step[i] = g.inverse_step;
+        zero_level[i] = g.zero_level;
+    }
+    /* Ties fall as in TensorFlow, which divides by the step in one op and uses a fused multiply-add in the others. */
+    return (tfc_grid){min, max, step, inverse_step, zero_level, is_uniform, .divides = k->data == &from_scalars};
 }
 
-/* Ties fall as in TensorFlow, which divides by the step in one op and uses a fused multiply-add in the others. */
-static inline float snap(grid g, float x, bool divides) {
-    const float below_max = g.max < x ? g.max : x;
-    const float above_min = (below_max < g.min ? g.min : below_max) - g.min;
-    const double steps = divides ? above_min / g.step : (double)above_min * g.inverse_step;
-    return small_floor((float)(steps - g.zero_level) + 0.5F) * g.step;
+typedef struct snapping {
+    const tfc_call *k;
+    tfc_grid grid;
+    size_t run; /* The elements in an item of work. */
+} snapping;
+
+static void snap_runs(void *context, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const snapping *s = context;
+    const tfc_tensor *x = s->k->in[0];
+    for (size_t first = begin * s->run; first < end * s->run; first += s->run)
+        s->k->isa->typed->snap(TFC_MIN(s->run, x->count - first), tfc_tensor_at(x, first), &s->grid,
+                               tfc_tensor_at(s->k->out[0], first));
 }
 
 static TF_Code fake_run(const tfc_call *k) {
-    const bool divides = k->data == &from_scalars;
-    const size_t count = k->in[0]->count;
-    const grid g = grid_of(k, 0);
-    const float *x = k->in[0]->data;
-    float *y = k->out[0]->data;
-    if (g.is_unset)
-        tfc_clear_elements(TF_FLOAT, y, count);
-    else
-        for (size_t i = 0; i < count; i++)
-            y[i] = snap(g, x[i], divides);
-    return TF_OK;
-}
-
-static TF_Code per_channel_run(const tfc_call *k) {
-    const size_t channels = k->in[1]->count;
-    const float *x = k->in[0]->data;
-    float *y = k->out[0]->data;
-    grid *grids = tfc_scratch(k, channels, sizeof *grids);
-    if (!grids)
+    const bool is_uniform = k->data != &from_vectors;
+    const size_t count = k->in[0]->count, channels = is_uniform ? 1 : k->in[1]->count;
+    const size_t length = is_uniform ? TFC_GRID_COPIES : channels;
+    if (count == 0)
+        return TF_OK;
+    float *values = tfc_scratch(k, length, GRID_ARRAYS * sizeof *values), *y = k->out[0]->data;
+    if (!values)
         return TF_RESOURCE_EXHAUSTED;
-    for (size_t i = 0; i < channels; i++)
-        grids[i] = grid_of(k, i);
-    for (size_t start = 0; start < k->in[0]->count; start += channels)
-        for (size_t i = 0; i < channels; i++)
-            y[start + i] = grids[i].is_unset ? 0 : snap(grids[i], x[start + i], false);
+    snapping s = {k, spell_grid(k, length, values), is_uniform ? BLOCK : channels};
+    tfc_parallel_for(k->pool, tfc_divide_up(count, s.run), s.run / 4 + 1, snap_runs, &s);
+    for (size_t channel = 0; channel < channels; channel++)
+        if (grid_of(k, channel).is_unset)
+            for (size_t i = channel; i < count; i += channels)
+                y[i] = 0;
     return TF_OK;
 }
 
@@ -130,7 +141,7 @@ static TF_Code gradient_run(const tfc_call *k) {
 
 const tfc_op tfc_op_FakeQuantWithMinMaxArgs = FAKE_OP(fake_run, from_attributes);
 const tfc_op tfc_op_FakeQuantWithMinMaxVars = FAKE_OP(fake_run, from_scalars);
-const tfc_op tfc_op_FakeQuantWithMinMaxVarsPerChannel = FAKE_OP(per_channel_run, from_vectors);
+const tfc_op tfc_op_FakeQuantWithMinMaxVarsPerChannel = FAKE_OP(fake_run, from_vectors);
 const tfc_op tfc_op_FakeQuantWithMinMaxArgsGradient = FAKE_OP(gradient_run, from_attributes);
 const tfc_op tfc_op_FakeQuantWithMinMaxVarsGradient = FAKE_OP(gradient_run, from_scalars);
 const tfc_op tfc_op_FakeQuantWithMinMaxVarsPerChannelGradient = FAKE_OP(gradient_run, from_vectors);

@@ -25,6 +25,19 @@ const tfc_fusion tfc_fusions[] = {
         .apply = tfc_apply_grappler_forms,
     },
     {
+        .name = "byte products",
+        .makes = "_ByteProduct from BatchMatMulV3",
+        .numbers = TFC_SAME_BITS,
+        .apply = tfc_fuse_byte_products,
+    },
+    /* This comes before all the rules for floats. */
+    {
+        .name = "widen halves",
+        .makes = "_RoundToHalf _RoundToBfloat16 from Cast",
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_widen_halves,
+    },
+    {
         .name = "batch norms",
         .makes = "AddV2 Mul Reshape Rsqrt Sub from FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 "
                  "BatchNormWithGlobalNormalization",
@@ -77,6 +90,12 @@ const tfc_fusion tfc_fusions[] = {
                  "_Product Reshape from MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum",
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_fuse_producers,
+    },
+    {
+        .name = "narrow weights",
+        .makes = "",
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_keep_weights_narrow,
     },
     {
         .name = "chain convolutions",

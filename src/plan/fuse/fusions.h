@@ -9,6 +9,12 @@ TF_Code tfc_inline_defined_ops(tfc_rewrite *r);
 TF_Code tfc_narrow_lists(tfc_rewrite *r);
 /* Puts LogSoftmax, Expm1 and the like where TensorFlow's optimiser does. */
 TF_Code tfc_apply_grappler_forms(tfc_rewrite *r);
+/* Makes one op of an int8 product and its conversion to floats. */
+TF_Code tfc_fuse_byte_products(tfc_rewrite *r);
+/* Spells arithmetic on 16-bit floats as float arithmetic and roundings. */
+TF_Code tfc_widen_halves(tfc_rewrite *r);
+/* Gives a product its weights in 16 bits, where they come from those. */
+TF_Code tfc_keep_weights_narrow(tfc_rewrite *r);
 /* Drops neutral operands. */
 TF_Code tfc_apply_identities(tfc_rewrite *r);
 /* Spells a batch normalisation whose statistics are weights in plain arithmetic. */

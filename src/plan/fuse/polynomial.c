@@ -83,14 +83,14 @@ static bool invert(tfc_polynomial *a) {
 }
 
 /* A coefficient that a float can hold must be met exactly. Any other comes from one or two rounded constants. */
-static bool is_close(double found, double wanted) {
-    return fabs(found - wanted) <= ((float)wanted == wanted ? 0 : 2 * FLT_EPSILON * fabs(wanted));
+static bool is_close(double found, double wanted, double tolerance) {
+    return fabs(found - wanted) <= ((float)wanted == wanted ? 0 : tolerance * fabs(wanted));
 }
 
-static bool matches(const tfc_polynomial *found, const tfc_polynomial *wanted) {
+static bool matches(const tfc_polynomial *found, const tfc_polynomial *wanted, double tolerance) {
     for (int i = 0; i < wanted->count; i++) {
         const int like = find_like_term(found, &wanted->terms[i]);
-        if (like < 0 || !is_close(found->terms[like].coefficient, wanted->terms[i].coefficient))
+        if (like < 0 || !is_close(found->terms[like].coefficient, wanted->terms[i].coefficient, tolerance))
             return false;
     }
     return found->count == wanted->count;
@@ -101,6 +101,17 @@ static bool matches(const tfc_polynomial *found, const tfc_polynomial *wanted) {
 tfc_float_op tfc_kernel_of(const tfc_node *node) {
     const tfc_elementwise *function = tfc_elementwise_of(node);
     return function && node->outputs[0].dtype == TF_FLOAT ? function->kernel : TFC_F32_NONE;
+}
+
+static bool is_rounding(const tfc_node *node) {
+    return tfc_kernel_of(node) == TFC_F32_ROUND_TO_HALF || tfc_kernel_of(node) == TFC_F32_ROUND_TO_BFLOAT16;
+}
+
+/* Arithmetic that is rounded to 16 bits has constants of that width. */
+static double tolerance_of(tfc_output tensor) {
+    const tfc_edge *use = tfc_sole_use(tensor);
+    const tfc_float_op last = tfc_kernel_of(use && is_rounding(use->to) ? use->to : tensor.node);
+    return last == TFC_F32_ROUND_TO_HALF ? 0x1p-10 : last == TFC_F32_ROUND_TO_BFLOAT16 ? 0x1p-7 : 2 * FLT_EPSILON;
 }
 
 bool tfc_is_arithmetic(const tfc_node *node) {
@@ -137,6 +148,9 @@ static bool expand(const tfc_output variables[], tfc_output tensor, int depth, t
     if (tfc_constant_of(tensor))
         return read_constant(tfc_constant_of(tensor), out);
     const tfc_node *node = tensor.node;
+    if (is_rounding(node)) /* A rounding of a rounding counts, so that the depth stays bounded. */
+        return depth < MAX_DEPTH &&
+               expand(variables, tfc_node_input(node, 0), depth + is_rounding(tfc_node_input(node, 0).node), out);
     tfc_polynomial second = {0};
     if (depth == MAX_DEPTH || !tfc_is_arithmetic(node) || !expand(variables, tfc_node_input(node, 0), depth + 1, out) ||
         (node->input_count > 1 && !expand(variables, tfc_node_input(node, 1), depth + 1, &second)))
@@ -164,10 +178,12 @@ bool tfc_expands_to(const tfc_output variables[TFC_VARIABLES], tfc_output tensor
     tfc_polynomial found;
     return fact->dtype == TF_FLOAT && fact->shape.rank >= 0 &&
            fact->shape.rank == tfc_output_fact(variables[0])->shape.rank && expand(variables, tensor, 0, &found) &&
-           matches(&found, wanted);
+           matches(&found, wanted, tolerance_of(tensor));
 }
 
 tfc_output tfc_arithmetic_source(tfc_output tensor) {
+    if (is_rounding(tensor.node))
+        tensor = tfc_node_input(tensor.node, 0);
     for (int i = 0; tfc_is_arithmetic(tensor.node) && i < tensor.node->input_count; i++)
         if (!tfc_is_weight(tfc_node_input(tensor.node, i)))
             return tfc_node_input(tensor.node, i);
@@ -186,12 +202,12 @@ tfc_output tfc_next_junction(tfc_output tensor) {
                 place++;
             if (place < count && frontier[place] == use->to)
                 continue;
-            if (count == MAX_FRONTIER || !tfc_is_arithmetic(use->to))
+            if (count == MAX_FRONTIER || !(tfc_is_arithmetic(use->to) || is_rounding(use->to)))
                 return (tfc_output){0};
             memmove(frontier + place + 1, frontier + place, (size_t)(count++ - place) * sizeof(tfc_node *));
             frontier[place] = use->to;
         }
-        if (count <= 1)
+        if (count == 0 || (count == 1 && !is_rounding(frontier[0])))
             return (tfc_output){count ? frontier[0] : NULL};
         tensor = (tfc_output){frontier[--count]};
     }

@@ -2,7 +2,8 @@
  * out into a polynomial in a few chosen tensors, which a rule then compares with the one that it is looking for.
  *
  * Spellings that are equal as real numbers can be far apart as floats: (x + 1e9) - 1e9 rounds x, and x / x is NaN at 0.
- * So a spelling is refused if it adds like terms, cancels a variable, or holds a very large or very small constant. */
+ * So a spelling is refused if it adds like terms, cancels a variable, or holds a very large or very small constant.
+ * The roundings to 16 bits that halves.c puts between the steps are looked through. */
 #pragma once
 
 #include "plan/rewrite.h"

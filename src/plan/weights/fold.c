@@ -75,6 +75,18 @@ static TF_Code formula_of(tfc_rewrite *r, const tfc_node *holder, const tfc_form
     return TF_OK;
 }
 
+TF_Code tfc_add_weight_before_cast(tfc_rewrite *r, tfc_output value, tfc_output *out) {
+    *out = (tfc_output){0};
+    if (value.node->op != &tfc_op__Weight)
+        return TF_OK;
+    const tfc_formula *cast;
+    TFC_TRY(formula_of(r, value.node, &cast));
+    if (!cast->node || !tfc_node_is(cast->node, "Cast"))
+        return TF_OK;
+    const tfc_formula *source = cast->inputs[0];
+    return source->constant ? tfc_add_constant(r, tfc_tensor_retain(source->constant), out) : add_node(r, source, out);
+}
+
 static bool takes_only_weights(const tfc_node *node) {
     bool some_weight = false;
     for (int i = 0; i < node->input_count; i++) {

@@ -1,0 +1,56 @@
+/* Element-wise functions of doubles, made by specialising `map`. */
+#include "kernels/types/types.h"
+
+#ifdef HAS_TYPE_KERNELS
+#include "kernels/vec/double_math.h"
+
+/* With a constant `op`, only its own line is left. */
+VEC_INLINE vf64 evaluate(tfc_float_op op, vf64 x, vf64 y) {
+    const vf64 zero = vf64_splat(0);
+    // clang-format off
+    switch (op) {
+    case TFC_F32_SQRT:     return vf64_sqrt(x);
+    case TFC_F32_RSQRT:    return 1 / vf64_sqrt(x);
+    case TFC_F32_EXP:      return vf64_exp(x);
+    case TFC_F32_EXPM1:    return vf64_expm1(x);
+    case TFC_F32_LOG:      return vf64_log(x);
+    case TFC_F32_LOG1P:    return vf64_log1p(x);
+    case TFC_F32_SIN:      return vf64_shifted_sine(x, 0);
+    case TFC_F32_COS:      return vf64_shifted_sine(x, 1);
+    case TFC_F32_TANH:     return vf64_tanh(x);
+    case TFC_F32_ELU:      return vf64_if_less(x, zero, vf64_expm1_of(vf64_exp_split(x)), x);
+    case TFC_F32_SIGMOID:  return 1 / (1 + vf64_exp(-x));
+    case TFC_F32_SOFTPLUS: return vf64_if_less(x, zero, zero, x) + vf64_log1p(vf64_exp(-vf64_abs(x)));
+    case TFC_F32_ADD:      return x + y;
+    case TFC_F32_SUB:      return x - y;
+    case TFC_F32_MUL:      return x * y;
+    case TFC_F32_DIV:      return x / y;
+    default:               return x;
+    }
+    // clang-format on
+}
+
+VEC_INLINE void map(tfc_float_op op, int arity, size_t n, const void *const in[], double *out) {
+    const double *x = in[0], *y = in[arity - 1];
+    VEC_NO_UNROLL
+    for (size_t i = 0; i < n; i += VF64_LANES) {
+        const vf64 first = vf64_load_upto(x + i, n - i);
+        vf64_store_upto(out + i, evaluate(op, first, arity > 1 ? vf64_load_upto(y + i, n - i) : first), n - i);
+    }
+}
+
+// clang-format off
+#define DOUBLE_OPS(X) \
+    X(SQRT, 1) X(RSQRT, 1) X(EXP, 1) X(EXPM1, 1) X(LOG, 1) X(LOG1P, 1) X(SIN, 1) X(COS, 1) X(TANH, 1) X(ELU, 1) \
+    X(SIGMOID, 1) X(SOFTPLUS, 1) X(ADD, 2) X(SUB, 2) X(MUL, 2) X(DIV, 2)
+// clang-format on
+
+#define DEFINE_LOOP(name, arity)                                                                                       \
+    static void loop_##name(size_t n, const void *const in[], void *out) {                                             \
+        map(TFC_F32_##name, arity, n, in, out);                                                                        \
+    }
+DOUBLE_OPS(DEFINE_LOOP)
+
+#define LIST_LOOP(name, arity) [TFC_F32_##name] = loop_##name,
+const tfc_loop ISA(tfc_double_loops)[TFC_F32_COUNT] = {DOUBLE_OPS(LIST_LOOP)};
+#endif

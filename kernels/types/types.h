@@ -1,0 +1,16 @@
+/* The kernels of models that are written in float16, bfloat16 or float64. They are built for the instruction sets that
+ * have vectors of those types. With any other, such models run on the float kernels, OpenBLAS and the C library. */
+#pragma once
+
+#include "kernels/isa.h"
+#include "kernels/vec/vec.h"
+
+#if TFC_TYPE_KERNELS && defined(VEC_HAS_HALVES)
+#define HAS_TYPE_KERNELS
+#endif
+
+extern const tfc_loop ISA(tfc_double_loops)[TFC_F32_COUNT];
+
+/* These take A and C as plain matrices, with no taps and no lists of rows. */
+extern const tfc_gemm_kernels ISA(tfc_gemm_double), ISA(tfc_gemm_half), ISA(tfc_gemm_bfloat16),
+    ISA(tfc_gemm_bfloat16_dot);

@@ -1,0 +1,153 @@
+/* Elementary functions of vectors of doubles, good to a few units in the last place. NaN passes through all of them.
+ * Every polynomial is a Taylor series, cut where its next term is lost in the rounding. */
+#pragma once
+
+#include <float.h>
+#include <math.h>
+
+#include "kernels/vec/double.h"
+
+/* Highest power first. */
+#define VF64_POLYNOMIAL(x, coefficients) vf64_horner(x, coefficients, sizeof(coefficients) / sizeof(double))
+
+VEC_INLINE vf64 vf64_horner(vf64 x, const double *coefficients, size_t count) {
+    vf64 sum = vf64_splat(coefficients[0]);
+    VEC_UNROLL
+    for (size_t i = 1; i < count; i++)
+        sum = vf64_fma(sum, x, vf64_splat(coefficients[i]));
+    return sum;
+}
+
+/* Adding this to a small number rounds it to an integer, which the sum holds in its last bits. */
+#define VF64_ROUNDER 0x1.8p52
+
+/* ln 2 is the sum of these. */
+#define VF64_LN2_HIGH 0x1.62e42fefa39efp-1
+#define VF64_LN2_LOW 0x1.abc9e3b39803fp-56
+
+enum { VF64_EXPONENT_BIAS = DBL_MAX_EXP - 1, VF64_FRACTION_BITS = DBL_MANT_DIG - 1 };
+
+/* ---- Exponentials ---- */
+
+/* e^x = (1 + excess) * scale * rescale. There are two powers of two, because their product may be out of range when the
+ * result is not. */
+typedef struct vf64_exp_parts {
+    vf64 excess, scale, rescale;
+} vf64_exp_parts;
+
+VEC_INLINE vf64_exp_parts vf64_exp_split(vf64 x) {
+    static const double series[] = {1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800,
+                                    1.0 / 362880,     1.0 / 40320,     1.0 / 5040,     1.0 / 720,
+                                    1.0 / 120,        1.0 / 24,        1.0 / 6,        1.0 / 2};
+    const vf64 lowest = vf64_splat(-746), highest = vf64_splat(710);
+    x = vf64_if_less(x, lowest, lowest, vf64_if_less(highest, x, highest, x));
+    const vf64 rounder = vf64_splat(VF64_ROUNDER + 2 * VF64_EXPONENT_BIAS);
+    const vf64 rounded = vf64_fma(x, vf64_splat(M_LOG2E), rounder), n = rounded - rounder;
+    const vf64 rest = vf64_fma(n, vf64_splat(-VF64_LN2_LOW), vf64_fma(n, vf64_splat(-VF64_LN2_HIGH), x));
+    const vu64 both = (vu64)rounded, first = both >> 1;
+    return (vf64_exp_parts){
+        .excess = vf64_fma(rest * rest, VF64_POLYNOMIAL(rest, series), rest),
+        .scale = (vf64)(first << VF64_FRACTION_BITS),
+        .rescale = (vf64)((both - first) << VF64_FRACTION_BITS),
+    };
+}
+
+VEC_INLINE vf64 vf64_exp_of(vf64_exp_parts parts) {
+    return vf64_fma(parts.excess, parts.scale, parts.scale) * parts.rescale;
+}
+
+VEC_INLINE vf64 vf64_exp(vf64 x) {
+    return vf64_exp_of(vf64_exp_split(x));
+}
+
+/* For x < 709. */
+VEC_INLINE vf64 vf64_expm1_of(vf64_exp_parts parts) {
+    const vf64 scale = parts.scale * parts.rescale;
+    return vf64_fma(parts.excess, scale, scale - 1);
+}
+
+VEC_INLINE vf64 vf64_expm1(vf64 x) {
+    const vf64_exp_parts parts = vf64_exp_split(x);
+    return vf64_if_less(vf64_splat(40), x, vf64_exp_of(parts), vf64_copysign(vf64_expm1_of(parts), x));
+}
+
+VEC_INLINE vf64 vf64_tanh(vf64 x) {
+    const vf64 e = vf64_expm1_of(vf64_exp_split(vf64_abs(x) * -2));
+    return vf64_copysign(e / (e + 2), x);
+}
+
+/* ---- Logarithms ---- */
+
+/* log x + correction, for a positive, normal x. x = 2^n m with m within a factor sqrt 2 of 1, and
+ * log m = 2 atanh((m - 1) / (m + 1)). */
+VEC_INLINE vf64 vf64_log_of_normal(vf64 x, vf64 correction) {
+    static const double series[] = {2.0 / 21, 2.0 / 19, 2.0 / 17, 2.0 / 15, 2.0 / 13,
+                                    2.0 / 11, 2.0 / 9,  2.0 / 7,  2.0 / 5,  2.0 / 3};
+    const vu64 one = (vu64)vf64_splat(1);
+    const vu64 exponent = ((vu64)x - (vu64)vf64_splat(M_SQRT1_2) + one) >> VF64_FRACTION_BITS;
+    const vf64 n = (vf64)(exponent + (vu64)vf64_splat(VF64_ROUNDER)) - (VF64_ROUNDER + VF64_EXPONENT_BIAS);
+    const vf64 f = (vf64)((vu64)x - (exponent << VF64_FRACTION_BITS) + one) - 1;
+    const vf64 s = f / (f + 2), s2 = s * s;
+    const vf64 small = vf64_fma(n, vf64_splat(VF64_LN2_LOW), correction);
+    const vf64 log_m = f + vf64_fma(s, vf64_fma(s2, VF64_POLYNOMIAL(s2, series), -f), small);
+    return vf64_fma(n, vf64_splat(VF64_LN2_HIGH), log_m);
+}
+
+/* y, unless x is one of the numbers whose logarithm is not finite. */
+VEC_INLINE vf64 vf64_log_edges(vf64 x, vf64 y) {
+    const vf64 zero = vf64_splat(0), at_most_zero = vf64_if_less(x, zero, vf64_splat(NAN), vf64_splat(-INFINITY));
+    return vf64_if_less(x, vf64_splat(INFINITY), vf64_if_less(zero, x, y, at_most_zero), x);
+}
+
+VEC_INLINE vf64 vf64_log(vf64 x) {
+    const vf64 least = vf64_splat(DBL_MIN), normal = vf64_if_less(x, least, x * 0x1p54, x);
+    return vf64_log_edges(x,
+                          vf64_log_of_normal(normal, vf64_if_less(x, least, vf64_splat(-54 * M_LN2), vf64_splat(0))));
+}
+
+/* The quotient makes up for what rounding 1 + x lost. */
+VEC_INLINE vf64 vf64_log1p(vf64 x) {
+    const vf64 u = x + 1;
+    return vf64_log_edges(u, vf64_copysign(vf64_log_of_normal(u, (x - (u - 1)) / u), x));
+}
+
+/* ---- Circular functions ---- */
+
+/* sin(x + quarter_turns * pi / 2). Angles too large for pi / 2 in three parts go to the C library. */
+VEC_INLINE vf64 vf64_shifted_sine(vf64 x, unsigned quarter_turns) {
+    static const double sine[] = {1.0 / 355687428096000,
+                                  -1.0 / 1307674368000,
+                                  1.0 / 6227020800,
+                                  -1.0 / 39916800,
+                                  1.0 / 362880,
+                                  -1.0 / 5040,
+                                  1.0 / 120,
+                                  -1.0 / 6,
+                                  1};
+    static const double cosine[] = {1.0 / 20922789888000,
+                                    -1.0 / 87178291200,
+                                    1.0 / 479001600,
+                                    -1.0 / 3628800,
+                                    1.0 / 40320,
+                                    -1.0 / 720,
+                                    1.0 / 24,
+                                    -1.0 / 2,
+                                    1};
+    static const double quarter_turn[] = {0x1.921fb54442d18p0, 0x1.1a62633145c06p-54, 0x1.c1cd129024e09p-107};
+    const double farthest = 0x1p30;
+    const vf64 rounded = vf64_fma(x, vf64_splat(M_2_PI), vf64_splat(VF64_ROUNDER)), n = rounded - VF64_ROUNDER;
+    vf64 r = x;
+    VEC_UNROLL
+    for (size_t i = 0; i < sizeof quarter_turn / sizeof *quarter_turn; i++)
+        r = vf64_fma(n, vf64_splat(-quarter_turn[i]), r);
+    const vu64 quadrant = (vu64)rounded + quarter_turns, is_odd = -(quadrant & 1);
+    const vu64 if_even = (vu64)(r * VF64_POLYNOMIAL(r * r, sine)), if_odd = (vu64)VF64_POLYNOMIAL(r * r, cosine);
+    vf64 y = (vf64)(((if_odd & is_odd) | (if_even & ~is_odd)) ^ (quadrant >> 1 << 63));
+    if (vf64_any_less(vf64_splat(farthest), vf64_abs(x))) {
+        VEC_NO_UNROLL
+        for (int lane = 0; lane < VF64_LANES; lane++)
+            if (fabs(x[lane]) > farthest)
+                y[lane] = quarter_turns ? cos(x[lane]) : sin(x[lane]);
+    }
+    return y;
+}

@@ -1,0 +1,169 @@
+/* Arithmetic on float16 and bfloat16 is done in floats, as each such op would do it by itself. Spelled out, it fuses as
+ * any float arithmetic does, and the roundings become steps of epilogues and chains.
+ *
+ *     Tanh(Mul(x, y))   ->   Cast(Tanh(_RoundToHalf(Mul(Cast(x), Cast(y)))))
+ *
+ * Every rounding stays, so a value overflows and ties where it did. The one exception is a sum of products that goes
+ * straight into an addition, which is one more of its terms. */
+#include "compute/elementwise.h"
+#include "compute/product/epilogue.h"
+#include "compute/product/product.h"
+#include "plan/forms.h"
+#include "plan/fuse/fusions.h"
+#include "plan/passes.h"
+
+enum { MOST_INPUTS = 8, MOST_ATTRS = 16, MOST_MOVES = 8 };
+enum { WIDENED = 1 }; /* The mark of a node that this pass has made. */
+
+#define IS_AMONG(node, types) is_among(node, types, TFC_COUNT_OF(types))
+
+static bool is_among(const tfc_node *node, const char *const types[], size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (tfc_node_is(node, types[i]))
+            return true;
+    return false;
+}
+
+static const char *const products[] = {
+    "MatMul", "BatchMatMul",           "BatchMatMulV2",       "BatchMatMulV3",        "Einsum", "Conv", "Conv2D",
+    "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput", "Conv3DBackpropInputV2"};
+static const char *const producers[] = {"_Product", "_Conv", "_DepthwiseConv", "_TransposedConv"};
+static const char *const reductions[] = {"Softmax", "Mean", "AvgPool", "FusedBatchNormV2", "FusedBatchNormV3"};
+static const char *const additions[] = {"Add", "AddV2", "BiasAdd"};
+/* Their results are elements of their first input, or small whole numbers, and so need no rounding if that needs none.
+ */
+static const char *const selections[] = {"Reshape", "Squeeze", "ExpandDims", "Transpose",
+                                         "Pad",     "MaxPool", "Relu",       "Relu6"};
+static const char *const rearrangements[] = {"Reshape", "Squeeze", "ExpandDims", "Transpose"};
+
+static TF_DataType type_of(tfc_output value) {
+    return tfc_output_fact(value)->dtype;
+}
+
+static const char *rounding_op(TF_DataType dtype) {
+    return dtype == TF_HALF ? "_RoundToHalf" : "_RoundToBfloat16";
+}
+
+static bool ends_in_rounding(tfc_attr_value steps, TF_DataType dtype) {
+    int last = steps.count - 1;
+    while (last >= 0 && (steps.ints[last] == TFC_F32_RELU || steps.ints[last] == TFC_F32_RELU6))
+        last--;
+    return last >= 0 && steps.ints[last] == (dtype == TF_HALF ? TFC_F32_ROUND_TO_HALF : TFC_F32_ROUND_TO_BFLOAT16);
+}
+
+/* Whether floats are known to hold values of that type. */
+static bool is_rounded_to(tfc_output value, TF_DataType dtype) {
+    for (int i = 0; i < MOST_MOVES && IS_AMONG(value.node, selections); i++)
+        value = tfc_node_input(value.node, 0);
+    const tfc_node *node = value.node;
+    if (tfc_node_is(node, "Cast"))
+        return type_of(tfc_node_input(node, 0)) == dtype;
+    if (IS_AMONG(node, producers))
+        return ends_in_rounding(tfc_attr_list(node->attrs, "steps", TF_ATTR_INT), dtype);
+    return tfc_node_is(node, rounding_op(dtype));
+}
+
+/* The floats of which `value` is the rounding, or a null node. */
+static tfc_output unrounded(tfc_output value) {
+    const tfc_node *node = value.node;
+    const bool is_rounding = tfc_node_is(node, "Cast") && tfc_dtype_is(type_of(value), TFC_HALVES) &&
+                             type_of(tfc_node_input(node, 0)) == TF_FLOAT && !tfc_attr_bool(node->attrs, "Truncate");
+    return is_rounding ? tfc_node_input(node, 0) : (tfc_output){0};
+}
+
+/* Whether the value is a sum of products that this pass has widened. One that the graph itself casts must be rounded.
+ */
+static bool is_widened_sum(tfc_output value) {
+    for (int i = 0; i < MOST_MOVES && IS_AMONG(value.node, rearrangements); i++)
+        value = tfc_node_input(value.node, 0);
+    return value.node->mark == WIDENED && IS_AMONG(value.node, products);
+}
+
+static TF_Code add_cast(tfc_rewrite *r, tfc_output value, TF_DataType dtype, tfc_output *out) {
+    out->index = 0;
+    return tfc_add_op(r, "Cast", 1, &value, TFC_ATTRS(TFC_TYPE_ATTR("DstT", dtype)), &out->node);
+}
+
+/* The same numbers as floats. */
+static TF_Code add_widened(tfc_rewrite *r, tfc_output value, tfc_output *out) {
+    const tfc_output source = unrounded(value);
+    if (!source.node)
+        return add_cast(r, value, TF_FLOAT, out);
+    *out = source;
+    if (is_rounded_to(source, type_of(value)))
+        return TF_OK;
+    out->index = 0;
+    return tfc_add_op(r, rounding_op(type_of(value)), 1, &source, (tfc_attrs){0}, &out->node);
+}
+
+static bool is_worth_widening(const tfc_node *node) {
+    if (node->output_count == 0 || !tfc_dtype_is(node->outputs[0].dtype, TFC_HALVES) ||
+        !tfc_uses_only_first_output(node) || node->input_count > MOST_INPUTS || node->attrs.count > MOST_ATTRS)
+        return false;
+    if (IS_AMONG(node, selections) && !tfc_elementwise_of(node))
+        return unrounded(tfc_node_input(node, 0)).node;
+    return tfc_has_flag(node, TFC_OP_WIDENS) &&
+           (tfc_elementwise_of(node) || IS_AMONG(node, products) || IS_AMONG(node, reductions));
+}
+
+static TF_Code widen_op(tfc_rewrite *r, tfc_node *node) {
+    const bool takes_sums = IS_AMONG(node, additions) || IS_AMONG(node, rearrangements);
+    tfc_output inputs[MOST_INPUTS], result = {0};
+    for (int i = 0; i < node->input_count; i++) {
+        inputs[i] = tfc_node_input(node, i);
+        const tfc_output source = unrounded(inputs[i]);
+        if (takes_sums && source.node && is_widened_sum(source))
+            inputs[i] = source;
+        else if (tfc_dtype_is(type_of(inputs[i]), TFC_HALVES))
+            TFC_TRY(add_widened(r, inputs[i], &inputs[i]));
+    }
+    static const TF_DataType wide = TF_FLOAT;
+    tfc_attr attrs[MOST_ATTRS];
+    for (int i = 0; i < node->attrs.count; i++) {
+        attrs[i] = node->attrs.items[i];
+        tfc_attr_value *value = &attrs[i].value;
+        if (value->type == TF_ATTR_TYPE && !value->is_list && tfc_dtype_is(*value->types, TFC_HALVES))
+            value->types = &wide;
+    }
+    TFC_TRY(
+        tfc_add_op(r, node->def->name, node->input_count, inputs, (tfc_attrs){node->attrs.count, attrs}, &result.node));
+    result.node->mark = WIDENED;
+    TFC_TRY(add_cast(r, result, node->outputs[0].dtype, &result));
+    return tfc_replace(r, (tfc_output){node}, result);
+}
+
+static TF_Code widen(tfc_rewrite *r, tfc_node *node) {
+    if (is_worth_widening(node))
+        return widen_op(r, node);
+    if (!tfc_node_is(node, "Cast") || node->outputs[0].dtype != TF_FLOAT || !unrounded(tfc_node_input(node, 0)).node)
+        return TF_OK;
+    tfc_output rounded;
+    TFC_TRY(add_widened(r, tfc_node_input(node, 0), &rounded));
+    return tfc_replace(r, (tfc_output){node}, rounded);
+}
+
+TF_Code tfc_widen_halves(tfc_rewrite *r) {
+    return TFC_TYPE_KERNELS ? tfc_rewrite_each(r, widen) : TF_OK;
+}
+
+/*     _Product(x, Cast(w))   ->   _Product(x, w), where w is a weight of 16-bit floats */
+static TF_Code narrow_weights(tfc_rewrite *r, tfc_node *node) {
+    if (!tfc_node_is(node, "_Product") || type_of(tfc_node_input(node, 1)) != TF_FLOAT)
+        return TF_OK;
+    tfc_output inputs[2 + TFC_MOST_EPILOGUE_STEPS];
+    for (int i = 0; i < node->input_count; i++)
+        inputs[i] = tfc_node_input(node, i);
+    TFC_TRY(tfc_add_weight_before_cast(r, inputs[1], &inputs[1]));
+    if (!inputs[1].node || !tfc_narrow_product_kernels(r->runtime, type_of(inputs[1]), false))
+        return TF_OK;
+    const tfc_attr type = TFC_TYPE_ATTR("Tb", type_of(inputs[1]));
+    const tfc_attr rounded = TFC_BOOL_ATTR("a_holds_bfloat16", is_rounded_to(inputs[0], TF_BFLOAT16));
+    tfc_attrs attrs;
+    TFC_TRY(tfc_attrs_with(&r->graph->region, node->attrs, type.name, &type.value, &attrs, r->status));
+    TFC_TRY(tfc_attrs_with(&r->graph->region, attrs, rounded.name, &rounded.value, &attrs, r->status));
+    return tfc_replace_by_op(r, (tfc_output){node}, "_Product", node->input_count, inputs, attrs);
+}
+
+TF_Code tfc_keep_weights_narrow(tfc_rewrite *r) {
+    return TFC_TYPE_KERNELS ? tfc_rewrite_each(r, narrow_weights) : TF_OK;
+}

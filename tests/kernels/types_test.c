@@ -1,0 +1,225 @@
+/* The kernels for doubles and for 16-bit weights, and the roundings to 16 bits, against plain arithmetic. */
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness.h"
+#include "kernels/dispatch/cpu.h"
+#include "tensor/half.h"
+
+/* ---- Products ---- */
+
+static void set_number(tfc_number_type type, void *data, size_t i, float value) {
+    if (type.size == sizeof(double))
+        ((double *)data)[i] = value;
+    else if (type.size == sizeof(float))
+        ((float *)data)[i] = value;
+    else
+        ((uint16_t *)data)[i] = type.kind == TFC_NUMBER_FLOAT ? tfc_float_to_half(value) : tfc_float_to_bfloat16(value);
+}
+
+/* Small whole numbers, which every type holds, and which add up exactly in any order. */
+static float element(size_t row, size_t column) {
+    return (float)((row * 7 + column * column * 3 + row * column) % 23) - 11;
+}
+
+static tfc_matrix new_matrix(tfc_number_type type, size_t rows, size_t columns, bool is_transposed) {
+    void *data = guarded_new(rows * columns * type.size);
+    const tfc_matrix m = {data, rows, columns, is_transposed ? 1 : columns, is_transposed ? rows : 1};
+    for (size_t i = 0; i < rows; i++)
+        for (size_t j = 0; j < columns; j++)
+            set_number(type, data, i * m.row_stride + j * m.column_stride, element(i, j));
+    return m;
+}
+
+static void check_sums(const tfc_gemm_kernels *kernels, const tfc_gemm *g) {
+    for (size_t i = 0; i < g->m; i++) {
+        for (size_t j = 0; j < g->n; j++) {
+            double want = g->accumulates ? element(i, j) : 0;
+            for (size_t k = 0; k < g->depth; k++)
+                want += element(i, k) * element(k, j);
+            if (g->addend)
+                want = fmax(want + element(0, j) + element(i, j), g->steps.clamp.low);
+            const size_t at = i * g->n + j;
+            const double got = kernels->c.size == sizeof(double) ? ((double *)g->c)[at] : ((float *)g->c)[at];
+            if (got != want)
+                fail_msg("%zu x %zu x %zu at (%zu, %zu): %g, not %g", g->m, g->depth, g->n, i, j, got, want);
+        }
+    }
+}
+
+static void check_product(const tfc_gemm_kernels *kernels, size_t m, size_t depth, size_t n) {
+    const bool is_transposed = (m + n) % 2, has_steps = kernels->c.size == sizeof(float) && m % 3 == 0;
+    const tfc_matrix a = new_matrix(kernels->a, m, depth, is_transposed),
+                     b = new_matrix(kernels->b, depth, n, is_transposed);
+    const tfc_matrix c = new_matrix(kernels->c, m, n, false), addend = new_matrix(kernels->c, m, n, false);
+    const size_t a_bytes = m * depth * kernels->a.size, b_bytes = depth * n * kernels->b.size;
+    const size_t packed_bytes = kernels->packed_bytes(depth, n);
+    void *dense = guarded_new(a_bytes), *packed = guarded_new(packed_bytes), *unpacked = guarded_new(b_bytes);
+    memset(packed, 0xff, packed_bytes); /* Padding that is left unwritten shows as NaN. */
+    kernels->pack(&b, packed, 0, depth);
+    kernels->unpack(&b, unpacked, packed, 0, depth);
+    assert_memory_equal(unpacked, b.data, b_bytes);
+    kernels->gather(&a, dense);
+    const tfc_gemm g = {
+        .m = m,
+        .n = n,
+        .depth = depth,
+        .taps = 1,
+        .a = dense,
+        .a_stride = depth,
+        .b = packed,
+        .c = (void *)c.data,
+        .c_stride = n,
+        .accumulates = n % 3 == 0,
+        .steps = has_steps ? (tfc_channel_steps){.bias = addend.data, .clamp = {-50, INFINITY}} : TFC_NO_STEPS,
+        .addend = has_steps ? addend.data : NULL,
+    };
+    kernels->multiply(&g);
+    check_sums(kernels, &g);
+    guarded_free((void *)a.data, a_bytes);
+    guarded_free((void *)b.data, b_bytes);
+    guarded_free((void *)c.data, m * n * kernels->c.size);
+    guarded_free((void *)addend.data, m * n * kernels->c.size);
+    guarded_free(dense, a_bytes);
+    guarded_free(packed, packed_bytes);
+    guarded_free(unpacked, b_bytes);
+}
+
+static void every_record_multiplies_every_shape(void **state) {
+    (void)state;
+    static const size_t columns[] = {1, 3, 8, 16, 17, 32, 47, 49, 64, 65, 131}, depths[] = {1, 2, 17, 33, 64};
+    for (size_t index = 0; test_isa(index); index++) {
+        for (const tfc_gemm_kernels *const *each = test_isa(index)->products; *each; each++) {
+            if ((*each)->feature && !tfc_x86_has((*each)->feature))
+                continue;
+            for (size_t m = 1; m <= 14; m++)
+                for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
+                    check_product(*each, m, depths[(m + i) % (sizeof depths / sizeof *depths)], columns[i]);
+            check_product(*each, 9, 2 * TFC_GEMM_SLICE + 1, 69);
+            check_product(*each, 3, TFC_GEMM_SLICE, 70);
+        }
+    }
+}
+
+/* ---- Functions of doubles ---- */
+
+static long double reference(tfc_float_op op, long double x, long double y) {
+    // clang-format off
+    switch (op) {
+    case TFC_F32_SQRT:     return sqrtl(x);
+    case TFC_F32_RSQRT:    return 1 / sqrtl(x);
+    case TFC_F32_EXP:      return expl(x);
+    case TFC_F32_EXPM1:    return expm1l(x);
+    case TFC_F32_LOG:      return logl(x);
+    case TFC_F32_LOG1P:    return log1pl(x);
+    case TFC_F32_SIN:      return sinl(x);
+    case TFC_F32_COS:      return cosl(x);
+    case TFC_F32_TANH:     return tanhl(x);
+    case TFC_F32_ELU:      return x < 0 ? expm1l(x) : x;
+    case TFC_F32_SIGMOID:  return 1 / (1 + expl(-x));
+    case TFC_F32_SOFTPLUS: return x > 100 ? x : log1pl(expl(x));
+    case TFC_F32_ADD:      return x + y;
+    case TFC_F32_SUB:      return x - y;
+    case TFC_F32_MUL:      return x * y;
+    case TFC_F32_DIV:      return x / y;
+    default:               fail_msg("op %d has no reference", op); return 0;
+    }
+    // clang-format on
+}
+
+static bool is_close(double got, double want) {
+    if (isnan(want) || isinf(want))
+        return isnan(want) ? isnan(got) : got == want;
+    return signbit(got) == signbit(want) &&
+           fabs(got - want) <= 2 * DBL_EPSILON * fabs(want) + (fabs(want) < DBL_MIN ? DBL_MIN : 0);
+}
+
+static void check_double_loops(size_t n, double (*draw)(uint32_t *seed)) {
+    uint32_t seed = (uint32_t)n;
+    double *x = guarded_new(n * sizeof *x), *y = guarded_new(n * sizeof *y), *out = guarded_new(n * sizeof *out);
+    for (size_t i = 0; i < n; i++) {
+        x[i] = draw(&seed);
+        y[i] = draw(&seed);
+    }
+    for (size_t index = 0; test_isa(index); index++) {
+        const tfc_isa *isa = test_isa(index);
+        for (tfc_float_op op = 0; isa->double_loops && op < TFC_F32_COUNT; op++) {
+            if (!isa->double_loops[op])
+                continue;
+            isa->double_loops[op](n, (const void *[]){x, y}, out);
+            for (size_t i = 0; i < n; i++)
+                if (!is_close(out[i], (double)reference(op, x[i], y[i])))
+                    fail_msg("%s, op %d of %.17g: %.17g, not %.17Lg", isa->name, op, x[i], out[i],
+                             reference(op, x[i], y[i]));
+        }
+    }
+    guarded_free(x, n * sizeof *x);
+    guarded_free(y, n * sizeof *y);
+    guarded_free(out, n * sizeof *out);
+}
+
+static double moderate(uint32_t *seed) {
+    const double leading = test_random(seed);
+    return 4 * (leading + 0x1p-23 / 3 * test_random(seed));
+}
+
+static double of_any_size(uint32_t *seed) {
+    const double fraction = moderate(seed), size = test_random(seed);
+    return ldexp(fraction, (int)(1000 * pow(size, 5)));
+}
+
+static double near_quarter_turns(uint32_t *seed) {
+    return M_PI_2 * rint(1e7 * pow(test_random(seed), 3));
+}
+
+static double special(uint32_t *seed) {
+    static const double values[] = {NAN,      INFINITY, -INFINITY, 0,      -0.0,   1,      -1,   DBL_MAX,
+                                    -DBL_MAX, DBL_MIN,  1e-320,    709.78, 709.79, -708.3, -745, -1e-17};
+    return values[(size_t)(8 * (test_random(seed) + 1))];
+}
+
+static void doubles_are_accurate_at_every_length_and_size(void **state) {
+    (void)state;
+    for (size_t n = 0; n <= 17; n++)
+        check_double_loops(n, moderate);
+    check_double_loops(10000, moderate);
+    check_double_loops(10000, of_any_size);
+    check_double_loops(1000, near_quarter_turns);
+    check_double_loops(1000, special);
+}
+
+/* ---- Roundings ---- */
+
+/* Every pattern of the upper 20 bits, which takes in each tie of both types, with the floats on either side of it. */
+static void roundings_agree_with_conversions(void **state) {
+    (void)state;
+    enum { COUNT = 3 << 20 };
+    float *x = guarded_new(COUNT * sizeof *x), *y = guarded_new(COUNT * sizeof *y);
+    for (uint32_t i = 0; i < COUNT; i++)
+        x[i] = (tfc_float_bits){.bits = (i / 3 << 12) + i % 3 - 1}.value;
+    for (size_t index = 0; test_isa(index); index++) {
+        for (int is_half = 0; is_half < 2; is_half++) {
+            const tfc_float_op op = is_half ? TFC_F32_ROUND_TO_HALF : TFC_F32_ROUND_TO_BFLOAT16;
+            tfc_activate(test_isa(index)->elementwise, (tfc_activation){op}, COUNT, x, y);
+            for (size_t i = 0; i < COUNT; i++) {
+                const float want = is_half ? tfc_half_to_float(tfc_float_to_half(x[i]))
+                                           : tfc_bfloat16_to_float(tfc_float_to_bfloat16(x[i]));
+                if (isnan(want) ? !isnan(y[i]) : (tfc_float_bits){want}.bits != (tfc_float_bits){y[i]}.bits)
+                    fail_msg("%s, op %d of %a: %a, not %a", test_isa(index)->name, op, x[i], y[i], want);
+            }
+        }
+    }
+    guarded_free(x, COUNT * sizeof *x);
+    guarded_free(y, COUNT * sizeof *y);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_record_multiplies_every_shape),
+        cmocka_unit_test(doubles_are_accurate_at_every_length_and_size),
+        cmocka_unit_test(roundings_agree_with_conversions),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
