@@ -14,11 +14,23 @@ typedef struct patches {
     size_t first, depth;
 } patches;
 
+/* How many taps, from `first` on, lie side by side both in the image and in a patch. */
+static size_t touching_taps(const patches *p, const tfc_window_run *run, size_t first) {
+    const size_t step = p->conv->group_inputs;
+    size_t end = first + 1;
+    while (p->conv->groups == 1 && end < run->taps && run->inputs[end] == run->inputs[end - 1] + step &&
+           run->weights[end] == run->weights[end - 1] + step)
+        end++;
+    return end - first;
+}
+
 /* Copies the image into the patches, or for the input's gradient adds the patches to the image. */
 static void exchange(const void *context, const tfc_window_run *run, size_t pixel) {
     const patches *p = context;
-    const size_t size = tfc_dtype_size(p->dtype), length = p->conv->group_inputs;
-    for (size_t tap = 0; tap < run->taps; tap++) {
+    const size_t size = tfc_dtype_size(p->dtype);
+    for (size_t tap = 0, taps; tap < run->taps; tap += taps) {
+        taps = touching_taps(p, run, tap);
+        const size_t length = taps * p->conv->group_inputs;
         char *patch = p->data + ((pixel - p->first) * p->depth + run->weights[tap] / p->conv->groups) * size;
         char *window = p->image + run->inputs[tap] * size;
         for (size_t i = 0; i < run->pixels; i++, patch += p->depth * size, window += run->step * size) {

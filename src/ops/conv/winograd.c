@@ -42,7 +42,7 @@ static size_t staggered(size_t floats) {
 }
 
 static bool suits(const tfc_conv *conv) {
-    return tfc_winograd_pays(conv, tfc_tile_count(&conv->window), POINTS * 5 / 4, POINTS * 4);
+    return tfc_winograd_pays(conv, tfc_tile_count(conv), POINTS * 5 / 4, POINTS * 4);
 }
 
 /* Of the transformed filter, or 0 if it is not kept. Each panel has a matrix for each point. */
@@ -58,9 +58,10 @@ static size_t packed_floats(const tfc_conv *conv) {
 
 static void transform_filter(const tfc_conv *conv, const float *taps, float *points) {
     const tfc_gemm_kernels *kernels = conv->isa->gemm;
+    const size_t inputs = tfc_planes_of(conv).channels;
     for (size_t column = 0; column < conv->group_outputs; column += kernels->panel_width) {
         const size_t floats =
-            tfc_packed_size(kernels, conv->group_inputs, TFC_MIN(kernels->panel_width, conv->group_outputs - column));
+            tfc_packed_size(kernels, inputs, TFC_MIN(kernels->panel_width, conv->group_outputs - column));
         for (size_t row = 0; row < PATCH; row++, points += PATCH * floats)
             conv->isa->winograd->filter(row, taps, floats, floats, points, floats);
         taps += TAPS * floats;
@@ -75,7 +76,7 @@ static void transfer(const tfc_conv *conv, tfc_transfer whole) {
 }
 
 static tfc_tile_channels panel_of(const job *j, const block *b) {
-    const size_t inputs = j->tiled.conv->group_inputs;
+    const size_t inputs = j->tiled.planes.channels;
     return (tfc_tile_channels){b->column, b->columns, j->tiled.data.weights + b->column * TAPS * inputs,
                                .tap_stride = inputs * b->width};
 }
@@ -84,7 +85,7 @@ static void transform_inputs(const job *j, block *b) {
     const tfc_conv *conv = j->tiled.conv;
     tfc_corner at = b->corner;
     b->inaccurate = 0;
-    for (size_t i = 0; i < b->count; i++, at = tfc_next_corner(&conv->window, at))
+    for (size_t i = 0; i < b->count; i++, at = tfc_next_corner(&j->tiled.planes, at))
         if (!tfc_transform_patch(&j->tiled, at, b->inputs + i * j->depth, j->input_stride, conv->isa->gemm->lanes))
             b->inaccurate |= (tfc_tile_set)1 << i;
 }
@@ -120,7 +121,7 @@ static void multiply_slice(const job *j, const block *b, size_t first, size_t co
 
 /* Makes all the sums from a filter that was kept. */
 static void multiply_kept(const job *j, const block *b) {
-    const size_t inputs = j->tiled.conv->group_inputs, floats = inputs * b->width;
+    const size_t inputs = j->tiled.planes.channels, floats = inputs * b->width;
     tfc_gemm g = {
         .m = b->count,
         .n = b->width,
@@ -145,7 +146,7 @@ static void multiply_panel(const job *j, const block *b) {
         multiply_kept(j, b);
         return;
     }
-    const size_t inputs = j->tiled.conv->group_inputs, slice = SLICE_FLOATS / b->width;
+    const size_t inputs = j->tiled.planes.channels, slice = SLICE_FLOATS / b->width;
     for (size_t first = 0; first < inputs; first += slice)
         multiply_slice(j, b, first, TFC_MIN(slice, inputs - first));
 }
@@ -153,7 +154,7 @@ static void multiply_panel(const job *j, const block *b) {
 static void transform_outputs(const job *j, const block *b) {
     tfc_corner at = b->corner;
     const tfc_tile_channels panel = panel_of(j, b);
-    for (size_t i = 0; i < b->count; i++, at = tfc_next_corner(&j->tiled.conv->window, at)) {
+    for (size_t i = 0; i < b->count; i++, at = tfc_next_corner(&j->tiled.planes, at)) {
         if (b->inaccurate >> i & 1)
             tfc_convolve_tile(&j->tiled, at, &panel);
         else
@@ -177,7 +178,7 @@ static void convolve_items(void *context, size_t begin, size_t end, int worker) 
     for (size_t item = begin; item < end; item++) {
         const size_t index = item / j->split.shares, share = item % j->split.shares;
         const size_t first_tile = j->tiles * index / j->split.blocks;
-        b.corner = tfc_corner_of(&j->tiled.conv->window, first_tile);
+        b.corner = tfc_corner_of(&j->tiled.planes, first_tile);
         b.count = j->tiles * (index + 1) / j->split.blocks - first_tile;
         if (item == begin || share == 0)
             transform_inputs(j, &b);
@@ -205,9 +206,8 @@ static void divide_work(job *j, size_t threads) {
 }
 
 static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
-    const tfc_window *w = &conv->window;
-    const size_t threads = (size_t)tfc_pool_width(k->pool);
-    job j = {.tiles = tfc_tile_count(w), .depth = tfc_packed_size(k->isa->gemm, 1, w->channels)};
+    const size_t threads = (size_t)tfc_pool_width(k->pool), inputs = tfc_planes_of(conv).channels;
+    job j = {.tiles = tfc_tile_count(conv), .depth = tfc_packed_size(k->isa->gemm, 1, inputs)};
     TFC_TRY(tfc_start_tiles(k, conv, data, &j.tiled));
     if (!j.tiled.findings->is_suitable)
         return tfc_conv_direct.run(k, conv, &j.tiled.data);
@@ -218,7 +218,7 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
     if (!j.workspace)
         return TF_RESOURCE_EXHAUSTED;
     const size_t items = j.split.blocks * j.split.shares;
-    const size_t cycles = j.tiles * POINTS * w->channels * conv->group_outputs / (2 * k->isa->gemm->lanes * items);
+    const size_t cycles = j.tiles * POINTS * inputs * conv->group_outputs / (2 * k->isa->gemm->lanes * items);
     tfc_parallel_for(k->pool, items, cycles, convolve_items, &j);
     return TF_OK;
 }

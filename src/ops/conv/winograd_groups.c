@@ -30,10 +30,10 @@ typedef struct block {
 /* With more tiles, matrix products are faster, unless they would be only one vector wide. */
 static bool suits(const tfc_conv *conv) {
     enum { MOST_TILES = 32 };
-    const size_t tiles = tfc_round_up(tfc_tile_count(&conv->window), GROUP);
+    const size_t tiles = tfc_round_up(tfc_tile_count(conv), GROUP);
     return conv->isa->winograd->multiply && conv->group_inputs <= MOST_INPUTS &&
            (tiles <= MOST_TILES || conv->group_outputs <= conv->isa->gemm->lanes) &&
-           tfc_winograd_pays(conv, tiles, POINTS * 3 / 2, 0);
+           conv->window.axes[TFC_DEPTH].size == 1 && tfc_winograd_pays(conv, tiles, POINTS * 3 / 2, 0);
 }
 
 static size_t filter_floats(const tfc_conv *conv) {
@@ -62,7 +62,7 @@ static void transform_inputs(const job *j, block *b) {
         memset(b->inputs + b->tiles / GROUP * j->group_floats, 0, j->group_floats * sizeof(float));
     tfc_corner at = b->corner;
     b->inaccurate = 0;
-    for (size_t i = 0; i < b->tiles; i++, at = tfc_next_corner(&j->tiled.conv->window, at))
+    for (size_t i = 0; i < b->tiles; i++, at = tfc_next_corner(&j->tiled.planes, at))
         if (!tfc_transform_patch(&j->tiled, at, b->inputs + i / GROUP * j->group_floats + i % GROUP * j->lanes,
                                  GROUP * j->lanes, POINTS * GROUP * j->lanes))
             b->inaccurate |= (tfc_tile_set)1 << i;
@@ -81,7 +81,7 @@ static void compute_vector(const job *j, const block *b, size_t first) {
     const tfc_tile_channels channels = {first, TFC_MIN(j->lanes, conv->group_outputs - first), group.taps,
                                         .tap_stride = j->lanes, .b_stride = TAPS * j->lanes};
     tfc_corner at = b->corner;
-    for (size_t i = 0; i < b->tiles; i++, at = tfc_next_corner(&conv->window, at)) {
+    for (size_t i = 0; i < b->tiles; i++, at = tfc_next_corner(&j->tiled.planes, at)) {
         if (i % GROUP == 0 && j->tiled.findings->is_suitable) {
             group.inputs = b->inputs + i / GROUP * j->group_floats;
             conv->isa->winograd->multiply(&group);
@@ -102,7 +102,7 @@ static void convolve_items(void *context, size_t begin, size_t end, int worker) 
         const size_t index = item / j->split.shares, share = item % j->split.shares;
         const size_t first_tile = j->groups * index / j->split.blocks * GROUP;
         b.tiles = TFC_MIN(j->groups * (index + 1) / j->split.blocks * GROUP, j->tiles) - first_tile;
-        b.corner = tfc_corner_of(&j->tiled.conv->window, first_tile);
+        b.corner = tfc_corner_of(&j->tiled.planes, first_tile);
         if (item == begin || share == 0)
             transform_inputs(j, &b);
         const size_t first = vectors * share / j->split.shares * j->lanes;
@@ -115,7 +115,7 @@ static void convolve_items(void *context, size_t begin, size_t end, int worker) 
 
 static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {
     const size_t threads = (size_t)tfc_pool_width(k->pool);
-    job j = {.tiles = tfc_tile_count(&conv->window), .lanes = k->isa->gemm->lanes};
+    job j = {.tiles = tfc_tile_count(conv), .lanes = k->isa->gemm->lanes};
     j.groups = tfc_divide_up(j.tiles, GROUP);
     j.group_floats = tfc_packed_size(k->isa->gemm, POINTS * GROUP, conv->group_inputs);
     const size_t fitting = TFC_MIN(CACHED_FLOATS / j.group_floats, TFC_MOST_BLOCK_TILES / GROUP);

@@ -3,21 +3,33 @@
 
 #include "ops/conv/convolution.h"
 
+/* A convolution as planes of 3x3 ones. For an image, or a filter of depth one, they span height and width.
+ *
+ * Otherwise they span depth and height, and there is a slice for each output along the width. Neighbours along the
+ * width lie side by side, in the input as in the filter, so its taps are just more channels. */
+typedef struct tfc_planes {
+    tfc_window_axis rows, columns, slices;
+    size_t images, channels;
+} tfc_planes;
+
+/* The channels depend only on what a packed filter does. */
+tfc_planes tfc_planes_of(const tfc_conv *conv);
+
 /* Whether the method can compute the convolution, on an image of any size. */
 bool tfc_winograd_applies(const tfc_conv *conv);
 /* Whether it is a 3x3 convolution for which the method is faster than the direct one. For a vector of output channels
  * and one input channel, the method's products cost `per_tile` and `per_filter` multiply-adds. */
 bool tfc_winograd_pays(const tfc_conv *conv, size_t tiles, size_t per_tile, size_t per_filter);
 
-size_t tfc_tile_count(const tfc_window *w);
+size_t tfc_tile_count(const tfc_conv *conv);
 
 /* The first output pixel of a tile. */
 typedef struct tfc_corner {
-    size_t image, row, column;
+    size_t image, row, column, slice;
 } tfc_corner;
 
-tfc_corner tfc_corner_of(const tfc_window *w, size_t tile);
-tfc_corner tfc_next_corner(const tfc_window *w, tfc_corner corner);
+tfc_corner tfc_corner_of(const tfc_planes *p, size_t tile);
+tfc_corner tfc_next_corner(const tfc_planes *p, tfc_corner corner);
 
 /* A packed filter starts with its tfc_winograd_findings, which take this many floats. */
 size_t tfc_findings_floats(const tfc_conv *conv);
@@ -29,6 +41,8 @@ typedef struct tfc_tiled_conv {
     tfc_conv_data data; /* Its weights are those after the findings. */
     const tfc_winograd_findings *findings;
     const float *zeros; /* A pixel of the padding. */
+    tfc_planes planes;
+    const float *x; /* The input, with any padding of the slices written out. */
 } tfc_tiled_conv;
 
 /* A block has at most as many tiles as this has bits: one for each tile that must be computed directly. */
