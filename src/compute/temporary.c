@@ -47,3 +47,14 @@ TF_Code tfc_new_iota(const tfc_call *k, size_t count, int64_t **out) {
         (*out)[i] = (int64_t)i;
     return TF_OK;
 }
+
+TF_Code tfc_broadcast_numbers(const tfc_call *k, tfc_shape from, tfc_shape to, const int64_t **numbers) {
+    tfc_tensor *in_order;
+    const tfc_tensor *broadcast;
+    TFC_TRY(tfc_scratch_tensor(k, TF_INT64, from, &in_order));
+    for (size_t i = 0; i < in_order->count; i++)
+        tfc_tensor_set_int(in_order, i, (int64_t)i);
+    TFC_TRY(tfc_broadcast_tensor(k, in_order, to, &broadcast));
+    *numbers = broadcast->data;
+    return TF_OK;
+}

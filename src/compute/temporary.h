@@ -15,6 +15,8 @@ TFC_NODISCARD TF_Code tfc_broadcast_tensor(const tfc_call *k, const tfc_tensor *
                                            const tfc_tensor **out);
 TFC_NODISCARD TF_Code tfc_cast_tensor(const tfc_call *k, const tfc_tensor *tensor, TF_DataType dtype,
                                       const tfc_tensor **out);
+/* For each element of the shape `to`, the number of the element of `from` that is broadcast there. */
+TFC_NODISCARD TF_Code tfc_broadcast_numbers(const tfc_call *k, tfc_shape from, tfc_shape to, const int64_t **numbers);
 
 /* The type in which long sums of `dtype` keep their accuracy. */
 static inline TF_DataType tfc_precise_dtype(TF_DataType dtype) {

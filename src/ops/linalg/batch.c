@@ -27,24 +27,13 @@ static TF_Code new_batch(const tfc_call *k, bool is_complex, int64_t count, int6
     return TF_OK;
 }
 
-static TF_Code number_matrices(const tfc_call *k, tfc_shape own, tfc_shape batch, const int64_t **numbers) {
-    tfc_tensor *in_order;
-    const tfc_tensor *broadcast;
-    TFC_TRY(tfc_scratch_tensor(k, TF_INT64, own, &in_order));
-    for (size_t i = 0; i < in_order->count; i++)
-        tfc_tensor_set_int(in_order, i, (int64_t)i);
-    TFC_TRY(tfc_broadcast_tensor(k, in_order, batch, &broadcast));
-    *numbers = broadcast->data;
-    return TF_OK;
-}
-
 static TF_Code load_input(const tfc_matrix_job *job, const tfc_tensor *input, tfc_shape batch, batch_of_matrices *out) {
     const tfc_call *k = job->k;
     tfc_shape own = tfc_shape_slice(input->shape, 0, input->shape.rank - 2);
     int64_t count = tfc_shape_count(own), rows = input->shape.dims[own.rank], columns = input->shape.dims[own.rank + 1];
     TFC_TRY(new_batch(k, job->is_complex, count, rows, columns, out));
     if (!tfc_shape_equal(own, batch))
-        TFC_TRY(number_matrices(k, own, batch, &out->numbers));
+        TFC_TRY(tfc_broadcast_numbers(k, own, batch, &out->numbers));
     TFC_TRY(tfc_cast_tensor(k, input, out->wide->dtype, &input));
     return tfc_transpose(k, input->dtype, out->wide->data, input->data, TFC_SHAPE(count, rows, columns),
                          swap_rows_and_columns);

@@ -1,10 +1,28 @@
 /* The Cholesky factor, its gradient, and least squares. */
+#include <math.h>
+
 #include "ops/linalg/matrices.h"
 
 static const tfc_triangle lower = {.is_lower = true}, lower_adjoint = {.is_lower = true, .is_adjoint = true};
 
+static bool factor_tiny(tfc_wide_matrix a) {
+    for (int column = 0; column < a.rows; column++) {
+        for (int row = column; row < a.rows; row++) {
+            double rest = *tfc_matrix_at(a, row, column);
+            for (int i = 0; i < column; i++)
+                rest -= *tfc_matrix_at(a, row, i) * *tfc_matrix_at(a, column, i);
+            if (row == column && !(rest > 0))
+                return false;
+            *tfc_matrix_at(a, row, column) = row == column ? sqrt(rest) : rest / *tfc_matrix_at(a, column, column);
+        }
+    }
+    return true;
+}
+
 /* In place, from the lower triangle. False if the matrix is not positive definite. */
 static bool factor(const tfc_matrix_job *job, tfc_wide_matrix a) {
+    if (tfc_matrix_is_tiny(a))
+        return factor_tiny(a);
     int info;
     job->lapack->potrf[job->is_complex]("L", &a.rows, a.data, &a.stride, &info, 1);
     return info == 0;

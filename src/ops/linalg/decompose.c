@@ -1,5 +1,6 @@
 /* QR, singular values and eigenvalues. */
 #include "base/sort.h"
+#include "ops/linalg/jacobi.h"
 #include "ops/linalg/matrices.h"
 
 /* For an output that the attributes leave out, TensorFlow declares an empty vector but gives a scalar. */
@@ -85,6 +86,10 @@ static TF_Code svd(tfc_matrix_job *job) {
     }
     if (tfc_spread_nan(job, job->in[0]))
         return TF_OK;
+    if (tfc_suits_jacobi(job->in[0])) {
+        tfc_jacobi_svd(job);
+        return TF_OK;
+    }
     double *values;
     TFC_TRY(tfc_new_reals(job, s.rows, &values));
     TFC_TRY(tfc_new_matrix(job, v.columns, v.rows, &v_adjoint));
@@ -120,6 +125,10 @@ static TF_Code self_adjoint_eigen(tfc_matrix_job *job) {
     tfc_wide_matrix a = job->in[0];
     tfc_matrix_clear_above_diagonal(a);
     TFC_TRY(tfc_require_finite(job, a));
+    if (tfc_suits_jacobi(a)) {
+        tfc_jacobi_eigen(job);
+        return TF_OK;
+    }
     int n = a.rows, integer_count = 3 + 5 * n, real_count = job->is_complex ? 1 + 5 * n + 2 * n * n : 0, *integers;
     double *values, *reals;
     TFC_TRY(tfc_new_reals(job, n, &values));

@@ -17,6 +17,10 @@ static void swap_rows(tfc_wide_matrix m, int a, int b) {
     }
 }
 
+static double magnitude(tfc_wide_matrix m, int row, int column) {
+    return m.is_complex ? cabs(tfc_matrix_get(m, row, column)) : fabs(*tfc_matrix_at(m, row, column));
+}
+
 /* Clears the column below a pivot, and leaves the multipliers there. */
 static void eliminate(tfc_wide_matrix m, int step) {
     const double complex pivot = tfc_matrix_get(m, step, step);
@@ -40,7 +44,7 @@ static TF_Code factor_unblocked(tfc_matrix_job *job, factors *f) {
     for (int step = 0; step < n && !f->is_singular; step++) {
         int best = step;
         for (int row = step + 1; row < n; row++)
-            if (cabs(tfc_matrix_get(f->lu, row, step)) > cabs(tfc_matrix_get(f->lu, best, step)))
+            if (magnitude(f->lu, row, step) > magnitude(f->lu, best, step))
                 best = row;
         swap_rows(f->lu, step, best);
         f->pivots[step] = best + 1;
@@ -66,7 +70,7 @@ static TF_Code factor(tfc_matrix_job *job, factors *f) {
  */
 static TF_Code factor_invertible(tfc_matrix_job *job, TF_Code (*method)(tfc_matrix_job *, factors *), factors *f) {
     TFC_TRY(method(job, f));
-    if (isnan(cabs(tfc_matrix_get(f->lu, 0, 0))))
+    if (isnan(magnitude(f->lu, 0, 0)))
         return tfc_invalid(job->k, "a matrix starts with NaN");
     return f->is_singular ? tfc_invalid(job->k, "a matrix is singular") : TF_OK;
 }
@@ -112,7 +116,7 @@ static TF_Code determinant(tfc_matrix_job *job) {
     double logarithm = f.is_singular ? -INFINITY : 0;
     for (int i = 0; i < f.lu.rows && !f.is_singular; i++) {
         double complex pivot = tfc_matrix_get(f.lu, i, i);
-        double size = cabs(pivot);
+        double size = magnitude(f.lu, i, i);
         sign *= (f.pivots[i] == i + 1 ? pivot : -pivot) / size;
         logarithm += log(size);
     }

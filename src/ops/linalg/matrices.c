@@ -106,7 +106,27 @@ void tfc_matrix_multiply(const tfc_matrix_job *job, tfc_wide_matrix a, const cha
                                        a.data, &a.stride, b.data, &b.stride, &zero, c.data, &c.stride, 1, 1);
 }
 
+/* For real matrices, with `a` on the left. */
+static void substitute(tfc_triangle how, tfc_wide_matrix a, tfc_wide_matrix b) {
+    const int n = b.rows, row_step = how.is_adjoint ? a.stride : 1, column_step = how.is_adjoint ? 1 : a.stride;
+    const bool goes_down = how.is_lower != how.is_adjoint;
+    for (int step = 0; step < n; step++) {
+        const int row = goes_down ? step : n - 1 - step, first_known = goes_down ? 0 : row + 1;
+        const double *factors = a.data + (ptrdiff_t)row * row_step;
+        for (int column = 0; column < b.columns; column++) {
+            double *x = tfc_matrix_at(b, 0, column), rest = x[row];
+            for (ptrdiff_t i = first_known; i < first_known + step; i++)
+                rest -= factors[i * column_step] * x[i];
+            x[row] = how.has_unit_diagonal ? rest : rest / factors[(ptrdiff_t)row * column_step];
+        }
+    }
+}
+
 void tfc_solve_triangular(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a, tfc_wide_matrix b) {
+    if (tfc_matrix_is_tiny(b) && !how.is_on_right) {
+        substitute(how, a, b);
+        return;
+    }
     job->lapack->trsm[job->is_complex](how.is_on_right ? "R" : "L", how.is_lower ? "L" : "U",
                                        how.is_adjoint ? "C" : "N", how.has_unit_diagonal ? "U" : "N", &b.rows,
                                        &b.columns, &one, a.data, &a.stride, b.data, &b.stride, 1, 1, 1, 1);

@@ -16,7 +16,7 @@ typedef struct tfc_wide_matrix {
     double *data;
 } tfc_wide_matrix;
 
-enum { TFC_MAX_MATRICES = 4 };
+enum { TFC_MAX_MATRICES = 4, TFC_LARGEST_TINY = 4 };
 
 typedef struct tfc_matrix_job {
     const tfc_call *k;
@@ -87,6 +87,11 @@ static inline void tfc_matrix_set(tfc_wide_matrix m, int row, int column, double
     element[0] = creal(value);
     if (m.is_complex)
         element[1] = cimag(value);
+}
+
+/* Whether it is real, and so small that plain loops are done before LAPACK has chosen its method. */
+static inline bool tfc_matrix_is_tiny(tfc_wide_matrix m) {
+    return !m.is_complex && m.rows <= TFC_LARGEST_TINY && m.columns <= TFC_LARGEST_TINY;
 }
 
 /* Copies the rows and columns that both have. */
