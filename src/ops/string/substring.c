@@ -46,13 +46,23 @@ static bool move_by_characters(tfc_bytes text, int64_t steps, size_t *offset) {
     return steps == 0;
 }
 
-static bool cut_characters(tfc_bytes *text, int64_t position, int64_t length) {
-    size_t start = position < 0 ? text->size : 0;
-    if ((position < 0 && length < 0) || !move_by_characters(*text, position, &start))
+/* Where the last cut of a text began. Cuts of one text mostly follow each other, so the next is sought from there. */
+typedef struct bookmark {
+    tfc_bytes text;
+    int64_t position;
+    size_t offset;
+} bookmark;
+
+static bool cut_characters(tfc_bytes *text, int64_t position, int64_t length, bookmark *mark) {
+    const bool is_from_end = position < 0;
+    if (mark->text.data != text->data || mark->text.size != text->size || (mark->position < 0) != is_from_end)
+        *mark = (bookmark){*text, 0, is_from_end ? text->size : 0};
+    if ((is_from_end && length < 0) || !move_by_characters(*text, position - mark->position, &mark->offset))
         return false;
-    size_t end = start;
+    mark->position = position;
+    size_t end = mark->offset;
     move_by_characters(*text, TFC_MAX(length, 0), &end);
-    *text = (tfc_bytes){text->data + start, end - start};
+    *text = (tfc_bytes){text->data + mark->offset, end - mark->offset};
     return true;
 }
 
@@ -72,14 +82,18 @@ static TF_Code substr_shape(tfc_infer *c) {
 }
 
 static TF_Code substr_run(const tfc_call *k) {
-    const tfc_tensor *in[3];
-    for (int i = 0; i < 3; i++)
-        TFC_TRY(tfc_broadcast_tensor(k, k->in[i], k->out[0]->shape, &in[i]));
-    bool (*cut)(tfc_bytes *, int64_t, int64_t) = counts_characters(k) ? cut_characters : cut_bytes;
+    const tfc_tensor *texts = k->in[0], *positions, *lengths;
+    const int64_t *numbers = NULL; /* Of the texts, where they are broadcast. Copies of them could be huge. */
+    if (texts->count != k->out[0]->count)
+        TFC_TRY(tfc_broadcast_numbers(k, texts->shape, k->out[0]->shape, &numbers));
+    TFC_TRY(tfc_broadcast_tensor(k, k->in[1], k->out[0]->shape, &positions));
+    TFC_TRY(tfc_broadcast_tensor(k, k->in[2], k->out[0]->shape, &lengths));
+    const bool in_characters = counts_characters(k);
+    bookmark mark = {0};
     for (size_t i = 0; i < k->out[0]->count; i++) {
-        tfc_bytes text = tfc_string_at(in[0], i);
-        int64_t position = tfc_tensor_int(in[1], i);
-        if (!cut(&text, position, tfc_tensor_int(in[2], i)))
+        tfc_bytes text = tfc_string_at(texts, numbers ? (size_t)numbers[i] : i);
+        const int64_t position = tfc_tensor_int(positions, i), length = tfc_tensor_int(lengths, i);
+        if (!(in_characters ? cut_characters(&text, position, length, &mark) : cut_bytes(&text, position, length)))
             return tfc_invalid(k, "position %" PRId64 " is outside '%.*s'", position, TFC_BYTES_ARGS(text));
         TFC_TRY(tfc_string_assign(tfc_tensor_at(k->out[0], i), text, k->status));
     }
