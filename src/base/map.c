@@ -31,9 +31,10 @@ static tfc_map_entry *probe(const tfc_map *map, tfc_bytes key, uint64_t hash) {
     }
 }
 
-static bool grow(tfc_map *map) {
+static bool grow(tfc_map *map, size_t count) {
     tfc_map grown = *map;
-    grown.capacity = map->capacity ? map->capacity * 2 : 16;
+    for (grown.capacity = 16; grown.capacity / 4 * 3 < count;)
+        grown.capacity *= 2;
     grown.entries = tfc_calloc(grown.capacity, sizeof *grown.entries);
     if (!grown.entries)
         return false;
@@ -50,14 +51,33 @@ void *tfc_map_get(const tfc_map *map, tfc_bytes key) {
     return map->count ? probe(map, key, tfc_hash(key.data, key.size, map->seed))->value : NULL;
 }
 
-bool tfc_map_put(tfc_map *map, tfc_bytes key, void *value) {
-    if (map->count >= map->capacity / 4 * 3 && !grow(map))
-        return false;
+bool tfc_map_reserve(tfc_map *map, size_t count) {
+    return count <= map->capacity / 4 * 3 || (count < SIZE_MAX / 4 && grow(map, count));
+}
+
+/* The entry that has `key`, which is made with `value` if there is none. NULL without memory. */
+static tfc_map_entry *claim_entry(tfc_map *map, tfc_bytes key, void *value) {
+    if (!tfc_map_reserve(map, map->count + 1))
+        return NULL;
     uint64_t hash = tfc_hash(key.data, key.size, map->seed);
     tfc_map_entry *entry = probe(map, key, hash);
-    map->count += !entry->value;
-    *entry = (tfc_map_entry){key, value, hash};
-    return true;
+    if (!entry->value) {
+        map->count++;
+        *entry = (tfc_map_entry){key, value, hash};
+    }
+    return entry;
+}
+
+bool tfc_map_put(tfc_map *map, tfc_bytes key, void *value) {
+    tfc_map_entry *entry = claim_entry(map, key, value);
+    if (entry)
+        *entry = (tfc_map_entry){key, value, entry->hash};
+    return entry != NULL;
+}
+
+void *tfc_map_add(tfc_map *map, tfc_bytes key, void *value) {
+    const tfc_map_entry *entry = claim_entry(map, key, value);
+    return entry ? entry->value : NULL;
 }
 
 void *tfc_map_remove(tfc_map *map, tfc_bytes key) {

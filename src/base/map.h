@@ -23,6 +23,10 @@ typedef struct tfc_map {
 void *tfc_map_get(const tfc_map *map, tfc_bytes key);
 /* Adds or replaces. `value` is not NULL. False when memory runs out. */
 TFC_NODISCARD bool tfc_map_put(tfc_map *map, tfc_bytes key, void *value);
+/* The same, but a key that is there keeps its value. Returns the key's value, or NULL without memory. */
+TFC_NODISCARD void *tfc_map_add(tfc_map *map, tfc_bytes key, void *value);
+/* Makes room for that many entries in all. False without memory. */
+TFC_NODISCARD bool tfc_map_reserve(tfc_map *map, size_t count);
 /* Returns the value that was there, or NULL. */
 void *tfc_map_remove(tfc_map *map, tfc_bytes key);
 /* The entry after `entry`, the first for NULL, and NULL at the end. The order differs from run to run. */

@@ -38,16 +38,53 @@ static bool is_nan(keys items, size_t i) {
     return items.dtype == TF_DOUBLE && isnan(((const double *)items.data)[i]);
 }
 
+/* Integers that lie close together, as numbers of rows and classes do, are looked up in an array with no hashing.
+ * For other items, *distinct stays 0. */
+static TF_Code number_close_integers(const tfc_call *k, keys items, int64_t *numbers, size_t *distinct) {
+    enum { MOST_GAP = 64 }; /* On average. Clearing this many entries takes less than hashing one item. */
+    enum { MOST_LISTED = 1 << 18 };
+    if (!tfc_dtype_is(items.dtype, TFC_INTEGERS) || items.width != tfc_dtype_size(items.dtype) ||
+        items.count > INT32_MAX)
+        return TF_OK;
+    tfc_convert(items.count, items.dtype, items.data, TF_INT64, numbers);
+    int64_t least = INT64_MAX, greatest = INT64_MIN;
+    for (size_t i = 0; i < items.count; i++) {
+        least = TFC_MIN(least, numbers[i]);
+        greatest = TFC_MAX(greatest, numbers[i]);
+    }
+    const uint64_t span = (uint64_t)greatest - (uint64_t)least;
+    if (span / MOST_GAP >= items.count || span > MOST_LISTED)
+        return TF_OK;
+    int32_t *seen = tfc_scratch(k, (size_t)span + 1, sizeof *seen), count = 0;
+    if (!seen)
+        return TF_RESOURCE_EXHAUSTED;
+    memset(seen, 0xff, ((size_t)span + 1) * sizeof *seen);
+    for (size_t i = 0; i < items.count; i++) {
+        int32_t *number = &seen[numbers[i] - least];
+        if (*number < 0)
+            *number = count++;
+        numbers[i] = *number;
+    }
+    *distinct = (size_t)count;
+    return TF_OK;
+}
+
 /* Numbers the distinct items in the order that they first appear. */
 static TF_Code number_items(const tfc_call *k, keys items, int64_t **numbers, size_t *distinct) {
-    tfc_map seen = {0};
-    bool has_memory = (*numbers = tfc_scratch(k, items.count, sizeof **numbers)) != NULL;
+    enum { MOST_RESERVED = 4096 };
     *distinct = 0;
+    if (!(*numbers = tfc_scratch(k, items.count, sizeof **numbers)))
+        return TF_RESOURCE_EXHAUSTED;
+    TFC_TRY(number_close_integers(k, items, *numbers, distinct));
+    if (*distinct > 0)
+        return TF_OK;
+    tfc_map seen = {0};
+    bool has_memory = tfc_map_reserve(&seen, TFC_MIN(items.count, MOST_RESERVED));
     for (size_t i = 0; has_memory && i < items.count; i++) {
-        const int64_t *earlier = tfc_map_get(&seen, key_at(items, i));
-        (*numbers)[i] = earlier ? *earlier : (int64_t)(*distinct)++;
-        if (!earlier && !is_nan(items, i))
-            has_memory = tfc_map_put(&seen, key_at(items, i), &(*numbers)[i]);
+        int64_t *own = &(*numbers)[i];
+        const int64_t *first = is_nan(items, i) ? own : tfc_map_add(&seen, key_at(items, i), own);
+        has_memory = first != NULL;
+        *own = first && first != own ? *first : (int64_t)(*distinct)++;
     }
     tfc_map_free(&seen);
     return has_memory ? TF_OK : tfc_out_of_memory(k->status);
