@@ -23,6 +23,7 @@ set(tfc_vectorized_sources
     ops/math/derivative.c
     ops/math/select.c
     ops/math/unary.c
+    ops/norm/lrn.c
     ops/pool/pool_loops.c
     ops/quantize/round_trip.c
     ops/reduce/mean.c
@@ -34,19 +35,27 @@ set(tfc_vectorized_sources
 set(tfc_fast_sources
     base
     compute
+    format/proto/wire.c
     ir/attr.c
     ir/conform.c
     op/evaluate.c
     ops/array
     ops/conv
     ops/fused
+    ops/linalg/batch.c
+    ops/linalg/cholesky.c
+    ops/linalg/jacobi.c
+    ops/linalg/lu.c
+    ops/linalg/matrices.c
     ops/math
     ops/matmul
     ops/norm
+    ops/parse/example_wire.c
     ops/pool
     ops/reduce
     ops/rnn
     ops/sparse/sets.c
+    ops/string/substring.c
     ops/text
     run
     tensor)
@@ -56,7 +65,8 @@ function(tfc_set_optimization_levels)
     foreach(source IN LISTS ARGN)
         cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src OUTPUT_VARIABLE name)
         if(name IN_LIST tfc_vectorized_sources)
-            continue()
+            # Without this, GCC leaves any loop with a choice between floats scalar. No result changes.
+            set(level -fno-trapping-math)
         elseif(name MATCHES "^(${fast_pattern})(/|$)")
             set(level -O2)
         else()

@@ -1,9 +1,6 @@
 /* Radix sort and radix selection, a byte of the key at a time. */
 #include "compute/ranking.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "tensor/convert.h"
 
 enum {
@@ -14,13 +11,6 @@ enum {
 };
 
 #define SIGN_BIT (UINT64_C(1) << 63)
-
-static uint64_t key_of_float(float x) {
-    uint32_t bits;
-    x += 0; /* This clears the sign of a zero. */
-    memcpy(&bits, &x, sizeof bits);
-    return isnan(x) ? UINT32_MAX : bits ^ (UINT32_C(1) << 31 | (0 - (bits >> 31)));
-}
 
 static uint64_t key_of_double(double x) {
     uint64_t bits;
@@ -46,7 +36,7 @@ void tfc_make_keys(TF_DataType dtype, const void *elements, size_t first, size_t
             float floats[BLOCK];
             tfc_convert(n, dtype, block, TF_FLOAT, floats);
             for (size_t i = 0; i < n; i++)
-                out[i] = (tfc_keyed){key_of_float(floats[i]) ^ flip, first + i};
+                out[i] = (tfc_keyed){tfc_key_of_float(floats[i]) ^ flip, first + i};
         }
     }
 }

@@ -1,6 +1,9 @@
 /* Sorts and selects numbers of any type, through integer keys and in linear time. */
 #pragma once
 
+#include <math.h>
+#include <string.h>
+
 #include "tensor/tensor.h"
 
 typedef struct tfc_keyed {
@@ -11,6 +14,14 @@ typedef struct tfc_keyed {
 /* Gives elements [first, first + count) keys that rise as they do, or fall if `descends`, and their own indices. NaN
  * is the greatest, and the two zeros are equal. Keys compare only within one type. */
 void tfc_make_keys(TF_DataType dtype, const void *elements, size_t first, size_t count, bool descends, tfc_keyed *out);
+
+/* The rising key of one float. */
+static inline uint64_t tfc_key_of_float(float x) {
+    uint32_t bits;
+    x += 0; /* This clears the sign of a zero. */
+    memcpy(&bits, &x, sizeof bits);
+    return isnan(x) ? UINT32_MAX : bits ^ (UINT32_C(1) << 31 | (0 - (bits >> 31)));
+}
 
 /* Both keep equal keys in the order that they came in, and `spare` has room for `count`. */
 void tfc_sort_keyed(size_t count, tfc_keyed *items, tfc_keyed *spare);

@@ -19,6 +19,16 @@ static void a_variable_that_is_only_read_is_folded(void **state) {
     test_graph_free(g);
 }
 
+static void so_is_a_read_that_is_only_waited_for(void **state) {
+    (void)state;
+    test_graph *g = resource_graph();
+    g->last_stateful = NULL;
+    test_graph_add(g, "unused = ReadVariableOp dtype=f32 v; z = Sin x ^unused");
+    expect_run(g, "x=f32{1,2}", "^set", "");
+    expect_plan(g, "x=f32[2]", "z", "Sin");
+    test_graph_free(g);
+}
+
 static void a_variable_that_the_run_writes_is_not(void **state) {
     (void)state;
     test_graph *g = resource_graph();
@@ -101,6 +111,7 @@ static void a_reference_is_read_when_its_user_starts(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_variable_that_is_only_read_is_folded),
+        cmocka_unit_test(so_is_a_read_that_is_only_waited_for),
         cmocka_unit_test(a_variable_that_the_run_writes_is_not),
         cmocka_unit_test(nor_is_one_that_a_fed_handle_might_write),
         cmocka_unit_test(nor_one_whose_handle_comes_out_of_a_container),

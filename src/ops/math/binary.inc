@@ -87,22 +87,29 @@ static void TYPED(next_after)(size_t n, const void *const in[], void *out) {
 #endif
 
 #if T_KIND & (TFC_FLOATS | TFC_COMPLEXES)
+/* These load both operands before they choose, or the loops would stay scalar. */
 static void TYPED(div_no_nan)(size_t n, const void *const in[], void *out) {
     const T *x = in[0], *y = in[1];
-    TFC_EACH (i, n)
-        ((T *)out)[i] = y[i] == 0 ? 0 : x[i] / y[i];
+    TFC_EACH (i, n) {
+        const T a = x[i], b = y[i];
+        ((T *)out)[i] = b == 0 ? 0 : a / b;
+    }
 }
 
 static void TYPED(mul_no_nan)(size_t n, const void *const in[], void *out) {
     const T *x = in[0], *y = in[1];
-    TFC_EACH (i, n)
-        ((T *)out)[i] = y[i] == 0 ? 0 : x[i] * y[i];
+    TFC_EACH (i, n) {
+        const T a = x[i], b = y[i];
+        ((T *)out)[i] = b == 0 ? 0 : a * b;
+    }
 }
 
 static void TYPED(xdivy)(size_t n, const void *const in[], void *out) {
     const T *x = in[0], *y = in[1];
-    TFC_EACH (i, n)
-        ((T *)out)[i] = x[i] == 0 ? 0 : x[i] / y[i];
+    TFC_EACH (i, n) {
+        const T a = x[i], b = y[i];
+        ((T *)out)[i] = a == 0 ? 0 : a / b;
+    }
 }
 #endif
 

@@ -2,68 +2,94 @@
 #include "compute/arithmetic.h"
 #include "ops/norm/gradients.h"
 
+enum {
+    BLOCK_FLOATS = 1024, /* Pixels go about this many floats at a time, so that few channels still fill vectors. */
+    SPARE_BLOCKS = 4,
+};
+
 typedef struct lrn {
     const tfc_call *k;
     size_t depth, radius;
     float bias, alpha, beta;
-    float *spare; /* SPARE_ROWS rows of `depth` for each worker. */
+    size_t block_pixels, block_room; /* The second is in floats, with a gap of `radius` around each pixel. */
+    float *spare;                    /* SPARE_BLOCKS for each worker. */
 } lrn;
 
-enum { SPARE_ROWS = 2 };
+/* Consecutive pixels, and a worker's memory. */
+typedef struct block {
+    const lrn *op;
+    size_t first, count; /* In floats. */
+    float *norms, *sums, *spaced, *spaced_sums;
+} block;
 
-static void apply(const lrn *op, tfc_float_op function, const float *a, const float *b, float *y) {
-    tfc_combine(op->k->isa->elementwise->loops[function], op->depth, a, b, y);
+static void apply(const block *b, tfc_float_op function, const float *x, const float *y, float *out) {
+    tfc_combine(b->op->k->isa->elementwise->loops[function], b->count, x, y, out);
 }
 
-static void sum_windows(const lrn *op, const float *x, float *sums) {
-    tfc_loop add = op->k->isa->elementwise->loops[TFC_F32_ADD];
-    memcpy(sums, x, op->depth * sizeof *x);
-    for (size_t shift = 1; shift <= op->radius; shift++) {
-        tfc_combine(add, op->depth - shift, sums, x + shift, sums);
-        tfc_combine(add, op->depth - shift, sums + shift, x, sums + shift);
+/* The gaps of b->spaced stay zero, so no window reaches another pixel. */
+static void sum_windows(const block *b, const float *x, float *sums) {
+    const tfc_loop add = b->op->k->isa->elementwise->loops[TFC_F32_ADD];
+    const size_t depth = b->op->depth, radius = b->op->radius, step = depth + radius, pixels = b->count / depth;
+    float *spaced = b->spaced + radius;
+    for (size_t i = 0; i < pixels; i++)
+        memcpy(spaced + i * step, x + i * depth, depth * sizeof *x);
+    const float *total = spaced;
+    for (size_t shift = 1; shift <= radius; shift++, total = b->spaced_sums) {
+        tfc_combine(add, pixels * step - radius, total, spaced + shift, b->spaced_sums);
+        tfc_combine(add, pixels * step - radius, b->spaced_sums, spaced - shift, b->spaced_sums);
     }
+    for (size_t i = 0; i < pixels; i++)
+        memcpy(sums + i * depth, total + i * step, depth * sizeof *x);
 }
 
-static void find_norms(const lrn *op, const float *x, float *norms, float *factors) {
-    apply(op, TFC_F32_SQUARE, x, NULL, factors);
-    sum_windows(op, factors, norms);
-    const float bias = op->bias, alpha = op->alpha, beta = op->beta;
-    for (size_t i = 0; i < op->depth; i++)
+static void find_norms(const block *b, const float *x, float *factors) {
+    float *norms = b->norms;
+    apply(b, TFC_F32_SQUARE, x, NULL, factors);
+    sum_windows(b, factors, norms);
+    const float bias = b->op->bias, alpha = b->op->alpha, beta = b->op->beta;
+    for (size_t i = 0; i < b->count; i++)
         norms[i] = bias + alpha * norms[i];
     if (beta == 0.5F || beta == 1) {
-        apply(op, beta == 1 ? TFC_F32_RECIPROCAL : TFC_F32_RSQRT, norms, NULL, factors);
+        apply(b, beta == 1 ? TFC_F32_RECIPROCAL : TFC_F32_RSQRT, norms, NULL, factors);
         return;
     }
-    apply(op, TFC_F32_LOG, norms, NULL, factors);
-    for (size_t i = 0; i < op->depth; i++)
+    apply(b, TFC_F32_LOG, norms, NULL, factors);
+    for (size_t i = 0; i < b->count; i++)
         factors[i] *= -beta;
-    apply(op, TFC_F32_EXP, factors, NULL, factors);
+    apply(b, TFC_F32_EXP, factors, NULL, factors);
 }
 
-static void normalize_pixels(void *context, size_t begin, size_t end, int worker) {
-    const lrn *op = context;
-    float *norms = op->spare + (size_t)worker * SPARE_ROWS * op->depth;
-    for (size_t at = begin * op->depth; at < end * op->depth; at += op->depth) {
-        const float *x = tfc_tensor_at(op->k->in[0], at);
-        float *y = tfc_tensor_at(op->k->out[0], at);
-        find_norms(op, x, norms, y);
-        apply(op, TFC_F32_MUL, x, y, y);
-    }
+static void normalize(const block *b) {
+    const float *x = tfc_tensor_at(b->op->k->in[0], b->first);
+    float *y = tfc_tensor_at(b->op->k->out[0], b->first);
+    find_norms(b, x, y);
+    apply(b, TFC_F32_MUL, x, y, y);
 }
 
-static void differentiate_pixels(void *context, size_t begin, size_t end, int worker) {
+static void differentiate(const block *b) {
+    const tfc_call *k = b->op->k;
+    const float *dy = tfc_tensor_at(k->in[0], b->first), *x = tfc_tensor_at(k->in[1], b->first);
+    float *dx = tfc_tensor_at(k->out[0], b->first), *shares = b->norms;
+    find_norms(b, x, dx);
+    apply(b, TFC_F32_DIV, tfc_tensor_at(k->in[2], b->first), b->norms, shares);
+    apply(b, TFC_F32_MUL, dy, shares, shares);
+    sum_windows(b, shares, b->sums);
+    const float factor = 2 * b->op->alpha * b->op->beta;
+    for (size_t i = 0; i < b->count; i++)
+        dx[i] = dy[i] * dx[i] - factor * x[i] * b->sums[i];
+}
+
+static void visit_pixels(void *context, size_t begin, size_t end, int worker) {
     const lrn *op = context;
-    const tfc_call *k = op->k;
-    float *shares = op->spare + (size_t)worker * SPARE_ROWS * op->depth, *sums = shares + op->depth;
-    for (size_t at = begin * op->depth; at < end * op->depth; at += op->depth) {
-        const float *dy = tfc_tensor_at(k->in[0], at), *x = tfc_tensor_at(k->in[1], at);
-        float *dx = tfc_tensor_at(k->out[0], at);
-        find_norms(op, x, shares, dx);
-        apply(op, TFC_F32_DIV, tfc_tensor_at(k->in[2], at), shares, shares);
-        apply(op, TFC_F32_MUL, dy, shares, shares);
-        sum_windows(op, shares, sums);
-        for (size_t i = 0; i < op->depth; i++)
-            dx[i] = dy[i] * dx[i] - 2 * op->alpha * op->beta * x[i] * sums[i];
+    block b = {op, .norms = op->spare + (size_t)worker * SPARE_BLOCKS * op->block_room};
+    b.sums = b.norms + op->block_room;
+    b.spaced = b.sums + op->block_room;
+    b.spaced_sums = b.spaced + op->block_room;
+    memset(b.spaced, 0, op->block_room * sizeof *b.spaced);
+    for (; begin < end; begin += op->block_pixels) {
+        b.first = begin * op->depth;
+        b.count = TFC_MIN(op->block_pixels, end - begin) * op->depth;
+        (op->k->input_count == 1 ? normalize : differentiate)(&b);
     }
 }
 
@@ -87,11 +113,12 @@ static TF_Code lrn_run(const tfc_call *k) {
               tfc_attr_float(k->attrs, "bias"),
               tfc_attr_float(k->attrs, "alpha"),
               tfc_attr_float(k->attrs, "beta")};
-    op.spare = tfc_scratch(k, op.depth, (size_t)tfc_pool_width(k->pool) * SPARE_ROWS * sizeof(float));
+    op.block_pixels = tfc_divide_up(BLOCK_FLOATS, op.depth);
+    op.block_room = tfc_round_up(op.block_pixels * (op.depth + op.radius) + op.radius, TFC_ALIGNMENT / sizeof(float));
+    op.spare = tfc_scratch(k, op.block_room, (size_t)tfc_pool_width(k->pool) * SPARE_BLOCKS * sizeof(float));
     if (!op.spare)
         return TF_RESOURCE_EXHAUSTED;
-    tfc_parallel_for(k->pool, k->in[0]->count / op.depth, op.depth * (4 + op.radius / 2),
-                     k->input_count == 1 ? normalize_pixels : differentiate_pixels, &op);
+    tfc_parallel_for(k->pool, k->in[0]->count / op.depth, op.depth * (4 + op.radius / 2), visit_pixels, &op);
     return TF_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "op/op.h"
 
 enum { TILE = 256 }; /* Results at a time. */
+enum { SHORT_ROW = 6 };
 
 #define TFC_TEMPLATE "ops/reduce/arg.inc"
 #define TFC_KINDS (TFC_REALS | TFC_BOOLS)
@@ -58,10 +59,28 @@ static TF_Code arg_prepare(tfc_infer *c) {
     return s->find ? TF_OK : tfc_unsupported_dtype(c, c->in[0].dtype);
 }
 
+/* As the kernel's find_greatest, for each of some rows that are too short for vectors. */
+static void search_short_rows(size_t rows, size_t length, const float *x, float sign, int64_t *places) {
+    for (size_t row = 0; row < rows; row++, x += length) {
+        float best = -FLT_MAX;
+        size_t place = 0;
+        for (size_t i = 0; i < length; i++) {
+            const float value = sign * x[i];
+            place = TFC_MAX(place, i * (value > best)); /* Compilers turn a choice into a branch on the data. */
+            best = value > best ? value : best;
+        }
+        places[row] = (int64_t)place;
+    }
+}
+
 /* Finds results [first, first + n), of which there are at most TILE. */
 static void search_tile(const tfc_call *k, size_t first, size_t n, int64_t *places) {
     const search *s = k->state;
     bool has_kernel = s->inner == 1 && k->in[0]->dtype == TF_FLOAT;
+    if (has_kernel && s->length <= SHORT_ROW) {
+        search_short_rows(n, s->length, tfc_tensor_at(k->in[0], first * s->length), s->wants_least ? -1 : 1, places);
+        return;
+    }
     for (size_t outer = first / s->inner, column = first % s->inner; n > 0; outer++, column = 0) {
         size_t columns = TFC_MIN(n, s->inner - column);
         const void *x = tfc_tensor_at(k->in[0], outer * s->length * s->inner + column);

@@ -6,27 +6,19 @@
 #include "op/op.h"
 
 enum {
-    BLOCK = 128,     /* Elements that get their keys at a time. */
-    MOST_LISTED = 16 /* Up to this many of the best are kept in order as the row goes by. */
+    BLOCK = 128,      /* Elements that get their keys at a time. */
+    LEAST_GROUP = 16, /* Floats: the widest vector. */
+    MOST_LISTED = 16  /* Up to this many of the best are kept in order as the row goes by. */
 };
 
 typedef struct selection {
     const tfc_call *k;
     size_t length, count; /* Of a row, and of the elements that are kept; at least one. */
     bool keeps_least;
+    size_t group;      /* The floats in each group of sift_groups, or 0 if the row is taken whole. */
     size_t capacity;   /* Of a worker's candidates, which as many spare ones follow. */
     tfc_keyed *memory; /* Keys are such that the least is the best. */
 } selection;
-
-/* Whether a block holds nothing better than the element at `rival`. Most do not, and floats show that quickly. */
-static bool is_out_of_reach(const selection *s, const void *row, size_t first, size_t n, size_t rival) {
-    if (s->keeps_least || s->k->in[0]->dtype != TF_FLOAT)
-        return false;
-    const float *x = row;
-    float greatest;
-    s->k->isa->reduction->across[TFC_FOLD_MAX](1, n, x + first, &greatest);
-    return greatest <= x[rival];
-}
 
 /* Puts an item in its place in a sorted list, at the cost of the entry at `last`. */
 static void insert(tfc_keyed *list, size_t last, tfc_keyed item) {
@@ -40,8 +32,6 @@ static void list_best(const selection *s, const void *row, tfc_keyed *best) {
     for (size_t first = 0; first < s->length; first += BLOCK) {
         tfc_keyed block[BLOCK];
         size_t n = TFC_MIN(s->length - first, BLOCK), i = 0;
-        if (first > 0 && is_out_of_reach(s, row, first, n, best[last].index))
-            continue;
         tfc_make_keys(s->k->in[0]->dtype, row, first, n, !s->keeps_least, block);
         for (; first + i <= last; i++)
             insert(best, i, block[i]);
@@ -62,8 +52,6 @@ static void collect_best(const selection *s, const void *row, tfc_keyed *best) {
         const tfc_keyed worst = best[s->count - 1];
         for (count = s->count; first < s->length && count + BLOCK <= s->capacity; first += BLOCK) {
             const size_t n = TFC_MIN(s->length - first, BLOCK);
-            if (is_out_of_reach(s, row, first, n, worst.index))
-                continue;
             tfc_keyed *block = best + count;
             tfc_make_keys(s->k->in[0]->dtype, row, first, n, !s->keeps_least, block);
             for (size_t i = 0; i < n; i++) {
@@ -75,10 +63,45 @@ static void collect_best(const selection *s, const void *row, tfc_keyed *best) {
     }
 }
 
+/* Whether x ranks no lower than `least`, where `is_earlier` settles a tie. */
+static bool ranks_with(float x, float least, bool is_earlier) {
+    return !(x < least) && tfc_key_of_float(x) + is_earlier > tfc_key_of_float(least);
+}
+
+/* The greatest floats lie in the groups with the greatest maxima, which a vector kernel finds. */
+static void sift_groups(const selection *s, const float *row, tfc_keyed *best) {
+    tfc_keyed *spare = best + s->capacity;
+    const size_t groups = s->length / s->group;
+    float *maxima = (float *)(spare + groups);
+    s->k->isa->reduction->across[TFC_FOLD_MAX](groups, s->group, row, maxima);
+    tfc_make_keys(TF_FLOAT, maxima, 0, groups, true, best);
+    tfc_keep_least(groups, s->count, best, spare);
+    const size_t last = best[s->count - 1].index;
+    const float least = maxima[last];
+    size_t count = 0;
+    for (size_t group = 0; group <= groups; group++) { /* The rest of the row counts as one more. */
+        if (group < groups && !ranks_with(maxima[group], least, group <= last))
+            continue;
+        for (size_t i = group * s->group, end = TFC_MIN(i + s->group, s->length); i < end; i++) {
+            best[count].index = i;
+            count += !(row[i] < least);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        best[i].key = ~tfc_key_of_float(row[best[i].index]);
+    tfc_keep_least(count, s->count, best, spare);
+}
+
 /* The worst of those that it gives is the last. */
 static tfc_keyed *select_row(const selection *s, size_t row, int worker) {
     tfc_keyed *best = s->memory + (size_t)worker * 2 * s->capacity;
-    (s->count <= MOST_LISTED ? list_best : collect_best)(s, tfc_tensor_at(s->k->in[0], row * s->length), best);
+    const void *elements = tfc_tensor_at(s->k->in[0], row * s->length);
+    if (s->group)
+        sift_groups(s, elements, best);
+    else if (s->count <= MOST_LISTED)
+        list_best(s, elements, best);
+    else
+        collect_best(s, elements, best);
     return best;
 }
 
@@ -87,6 +110,11 @@ static TF_Code select_rows(const tfc_call *k, size_t count, bool keeps_least, tf
         return TF_OK;
     selection s = {k, (size_t)tfc_shape_dim(k->in[0]->shape, -1), count, keeps_least};
     s.capacity = TFC_MIN(s.length, 2 * (count + BLOCK));
+    if (k->in[0]->dtype == TF_FLOAT && !keeps_least && s.length / count >= 2 * (size_t)LEAST_GROUP) {
+        /* The size that balances ranking the groups against searching the chosen ones. */
+        s.group = tfc_round_up((size_t)sqrt((double)s.length / (double)count), LEAST_GROUP);
+        s.capacity = TFC_MAX((count + 1) * s.group, 2 * (s.length / s.group));
+    }
     size_t rows = k->in[0]->count / s.length;
     s.memory = tfc_scratch(k, s.capacity, (rows > 1 ? (size_t)tfc_pool_width(k->pool) : 1) * 2 * sizeof *s.memory);
     if (!s.memory)
