@@ -122,7 +122,7 @@ static TF_Code pack_filter(tfc_infer *c, tfc_conv *conv) {
 static bool is_left_to_winograd(const tfc_conv *conv, const tfc_integer_kernels *kernels) {
     enum { WIDEST_LAYER = 512 };
     const size_t least_inputs = kernels->speed > 3 ? 64 : WIDEST_LAYER;
-    return tfc_winograd_applies(conv) && conv->group_inputs < least_inputs;
+    return tfc_winograd_applies(conv) && tfc_planes_of(conv).channels < least_inputs;
 }
 
 static bool has_tap_in_each_phase(const tfc_window *w) {
