@@ -75,5 +75,8 @@ function(tfc_select_ops out)
         endforeach()
         list(REMOVE_DUPLICATES ops)
     endwhile()
+    list(TRANSFORM ops PREPEND TFC_KEEPS_ OUTPUT_VARIABLE macros)
+    set_source_files_properties(${PROJECT_SOURCE_DIR}/src/plan/fuse/fusions.c
+                                PROPERTIES COMPILE_DEFINITIONS "TFC_TRIMMED;${macros}")
     set(${out} ${ops} PARENT_SCOPE)
 endfunction()

@@ -155,4 +155,21 @@ static void layer_norm(size_t rows, size_t n, float epsilon, const float *gain, 
     }
 }
 
-const tfc_normalization_kernels ISA(tfc_normalization) = {softmax, log_softmax, layer_norm};
+static void rms_norm(size_t rows, size_t n, float epsilon, const float *gain, const float *bias, const float *x,
+                     float *y) {
+    for (size_t count; rows > 0; rows -= count, x += count * n, y += count * n) {
+        float factors[GROUP];
+        count = group_size(rows, n);
+        for (size_t r = 0; r < count; r++)
+            factors[r] = 1 / sqrtf(row_sum(SQUARED_DEVIATION, n, x + r * n, 0, 1, NULL) / (float)n + epsilon);
+        for (size_t r = 0; r < count; r++) {
+            for (size_t i = 0; i < n; i += VF32_LANES) {
+                const vf32 normal = vf32_load_upto(x + r * n + i, n - i) * factors[r];
+                const vf32 v = vf32_fma(normal, vf32_load_upto(gain + i, n - i), vf32_load_upto(bias + i, n - i));
+                vf32_store_upto(y + r * n + i, v, n - i);
+            }
+        }
+    }
+}
+
+const tfc_normalization_kernels ISA(tfc_normalization) = {softmax, log_softmax, layer_norm, rms_norm};

@@ -10,4 +10,7 @@ typedef struct tfc_normalization_kernels {
     /* (x - mean) / sqrt(variance + epsilon) * gain + bias, where the last two have n elements. */
     void (*layer_norm)(size_t rows, size_t n, float epsilon, const float *gain, const float *bias, const float *x,
                        float *y);
+    /* The same about a mean of zero. */
+    void (*rms_norm)(size_t rows, size_t n, float epsilon, const float *gain, const float *bias, const float *x,
+                     float *y);
 } tfc_normalization_kernels;

@@ -43,6 +43,20 @@ static void a_variable_that_nothing_reads_is_not_computed(void **state) {
     test_graph_free(g);
 }
 
+static void what_every_iteration_computes_alike_moves_out(void **state) {
+    (void)state;
+    const char *outside = STATE "l = While cond=@more body=@step (n x w)";
+    test_graph *g = loop_of(STATE "m = Sub n 1; p = MatMul w f32[3,2]; t = Tanh p; a = Atan2 x t; y = Maximum a p",
+                            "m y w", outside);
+    expect_plan(g, "n=3 x=f32[4,2] w=f32[4,3]", "l:1", "_Product Tanh " LOOP "Identity Identity Sub _Chain }");
+    expect_plan(g, "n=0 x=f32[4,2] w=f32[4,3]", "l:1", "_Product Tanh " LOOP "Identity Identity Sub _Chain }");
+    test_graph_free(g);
+    /* This index is out of range, which a loop that never runs must not report. */
+    g = loop_of(STATE "m = Sub n 1; t = Gather w 7; y = Atan2 x t", "m y w", outside);
+    expect_plan(g, "n=0 x=f32[2] w=f32[2]", "l:1", LOOP "Identity Identity Sub Gather Atan2 }");
+    test_graph_free(g);
+}
+
 static void an_effect_on_an_unread_variable_stays(void **state) {
     (void)state;
     test_graph *g = loop_of(STATE "m = Sub n 1; l = Log w; v = CheckNumerics message=bad l", "m x v",
@@ -74,6 +88,7 @@ int main(void) {
         cmocka_unit_test(an_unchanging_constant_is_folded_inside_unless_it_is_fed),
         cmocka_unit_test(only_what_the_loop_leaves_alone_crosses_its_boundary),
         cmocka_unit_test(a_variable_that_nothing_reads_is_not_computed),
+        cmocka_unit_test(what_every_iteration_computes_alike_moves_out),
         cmocka_unit_test(an_effect_on_an_unread_variable_stays),
         cmocka_unit_test(a_shape_is_known_only_if_every_iteration_keeps_it),
         cmocka_unit_test(endless_recursion_is_refused),

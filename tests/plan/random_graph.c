@@ -127,6 +127,8 @@ static void define_functions(test_graph *g) {
     test_graph_define(g, "more", "n a b", PAIR "n = Placeholder dtype=i32; r = Greater n 0", "r");
     test_graph_define(g, "swap", "n a b", PAIR "n = Placeholder dtype=i32; m = Sub n 1; s = Sub a b; t = Tanh s",
                       "m t a");
+    test_graph_define(g, "shift", "n a b", PAIR "n = Placeholder dtype=i32; m = Sub n 1; t = Tanh b; s = Sub a t",
+                      "m s b");
     define_row_loop(g);
 }
 

@@ -37,7 +37,7 @@ const recipe recipes[] = {
                           "v# = BatchMatMulV2 p# $b"},
     {STRUCTURE,
      "q# = Tanh $a; z# = Einsum equation=\"btnh,bsnh->bnts\" (q# q#); l# = Shape z#; o# = Fill l# 1.0;"
-     "i# = Cumsum o# 2; j# = Cumsum o# 3; k# = Sub j# i#; r# = Relu k#; y# = Mul r# -1e9; t# = AddV2 z# y#;" SOFTMAX(
+     "g# = Cumsum o# 2; j# = Cumsum o# 3; k# = Sub j# g#; r# = Relu k#; y# = Mul r# -1e9; t# = AddV2 z# y#;" SOFTMAX(
          "p#") ";"
                "v# = Einsum equation=\"bnts,bsnh->btnh\" (p# $a)"},
 
@@ -103,6 +103,25 @@ const recipe recipes[] = {
      {"[$C]", "[$C]"},
      MOMENTS "e# = AddV2 q# 0.001; r# = Rsqrt e#; j# = Sub $a m#; k# = Mul j# r#; y# = Mul k# $0;"
              "v#_means = AddV2 y# $1"},
+    {STRUCTURE,
+     "d# = Mul $a $a; q# = Mean keep_dims=true d# [3]; x# = AddV2 q# 1e-6; r# = Rsqrt x#; n# = Mul $a r#; v# = Mul n# "
+     "$0",
+     {"[$C]"}},
+    {STRUCTURE,
+     "h# = Split num_split=2 3 $a; n# = Neg h#:1; t# = ConcatV2 (n# h#) 3; x# = Mul $a $0; y# = Mul t# $1;"
+     "v# = AddV2 x# y#",
+     {"[$C]", "[$C]"}},
+    {STRUCTURE,
+     "n# = Neg $a; t# = Pack ($a n#); w# = Unpack num=2 t#; x# = ConcatV2 (w# n#) 2; y# = ConcatV2 (w#:1 $a) 2;"
+     "p# = Pack (x# y#); s# = Sum p# 0; v# = Sub s# y#",
+     .meaning = "k# = ConcatV2 ($a n#) 2; l# = ConcatV2 (n# $a) 2; m# = AddV2 k# l#; v#_means = Sub m# l#"},
+    {STRUCTURE,
+     "e# = Gather $0 begin; s# = Sum e# 0; t# = AddV2 $a s#; v# = BatchMatMulV2 adj_y=true t# $0",
+     {"[70,$C]"},
+     "k# = Slice $0 [0,0] [1,-1]; l# = AddN (k# k# k# k#); m# = AddV2 $a l#; v#_means = BatchMatMulV2 adj_y=true m# "
+     "$0"},
+    {STRUCTURE, "n# = Neg $a; t# = While cond=@more body=@shift (2 $a n#); v# = Identity t#:1",
+     .meaning = "x# = Tanh n#; d# = Sub $a x#; v#_means = Sub d# x#"},
     {STRUCTURE, "v# = MaxPool ksize=[1,2,2,1] " UNIT_STRIDES "padding=SAME $a"},
     {STRUCTURE, "v# = Mean keep_dims=true $a [1,2]"},
     {STRUCTURE, "v# = Cumsum $a 2"},

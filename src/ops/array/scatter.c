@@ -41,8 +41,8 @@ static TF_Code tensor_scatter_run(const tfc_call *k) {
 }
 
 #define TENSOR_SCATTER_OP(combiner)                                                                                    \
-    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS, .shape = tensor_scatter_shape, .run = tensor_scatter_run,             \
-    .data = &(combiner)
+    .flags = TFC_OP_PURE | TFC_OP_MAKES_OUTPUTS | TFC_OP_TAKES_SYMBOLS, .shape = tensor_scatter_shape,                 \
+    .run = tensor_scatter_run, .data = &(combiner)
 
 const tfc_op tfc_op_TensorScatterUpdate = {TENSOR_SCATTER_OP(assign)};
 const tfc_op tfc_op_TensorScatterAdd = {TENSOR_SCATTER_OP(add)};

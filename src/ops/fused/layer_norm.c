@@ -1,5 +1,5 @@
 /* _LayerNorm, which the planner makes. A row is the last `axes` axes. The gain and the bias each have one element, or
- * one for each place in a row. */
+ * one for each place in a row. Unless it `centers`, it takes the mean to be zero, as an RMS norm does. */
 #include "base/limits.h"
 #include "compute/strided.h"
 #include "op/op.h"
@@ -9,6 +9,7 @@ enum { X, GAIN, BIAS };
 typedef struct layer_norm {
     size_t length; /* Of a row. */
     float epsilon;
+    bool centers;
 } layer_norm;
 
 static TF_Code check_parameter(tfc_infer *c, int input, int axes) {
@@ -40,6 +41,7 @@ static TF_Code layer_norm_prepare(tfc_infer *c) {
     const tfc_shape x = tfc_input_shape(c, X);
     norm->length = tfc_dims_product(x, x.rank - (int)tfc_attr_int(c->attrs, "axes"), x.rank);
     norm->epsilon = tfc_attr_float(c->attrs, "epsilon");
+    norm->centers = tfc_attr_bool(c->attrs, "centers");
     return TF_OK;
 }
 
@@ -64,8 +66,10 @@ static void normalize_rows(void *context, size_t begin, size_t end, int worker) 
     const tfc_call *k = work->k;
     const layer_norm *norm = k->state;
     const size_t first = begin * norm->length;
-    k->isa->normalization->layer_norm(end - begin, norm->length, norm->epsilon, work->gain, work->bias,
-                                      tfc_tensor_at(k->in[X], first), tfc_tensor_at(k->out[0], first));
+    const tfc_normalization_kernels *kernels = k->isa->normalization;
+    (norm->centers ? kernels->layer_norm : kernels->rms_norm)(end - begin, norm->length, norm->epsilon, work->gain,
+                                                              work->bias, tfc_tensor_at(k->in[X], first),
+                                                              tfc_tensor_at(k->out[0], first));
 }
 
 static TF_Code layer_norm_run(const tfc_call *k) {
@@ -84,5 +88,6 @@ const tfc_op tfc_op__LayerNorm = {
     .shape = layer_norm_shape,
     .prepare = layer_norm_prepare,
     .run = layer_norm_run,
-    .signature = "_LayerNorm(x: float, gain: float, bias: float) -> (y: float) {axes: int; epsilon: float}",
+    .signature =
+        "_LayerNorm(x: float, gain: float, bias: float) -> (y: float) {axes: int; epsilon: float; centers: bool}",
 };

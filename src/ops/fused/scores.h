@@ -2,22 +2,10 @@
 #pragma once
 
 #include "compute/elementwise.h"
-#include "ops/fused/attention.h"
 #include "ops/fused/chain.h"
+#include "ops/fused/row_view.h"
 
 enum { TFC_MOST_BLOCK_ROWS = 96 };
-
-/* A view as attention.h describes it, but with the innermost axis first. It has at least one. */
-typedef struct tfc_row_view {
-    size_t key_stride, inner_stride;
-    int rank;
-    size_t sizes[TFC_MOST_VIEW_AXES], strides[TFC_MOST_VIEW_AXES];
-} tfc_row_view;
-
-/* Reads the view at *layout, and moves that on. */
-tfc_row_view tfc_read_row_view(const int64_t **layout);
-/* Where `count` rows from `first` on start in the tensor. */
-void tfc_locate_rows(const tfc_row_view *view, size_t first, size_t count, size_t *offsets);
 
 /* How the scores of a group, which is the rows that share their keys and values, are cut up. None of these is 0. */
 typedef struct tfc_score_blocks {

@@ -59,12 +59,9 @@ static bool inputs_broadcast(const tfc_node *node) {
     const tfc_shape result = node->outputs[0].shape;
     for (int i = 0; i < node->input_count; i++) {
         const tfc_shape shape = tfc_shape_of(tfc_node_input(node, i));
-        if (shape.rank < 0 || (node->op->shape != tfc_broadcast_shape && !tfc_same_shape(shape, result)))
+        if (!(node->op->shape == tfc_broadcast_shape ? tfc_surely_broadcasts(shape, result)
+                                                     : tfc_same_shape(shape, result)))
             return false;
-        for (int axis = -1; axis >= -shape.rank; axis--)
-            if (tfc_shape_dim(shape, axis) != 1 &&
-                !tfc_same_dim(tfc_shape_dim(shape, axis), tfc_shape_dim(result, axis)))
-                return false;
     }
     return true;
 }

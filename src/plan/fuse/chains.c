@@ -7,8 +7,8 @@
  * node that this pass has added comes later than the group at hand, as its id says. */
 #include "compute/elementwise.h"
 #include "ops/fused/chain.h"
-#include "plan/forms.h"
 #include "plan/fuse/fusions.h"
+#include "plan/fuse/guards.h"
 
 enum { MOST_USES = 64 }; /* Of a member. Each group that meets a node walks its uses. */
 
@@ -33,28 +33,6 @@ static int input_index(const group *g, tfc_output tensor) {
         if (tfc_output_equal(g->inputs[i], tensor))
             return i;
     return -1;
-}
-
-/* A node's guard is what decides whether a run skips it. It is one side of a branch, or the control output of a node
- * at which several guards meet, or a null node if no run skips it. Nodes with equal guards are skipped together.
- * `guards` has those of the earlier nodes, by id. */
-static tfc_output guard_of(const tfc_output guards[], tfc_node *node) {
-    tfc_output guard = {0};
-    if (node->liveness == TFC_ALWAYS_LIVE)
-        return guard;
-    const tfc_output meeting = {node, TFC_CONTROL};
-    if (node->op == &tfc_op__Merge)
-        return meeting;
-    for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));) {
-        const bool is_side = edge->from.node->op == &tfc_op__Branch && edge->from.index != TFC_CONTROL;
-        const tfc_output inherited = is_side ? edge->from : guards[edge->from.node->id];
-        if (!inherited.node)
-            continue;
-        if (guard.node && !tfc_output_equal(guard, inherited))
-            return meeting;
-        guard = inherited;
-    }
-    return guard;
 }
 
 /* A chain checks only that its inputs broadcast. An op that asks for more, such as BiasAdd, must be sure to get it. */
@@ -186,11 +164,9 @@ static TF_Code replace_groups(tfc_rewrite *r, const tfc_output guards[]) {
 }
 
 TF_Code tfc_fuse_chains(tfc_rewrite *r) {
-    tfc_output *guards = tfc_calloc(r->graph->nodes.count, sizeof *guards);
+    tfc_output *guards = tfc_find_guards(r->graph);
     if (!guards)
         return tfc_out_of_memory(r->status);
-    for (size_t id = 0; id < r->graph->nodes.count; id++)
-        guards[id] = guard_of(guards, r->graph->nodes.items[id]);
     const TF_Code code = replace_groups(r, guards);
     tfc_free(guards);
     return code;

@@ -1,4 +1,5 @@
-/* The graph is simplified again after each pass that changes it. */
+/* The graph is simplified again after each pass that changes it. A trimmed build defines TFC_KEEPS_X for each op X
+ * that it holds, so that a rule that could never apply need not be linked. */
 #include "plan/fuse/fusions.h"
 
 const tfc_fusion tfc_fusions[] = {
@@ -70,12 +71,39 @@ const tfc_fusion tfc_fusions[] = {
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_fuse_softmaxes,
     },
+#if !defined TFC_TRIMMED || defined TFC_KEEPS__Rotary
+    {
+        .name = "rotary embeddings",
+        .makes = "_Rotary from Neg",
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_fuse_rotary_embeddings,
+    },
+#endif
+#if !defined TFC_TRIMMED || defined TFC_KEEPS_Unpack
+    {
+        .name = "stacked caches",
+        .makes = "", /* The model has each of them. */
+        .numbers = TFC_SAME_BITS,
+        .apply = tfc_grow_caches_once,
+    },
+#endif
+#if !defined TFC_TRIMMED || defined TFC_KEEPS__Attention
     {
         .name = "attention",
         .makes = "_Attention from BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum",
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_fuse_attention,
     },
+#endif
+#if !defined TFC_TRIMMED || defined TFC_KEEPS_While || defined TFC_KEEPS_StatelessWhile || defined TFC_KEEPS_Enter
+    /* This follows the fusions that look far up the graph, which a loop's arguments would hide. */
+    {
+        .name = "hoist invariants",
+        .makes = "",
+        .numbers = TFC_SAME_BITS,
+        .apply = tfc_hoist_invariants,
+    },
+#endif
     {
         .name = "hoist products",
         .makes = "", /* It is not worth an op that the model does not have. */
@@ -91,6 +119,14 @@ const tfc_fusion tfc_fusions[] = {
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_fuse_producers,
     },
+#if !defined TFC_TRIMMED || defined TFC_KEEPS__GatherPacked
+    {
+        .name = "tied embeddings",
+        .makes = "_GatherPacked from Gather GatherV2",
+        .numbers = TFC_SAME_BITS,
+        .apply = tfc_tie_embeddings,
+    },
+#endif
     {
         .name = "narrow weights",
         .makes = "",

@@ -21,16 +21,24 @@ TF_Code tfc_apply_identities(tfc_rewrite *r);
 TF_Code tfc_unfold_batch_norms(tfc_rewrite *r);
 /* Makes one op of a swish, a GELU or their kin. */
 TF_Code tfc_fuse_activations(tfc_rewrite *r);
-/* Makes one op of a layer normalisation. */
+/* Makes one op of a layer normalisation, or of an RMS one. */
 TF_Code tfc_fuse_layer_norms(tfc_rewrite *r);
 /* Makes one op of a softmax. */
 TF_Code tfc_fuse_softmaxes(tfc_rewrite *r);
+/* Makes one op of a rotary position embedding. */
+TF_Code tfc_fuse_rotary_embeddings(tfc_rewrite *r);
+/* Appends to a stacked cache of keys and values without taking it apart. */
+TF_Code tfc_grow_caches_once(tfc_rewrite *r);
 /* Makes one op of two products and the softmax between them. */
 TF_Code tfc_fuse_attention(tfc_rewrite *r);
+/* Moves out of a loop what every iteration computes alike. */
+TF_Code tfc_hoist_invariants(tfc_rewrite *r);
 /* Multiplies a whole sequence by the weights that a loop would apply to each of its steps. */
 TF_Code tfc_hoist_products(tfc_rewrite *r);
 /* Folds padding, transposition, scales, biases, residuals and activations into products and convolutions. */
 TF_Code tfc_fuse_producers(tfc_rewrite *r);
+/* Looks tokens up in the packed matrix of a product that shares their table. */
+TF_Code tfc_tie_embeddings(tfc_rewrite *r);
 /* Runs consecutive convolutions of large images in bands that stay in the cache. */
 TF_Code tfc_chain_convolutions(tfc_rewrite *r);
 /* Folds a constant factor into the softmax that follows it. */

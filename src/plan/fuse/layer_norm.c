@@ -17,6 +17,7 @@ typedef struct layer_norm {
     tfc_output input;
     int axes; /* How many last axes make a row. */
     float epsilon;
+    bool is_rms; /* No mean is subtracted. */
     tfc_output variables[TFC_VARIABLES];
     tfc_polynomial normalized; /* The result without gain and bias, in those variables. */
 } layer_norm;
@@ -105,7 +106,8 @@ static TF_Code replace_layer_norm(tfc_rewrite *r, layer_norm *norm, tfc_output s
         TFC_TRY(parameter_or(r, norm, gain, 1, &inputs[1]));
         TFC_TRY(parameter_or(r, norm, bias, -0.0F, &inputs[2]));
         return tfc_replace_by_op(r, ends[i], "_LayerNorm", 3, inputs,
-                                 TFC_ATTRS(TFC_INT_ATTR("axes", norm->axes), TFC_FLOAT_ATTR("epsilon", norm->epsilon)));
+                                 TFC_ATTRS(TFC_INT_ATTR("axes", norm->axes), TFC_FLOAT_ATTR("epsilon", norm->epsilon),
+                                           TFC_BOOL_ATTR("centers", !norm->is_rms)));
     }
     return TF_OK;
 }
@@ -131,6 +133,19 @@ static tfc_output find_mean(tfc_output squares, int axes) {
     return (tfc_output){0};
 }
 
+/*     x * Rsqrt(Mean(x^2) + epsilon) * gain + bias      ->   _LayerNorm(x, gain, bias), which does not center */
+static TF_Code fuse_root_mean_square(tfc_rewrite *r, tfc_node *root, tfc_output squares, layer_norm norm,
+                                     signed char power) {
+    static const tfc_polynomial square = TFC_POLYNOMIAL({1, {[X] = 2}});
+    norm.is_rms = true;
+    norm.input = norm.variables[X] = tfc_arithmetic_source(squares);
+    norm.variables[ROOT] = (tfc_output){root};
+    norm.normalized = (tfc_polynomial)TFC_POLYNOMIAL({1, {[X] = 1, [ROOT] = power}});
+    if (!norm.input.node || !tfc_expands_to(norm.variables, squares, &square))
+        return TF_OK;
+    return replace_layer_norm(r, &norm, (tfc_output){root});
+}
+
 /*     mean = Mean(x)
  *     root = Rsqrt(Mean((x - mean)^2) + epsilon)
  *     (x - mean) * root * gain + bias                   ->   _LayerNorm(x, gain, bias)
@@ -146,10 +161,10 @@ static TF_Code fuse_moments(tfc_rewrite *r, tfc_node *root) {
     if (axes == 0)
         return TF_OK;
     const tfc_output squares = tfc_node_input(variance.node, 0), mean = find_mean(squares, axes);
-    if (!mean.node)
-        return TF_OK;
-    const tfc_output x = tfc_node_input(mean.node, 0);
     const signed char power = tfc_kernel_of(root) == TFC_F32_RSQRT ? 1 : -1;
+    if (!mean.node)
+        return fuse_root_mean_square(r, root, squares, (layer_norm){.axes = axes, .epsilon = (float)epsilon}, power);
+    const tfc_output x = tfc_node_input(mean.node, 0);
     layer_norm norm = {
         .input = x,
         .axes = axes,

@@ -37,15 +37,19 @@ bool tfc_holds_only(tfc_output tensor, double value) {
     return tfc_uniform_value(tensor, &held) && held == value;
 }
 
-bool tfc_uniform_operand(const tfc_node *node, int input, double *value) {
-    const tfc_shape shape = tfc_shape_of(tfc_node_input(node, input));
-    const tfc_shape other = tfc_shape_of(tfc_node_input(node, 1 - input));
-    if (shape.rank < 0 || shape.rank > TFC_MAX(other.rank, 0))
+bool tfc_surely_broadcasts(tfc_shape shape, tfc_shape result) {
+    if (shape.rank < 0 || shape.rank > TFC_MAX(result.rank, 0))
         return false;
     for (int axis = -1; axis >= -shape.rank; axis--)
-        if (tfc_shape_dim(shape, axis) != 1 && !tfc_same_dim(tfc_shape_dim(shape, axis), tfc_shape_dim(other, axis)))
+        if (tfc_shape_dim(shape, axis) != 1 && !tfc_same_dim(tfc_shape_dim(shape, axis), tfc_shape_dim(result, axis)))
             return false;
-    return tfc_uniform_value(tfc_node_input(node, input), value);
+    return true;
+}
+
+bool tfc_uniform_operand(const tfc_node *node, int input, double *value) {
+    return tfc_surely_broadcasts(tfc_shape_of(tfc_node_input(node, input)),
+                                 tfc_shape_of(tfc_node_input(node, 1 - input))) &&
+           tfc_uniform_value(tfc_node_input(node, input), value);
 }
 
 bool tfc_operand_is(const tfc_node *node, int input, double value) {

@@ -7,6 +7,9 @@ static inline tfc_shape tfc_shape_of(tfc_output tensor) {
     return tfc_output_fact(tensor)->shape;
 }
 
+/* Whether broadcasting the one shape to the other is proved to leave that as it is. */
+bool tfc_surely_broadcasts(tfc_shape shape, tfc_shape result);
+
 /* Whether the tensor is known to hold one real number throughout: it is such a constant, or a Fill of one. */
 bool tfc_uniform_value(tfc_output tensor, double *value);
 /* Whether it holds nothing but `value`. The sign of a zero is ignored. */

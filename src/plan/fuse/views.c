@@ -29,13 +29,8 @@ int tfc_transposed_from(const tfc_node *node, int axis) {
 bool tfc_is_sure_broadcast(const tfc_node *node) {
     if (!tfc_node_is(node, "BroadcastTo") && !tfc_node_is(node, "Tile"))
         return false;
-    const tfc_shape before = tfc_shape_of(tfc_node_input(node, 0)), after = node->outputs[0].shape;
-    if (before.rank < 0 || before.rank > after.rank || !tfc_shape_is_determined(after))
-        return false;
-    for (int axis = -1; axis >= -before.rank; axis--)
-        if (tfc_shape_dim(before, axis) != 1 && !tfc_same_dim(tfc_shape_dim(before, axis), tfc_shape_dim(after, axis)))
-            return false;
-    return true;
+    const tfc_shape shape = node->outputs[0].shape;
+    return tfc_shape_is_determined(shape) && tfc_surely_broadcasts(tfc_shape_of(tfc_node_input(node, 0)), shape);
 }
 
 static bool append(tfc_strided_view *view, tfc_extent extent) {

@@ -1,0 +1,79 @@
+/* A language model often looks its tokens up in the matrix that also scores them. The product holds that in panels, so
+ * a look-up that reads the panels too lets the plain matrix go.
+ *
+ *     Gather(table, ids), beside x * table'   ->   _GatherPacked(table, ids) */
+#include "plan/forms.h"
+#include "plan/fuse/fusions.h"
+#include "plan/fuse/operands.h"
+#include "plan/weights/formula.h"
+
+enum { MOST_LOOKUPS = 64 };
+
+static bool takes_rows(const tfc_node *node) {
+    return tfc_node_is(node, "Gather") ||
+           (tfc_node_is(node, "GatherV2") && tfc_attr_int(node->attrs, "batch_dims") == 0 &&
+            tfc_shape_of(tfc_node_input(node, 2)).rank == 0 && tfc_holds_only(tfc_node_input(node, 2), 0));
+}
+
+static bool is_lookup(const tfc_node *node) {
+    const tfc_fact *table = takes_rows(node) ? tfc_output_fact(tfc_node_input(node, 0)) : NULL;
+    return table && table->is_weight && table->dtype == TF_FLOAT && table->shape.rank == 2 &&
+           table->shape.dims[0] > 1 && table->shape.dims[1] > 1;
+}
+
+/* Whether it is a product whose equation is "...d,...vd->...v". */
+static bool scores_rows(const tfc_node *node) {
+    if (!tfc_node_is(node, "_Product"))
+        return false;
+    const tfc_bytes equation = tfc_attr_string(node->attrs, "equation");
+    const char *comma = strchr(equation.data, ','), *arrow = strchr(comma, '-');
+    const char row = arrow[-2], depth = arrow[-1];
+    return row == equation.data[equation.size - 1] && !strchr(arrow, depth) &&
+           !memchr(equation.data, row, (size_t)(comma - equation.data));
+}
+
+static bool keeps_elements(const tfc_formula *formula) {
+    const tfc_node *node = formula->node;
+    const bool is_view = node->op->prepare == tfc_view_inputs || (tfc_node_is(node, "Pack") && node->input_count == 1);
+    return is_view && node->output_count == 1 && formula->inputs[0]->dtype == formula->dtype;
+}
+
+/* What a weight is, or is a reshaping of: a constant, or a formula. */
+static const void *origin_of(const tfc_rewrite *r, tfc_output weight) {
+    if (weight.node->op != &tfc_op__Weight)
+        return tfc_output_fact(weight)->weight;
+    const tfc_formula *formula = r->planning->formulas->all.items[tfc_attr_int(weight.node->attrs, "formula")];
+    while (formula->node && keeps_elements(formula))
+        formula = formula->inputs[0];
+    return formula->constant ? (const void *)formula->constant : formula;
+}
+
+/* The matrix may have more axes of size 1 in front. */
+static bool is_same_matrix(const tfc_rewrite *r, tfc_output table, tfc_output matrix) {
+    const tfc_shape shape = tfc_shape_of(matrix);
+    return origin_of(r, table) && origin_of(r, table) == origin_of(r, matrix) && shape.rank >= 2 &&
+           tfc_same_shape(tfc_shape_of(table), tfc_shape_slice(shape, shape.rank - 2, shape.rank));
+}
+
+static TF_Code tie(tfc_rewrite *r, tfc_node *lookup) {
+    for (size_t id = 0; id < r->graph->nodes.count; id++) {
+        const tfc_node *product = r->graph->nodes.items[id];
+        if (product && scores_rows(product) && is_same_matrix(r, tfc_node_input(lookup, 0), tfc_node_input(product, 1)))
+            return tfc_replace_by_op(r, (tfc_output){lookup}, "_GatherPacked", 2,
+                                     (tfc_output[]){tfc_node_input(product, 1), tfc_node_input(lookup, 1)},
+                                     (tfc_attrs){0});
+    }
+    return TF_OK;
+}
+
+/* Only the first few look-ups are marked, because each takes a walk over the graph. */
+static TF_Code tie_if_marked(tfc_rewrite *r, tfc_node *node) {
+    return node->mark && is_lookup(node) ? tie(r, node) : TF_OK;
+}
+
+TF_Code tfc_tie_embeddings(tfc_rewrite *r) {
+    for (size_t id = 0, count = 0; id < r->graph->nodes.count && count < MOST_LOOKUPS; id++)
+        if (is_lookup(r->graph->nodes.items[id]))
+            r->graph->nodes.items[id]->mark = ++count;
+    return tfc_rewrite_each(r, tie_if_marked);
+}
