@@ -9,6 +9,8 @@ option(TFC_REDUCED_PRECISION "Keep int16 and int8 products in a build that sets 
 option(TFC_TYPE_KERNELS "Keep the fast kernels for 16-bit, 64-bit and int8 models in a build that sets TFC_OPS" OFF)
 set(TFC_OPENBLAS LOAD CACHE STRING "LOAD it on first use, LINK it, or leave it OFF")
 set_property(CACHE TFC_OPENBLAS PROPERTY STRINGS LOAD LINK OFF)
+set(TFC_LINK "" CACHE STRING "Link these in place of loading them: ALL, or a list from JPEG PNG GIF WEBP ICU ZLIB")
+option(TFC_PYTHON "Build the Python package's extension" ${SKBUILD})
 set(TFC_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 set(TFC_REFERENCE_LIBRARY "" CACHE FILEPATH "Build only the API tests and the op runner, on this libtensorflow")
 
@@ -29,6 +31,10 @@ if(NOT TFC_REFERENCE_LIBRARY)
     add_subdirectory(proto)
     add_subdirectory(src)
     include(cmake/Install.cmake)
+endif()
+
+if(TFC_PYTHON)
+    add_subdirectory(python)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT TFC_REFERENCE_LIBRARY)

@@ -40,7 +40,7 @@ add_custom_command(
 add_library(tfc_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/tfc.o)
 add_library(tfc::static ALIAS tfc_static)
 target_include_directories(tfc_static INTERFACE ${public_headers})
-set(static_links ${optional_links} ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS} m)
+set(static_links ${optional_links} ${optional_static_links} ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS} m)
 # By name and not by path, so that -static picks the archive.
 string(REGEX REPLACE "([^;]+)/lib([^;/]+)\\.so" "-L\\1;\\2" static_links "${static_links}")
 if(PROTOBUF_C_ARCHIVE)

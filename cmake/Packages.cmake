@@ -14,6 +14,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # The library loads either libjpeg and any ICU, whichever it was built with.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS
     libopenblas0 "libjpeg62-turbo | libjpeg-turbo8" libpng16-16 libgif7 libwebpdemux2 zlib1g
+    "libarchive13 | libarchive13t64"
     "libicu78 | libicu76 | libicu74 | libicu72 | libicu70 | libicu67")
 if(CMAKE_CROSSCOMPILING)
     set(CPACK_GENERATOR TGZ)

@@ -20,5 +20,5 @@ install_packages() {
 install_packages \
     gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler \
     libprotobuf-c-dev \
-    libopenblas-dev libjpeg-dev libpng-dev libgif-dev libwebp-dev libicu-dev zlib1g-dev \
+    libopenblas-dev libjpeg-dev libpng-dev libgif-dev libwebp-dev libicu-dev zlib1g-dev libarchive-dev \
     libcmocka-dev libsimde-dev locales

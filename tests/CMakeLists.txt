@@ -87,7 +87,7 @@ if(NOT TFC_REFERENCE_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
     endforeach()
     set_property(TEST api/compat APPEND PROPERTY ENVIRONMENT CC=${CMAKE_C_COMPILER})
     if(tfc_absent_libraries)
-        set_tests_properties(docs/ops_page examples/fit_line PROPERTIES DISABLED ON)
+        set_tests_properties(docs/ops_page examples/fit_line examples/guides cli/archives PROPERTIES DISABLED ON)
     endif()
 endif()
 

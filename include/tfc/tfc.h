@@ -39,7 +39,8 @@ typedef struct tfc_model_options {
     int64_t reserved[2];   /* Must be zero. */
 } tfc_model_options;
 
-/* Opens a SavedModel's folder, or a GraphDef in binary or text form. Afterwards it no longer needs the files. */
+/* Opens a SavedModel's folder, a folder of numbered versions, a GraphDef in binary or text form, a checkpoint of
+ * TensorFlow 1, or a .zip, .tar or .tar.gz of any of these. Afterwards it no longer needs the files. */
 TF_CAPI_EXPORT tfc_model *tfc_model_open(const char *path, const tfc_model_options *options, TF_Status *status);
 
 typedef struct tfc_model_file {
@@ -48,8 +49,8 @@ typedef struct tfc_model_file {
     size_t size;
 } tfc_model_file;
 
-/* Opens the files of a SavedModel, or one GraphDef under any other name. They may be freed on return. The model's ops
- * cannot reach the disk. */
+/* The same for a folder's files, or for one file under any name. They may be freed on return. The model's ops cannot
+ * reach the disk. */
 TF_CAPI_EXPORT tfc_model *tfc_model_open_memory(const tfc_model_file *files, int count,
                                                 const tfc_model_options *options, TF_Status *status);
 /* Takes NULL. No run may be under way, and the model's prepared calls must have been freed. */
@@ -78,6 +79,22 @@ TF_CAPI_EXPORT const tfc_signature *tfc_model_signatures(const tfc_model *model,
 /* Here and below, a null signature key means "serving_default", or else the only one. */
 TF_CAPI_EXPORT const tfc_signature *tfc_model_signature(const tfc_model *model, const char *key, TF_Status *status);
 
+/* The input that has this key, or else any tensor by its name. It lasts as long as the model and `key`. */
+TF_CAPI_EXPORT tfc_port tfc_model_input(const tfc_model *model, const char *signature, const char *key,
+                                        TF_Status *status);
+
+/* ---- Tensors, for TF_DeleteTensor ---- */
+
+/* Copies one string for each element. Without `sizes`, each ends at its NUL. */
+TF_CAPI_EXPORT TF_Tensor *tfc_string_tensor(const int64_t *dims, int rank, const char *const *strings,
+                                            const size_t *sizes, TF_Status *status);
+/* An element's bytes, which last as long as the tensor and need not end in a NUL. NULL if it has no such string. */
+TF_CAPI_EXPORT const char *tfc_get_string(const TF_Tensor *tensor, int64_t index, size_t *size);
+/* An input over `size` bytes of the caller's numbers, which are aligned for their type and must outlast it. They are
+ * neither copied nor changed, whereas TF_NewTensor copies what is not aligned to 64 bytes. */
+TF_CAPI_EXPORT TF_Tensor *tfc_borrow_tensor(TF_DataType dtype, const int64_t *dims, int rank, const void *data,
+                                            size_t size, TF_Status *status);
+
 /* ---- Running ---- */
 
 /* The key is that of a port, or else any tensor's name. NULL stands for the signature's port at the same position. */
@@ -89,6 +106,18 @@ typedef struct tfc_value {
 /* Sets the tensor of each output, which the caller deletes. After a failure they are all NULL. */
 TF_CAPI_EXPORT void tfc_model_run(tfc_model *model, const char *signature, const tfc_value *inputs, int input_count,
                                   tfc_value *outputs, int output_count, TF_Status *status);
+
+/* It starts zeroed, and may be zeroed again when no run has it. Only tfc_cancel may touch it meanwhile. */
+typedef struct tfc_cancellation {
+    bool is_cancelled;
+} tfc_cancellation;
+
+/* As tfc_model_run. `cancellation` may be NULL, or be shared by several runs. */
+TF_CAPI_EXPORT void tfc_model_run_cancellable(tfc_model *model, const char *signature, const tfc_value *inputs,
+                                              int input_count, tfc_value *outputs, int output_count,
+                                              const tfc_cancellation *cancellation, TF_Status *status);
+/* Ends its runs, present and future, with TF_CANCELLED. It may be called on any thread, and in a signal handler. */
+TF_CAPI_EXPORT void tfc_cancel(tfc_cancellation *cancellation);
 
 /* A run on the caller's own buffers. One thread at a time may use it. */
 typedef struct tfc_prepared tfc_prepared;
@@ -109,6 +138,8 @@ TF_CAPI_EXPORT void tfc_prepared_free(tfc_prepared *call);
 
 /* The model's graph, for TensorFlow's functions to look at. It belongs to the model. */
 TF_CAPI_EXPORT TF_Graph *tfc_model_graph(const tfc_model *model);
+/* The size of the numbers in its checkpoint, as they are stored; 0 without one. */
+TF_CAPI_EXPORT uint64_t tfc_model_variable_bytes(const tfc_model *model);
 
 typedef struct tfc_op_info {
     const char *name;

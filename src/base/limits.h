@@ -13,6 +13,7 @@ enum {
     TFC_MAX_FILLED_BYTES = 1 << 30, /* Made by repeating the last value of one graph's tensors. Zeros count 1/16. */
     TFC_MAX_ATTRS = 1024,           /* Of one node in a file. */
     TFC_MAX_NODE_TENSORS = 1 << 20, /* The inputs, or the outputs, of one node. */
+    TFC_MAX_ARCHIVE_FILES = 10000,
     TFC_MAX_THREADS = 256,
     TFC_MAX_LOG_LISTENERS = 16,
 };

@@ -47,7 +47,8 @@ static difference compare(TF_Tensor *got, TF_Tensor *exact) {
     if (kind == 'S') {
         for (size_t i = 0; i < d.count; i++) {
             size_t got_size, exact_size;
-            const char *a = get_string(got, i, &got_size), *b = get_string(exact, i, &exact_size);
+            const char *a = tfc_get_string(got, (int64_t)i, &got_size);
+            const char *b = tfc_get_string(exact, (int64_t)i, &exact_size);
             d.changed += got_size != exact_size || memcmp(a, b, got_size) != 0;
         }
         return d;

@@ -57,8 +57,11 @@ static void print_summary(const run_values *values, const timings *t) {
         free(type);
     }
     printf("load       %.2f ms\nfirst run  %.2f ms\n", 1e3 * t->load, 1e3 * t->first_run);
-    printf("latency    min %.1f, median %.1f, p90 %.1f, p99 %.1f, max %.1f us in %zu runs\n", percentile(t, 0),
-           percentile(t, 50), percentile(t, 90), percentile(t, 99), percentile(t, 100), t->run_count);
+    const time_unit unit = time_unit_for(percentile(t, 50));
+    printf("latency    min %.2f, median %.2f, p90 %.2f, p99 %.2f, max %.2f %s in %zu runs\n",
+           percentile(t, 0) / unit.microseconds, percentile(t, 50) / unit.microseconds,
+           percentile(t, 90) / unit.microseconds, percentile(t, 99) / unit.microseconds,
+           percentile(t, 100) / unit.microseconds, unit.name, t->run_count);
     fputs("memory     ", stdout);
     print_byte_count(t->peak_bytes);
     puts(" at the process's peak");

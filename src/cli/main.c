@@ -11,7 +11,8 @@
 
 static const char help[] =
     "Usage: tfc COMMAND [OPTION...]\n"
-    "Inspects and runs a TensorFlow model: a SavedModel's folder, or a GraphDef as .pb or .pbtxt.\n"
+    "Inspects and runs a TensorFlow model: a SavedModel, a folder of its versions, a GraphDef as .pb or\n"
+    ".pbtxt, a TensorFlow 1 checkpoint, or a .zip or .tar.gz of any of these.\n"
     "\n"
     "  show MODEL               its signatures, ops and weight size\n"
     "      --dot[=plan]           draw the graph, or the optimised plan, for Graphviz\n"

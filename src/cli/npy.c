@@ -182,7 +182,7 @@ static size_t measure_strings(const TF_Tensor *tensor, char *kind) {
     bool is_text = true;
     for (size_t i = 0; i < (size_t)TF_TensorElementCount(tensor); i++) {
         size_t size;
-        const char *text = get_string(tensor, i, &size);
+        const char *text = tfc_get_string(tensor, (int64_t)i, &size);
         size_t characters = 0;
         for (size_t at = 0, used; at < size; at += used, characters++)
             is_text = decode_character(text + at, size - at, &used) >= 0 && is_text;
@@ -198,7 +198,7 @@ static size_t measure_strings(const TF_Tensor *tensor, char *kind) {
 static void write_strings(FILE *file, const TF_Tensor *tensor, char kind, size_t length) {
     for (size_t i = 0; i < (size_t)TF_TensorElementCount(tensor); i++) {
         size_t size;
-        const char *text = get_string(tensor, i, &size);
+        const char *text = tfc_get_string(tensor, (int64_t)i, &size);
         for (size_t written = 0, at = 0, used = 1; written < length; written++, at += used) {
             int32_t unit = 0;
             if (at < size)

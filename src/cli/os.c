@@ -28,6 +28,11 @@ double peak_resident_bytes(void) {
     return 1024.0 * (double)usage.ru_maxrss;
 }
 
+bool is_regular_file(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
+}
+
 bool make_folder(const char *path) {
     return mkdir(path, 0777) == 0 || errno == EEXIST;
 }

@@ -12,5 +12,6 @@ int character_width(int32_t character);
 double seconds_now(void);
 /* The most memory that the process has had. */
 double peak_resident_bytes(void);
+bool is_regular_file(const char *path);
 /* True if it is there afterwards. Otherwise errno says why not. */
 bool make_folder(const char *path);

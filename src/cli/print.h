@@ -25,6 +25,16 @@ void print_json_type(const tfc_port *port);
 /* In B, KiB, MiB or GiB. */
 void print_byte_count(double bytes);
 
+typedef struct time_unit {
+    const char *name;
+    double microseconds;
+} time_unit;
+
+/* The one in which such a time reads best. */
+static inline time_unit time_unit_for(double microseconds) {
+    return microseconds >= 1000 ? (time_unit){"ms", 1000} : (time_unit){"us", 1};
+}
+
 /* What goes before item `index` of a list. */
 static inline const char *comma(size_t index) {
     return index > 0 ? ", " : "";

@@ -9,7 +9,7 @@
 
 #include "print.h"
 
-enum { SLOWEST_SHOWN = 10 };
+enum { SLOWEST_SHOWN = 10, NAME_WIDTH = 48 };
 
 typedef struct tally {
     int64_t calls, nanoseconds;
@@ -101,12 +101,23 @@ static void end_run(table *steps) {
     }
 }
 
+/* A name is a path, whose last parts tell the most. */
+static void print_short_name(const char *name) {
+    const char *tail = name;
+    while (strlen(tail) > NAME_WIDTH && strchr(tail, '/'))
+        tail = strchr(tail, '/') + 1;
+    fputs(tail == name ? "" : ".../", stdout);
+    print_name(stdout, tail);
+}
+
 static void print_rows(const table *t, size_t most, const char *heading, int64_t total) {
-    printf("\n%10s %6s %8s %6s  %s\n", "us", "%", "GFLOP/s", "calls", heading);
+    const time_unit unit = time_unit_for((double)total / 1e3 / SLOWEST_SHOWN); /* That of a slow step. */
+    printf("\n%10s %6s %8s %6s  %s\n", unit.name, "%", "GFLOP/s", "calls", heading);
     for (size_t i = 0; i < t->count && i < most; i++) {
         const row *r = t->rows[i];
         double nanoseconds = (double)r->best.nanoseconds;
-        printf("%10.2f %6.1f ", nanoseconds / 1e3, total > 0 ? 100 * nanoseconds / (double)total : 0);
+        printf("%10.2f %6.1f ", nanoseconds / 1e3 / unit.microseconds,
+               total > 0 ? 100 * nanoseconds / (double)total : 0);
         if (r->best.flops > 0 && nanoseconds > 0)
             printf("%8.1f", r->best.flops / nanoseconds);
         else
@@ -115,7 +126,7 @@ static void print_rows(const table *t, size_t most, const char *heading, int64_t
         print_column(r->op, r->name ? 24 : 0);
         if (r->name) {
             printf(" %-24s ", r->output);
-            print_name(stdout, r->name);
+            print_short_name(r->name);
         }
         putchar('\n');
     }

@@ -61,7 +61,7 @@ static void print_element(const printer *p, size_t index) {
         fputs(((const bool *)data)[index] ? "true" : "false", stdout);
         break;
     case 'S':
-        text = get_string(p->tensor, index, &size);
+        text = tfc_get_string(p->tensor, (int64_t)index, &size);
         print_json_bytes(stdout, text, size);
         break;
     default:

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <tensorflow/c/c_api_experimental.h>
-
 #include "command.h"
 #include "dot.h"
 #include "print.h"
@@ -32,31 +30,6 @@ static double constant_bytes(TF_Graph *graph) {
         check_status();
         total += bytes_of(TF_OperationOutputType(output), rank, dims);
     }
-    return total;
-}
-
-/* 0 if the model has no checkpoint. */
-static double variable_bytes(const char *model_path) {
-    const char *slash = strrchr(model_path, '/');
-    const char *name = slash ? slash + 1 : model_path;
-    bool names_file = strcmp(name, "saved_model.pb") == 0 || strcmp(name, "saved_model.pbtxt") == 0;
-    char *prefix = names_file ? format_text("%.*svariables/variables", (int)(name - model_path), model_path)
-                              : format_text("%s/variables/variables", model_path);
-    TF_CheckpointReader *reader = TF_NewCheckpointReader(prefix, status);
-    free(prefix);
-    if (TF_GetCode(status) == TF_NOT_FOUND)
-        return 0;
-    check_status();
-    double total = 0;
-    for (int i = 0; i < TF_CheckpointReaderSize(reader); i++) {
-        const char *variable = TF_CheckpointReaderGetVariable(reader, i);
-        int64_t dims[MAX_RANK];
-        int rank = TF_CheckpointReaderGetVariableNumDims(reader, variable);
-        TF_CheckpointReaderGetVariableShape(reader, variable, dims, rank, status);
-        check_status();
-        total += bytes_of(TF_CheckpointReaderGetVariableDataType(reader, variable), rank, dims);
-    }
-    TF_DeleteCheckpointReader(reader);
     return total;
 }
 
@@ -153,7 +126,7 @@ static void describe_model(tfc_model *model, const arguments *args) {
     const tfc_signature *signatures =
         args->signature ? chosen_signature(model, args) : tfc_model_signatures(model, &count);
     double constants = constant_bytes(tfc_model_graph(model));
-    double variables = variable_bytes(args->subject);
+    double variables = (double)tfc_model_variable_bytes(model);
     if (args->json) {
         printf("{\"constant_bytes\": %.0f, \"variable_bytes\": %.0f, \"signatures\": [", constants, variables);
         for (int i = 0; i < count; i++) {

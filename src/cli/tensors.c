@@ -73,12 +73,6 @@ void set_string(TF_Tensor *tensor, size_t index, const char *text, size_t size) 
     TF_StringCopy((TF_TString *)TF_TensorData(tensor) + index, text, size);
 }
 
-const char *get_string(const TF_Tensor *tensor, size_t index, size_t *size) {
-    const TF_TString *string = (const TF_TString *)TF_TensorData(tensor) + index;
-    *size = TF_StringGetSize(string);
-    return TF_StringGetDataPointer(string);
-}
-
 static void add_input(TFE_Op *op, TF_Tensor *tensor) {
     TFE_TensorHandle *handle = TFE_NewTensorHandle(tensor, status);
     check_status();

@@ -23,7 +23,6 @@ const tfc_port *layout_of(const TF_Tensor *tensor, layout *storage);
 /* Of zeros or empty strings. */
 TF_Tensor *new_tensor(TF_DataType dtype, int rank, const int64_t *dims);
 void set_string(TF_Tensor *tensor, size_t index, const char *text, size_t size);
-const char *get_string(const TF_Tensor *tensor, size_t index, size_t *size);
 
 /* Each leaves its argument to the caller. */
 TF_Tensor *cast_tensor(TF_Tensor *tensor, TF_DataType dtype);

@@ -6,26 +6,9 @@
 
 #include "literal.h"
 #include "npy.h"
+#include "os.h"
 #include "print.h"
 #include "tensors.h"
-
-/* A port of the signature, or else a tensor of the graph, of which only the type is given. */
-static bool find_input(tfc_model *model, const tfc_signature *signature, const char *key, tfc_port *port) {
-    for (int i = 0; i < signature->input_count; i++) {
-        *port = signature->inputs[i];
-        if (strcmp(port->key, key) == 0 || strcmp(port->tensor, key) == 0)
-            return true;
-    }
-    const char *colon = strrchr(key, ':');
-    char *name = format_text("%.*s", (int)(colon ? (size_t)(colon - key) : strlen(key)), key);
-    TF_Operation *node = TF_GraphOperationByName(tfc_model_graph(model), name);
-    free(name);
-    long index = colon ? strtol(colon + 1, NULL, 10) : 0;
-    if (!node || index < 0 || index >= TF_OperationNumOutputs(node))
-        return false;
-    *port = (tfc_port){key, TF_OperationOutputType((TF_Output){node, (int)index}), .rank = -1};
-    return true;
-}
 
 static _Noreturn void refuse_word(const tfc_signature *signature, const char *word) {
     note("'%s' does not start with an input's key and '='. The signature has %d inputs", word, signature->input_count);
@@ -41,7 +24,8 @@ static _Noreturn void refuse_word(const tfc_signature *signature, const char *wo
 static const char *take_key(tfc_model *model, const tfc_signature *signature, const char *word, tfc_port *port) {
     const char *equals = strchr(word, '=');
     char *key = format_text("%.*s", (int)(equals ? equals - word : 0), word);
-    bool found = equals && find_input(model, signature, key, port);
+    *port = tfc_model_input(model, signature->key, key, status);
+    bool found = equals && TF_GetCode(status) == TF_OK;
     if (!found && (signature->input_count != 1 || (equals && signature->inputs[0].dtype != TF_STRING)))
         refuse_word(signature, word);
     if (!found)
@@ -58,14 +42,23 @@ static void smallest_shape(const tfc_port *port, layout *shape) {
         shape->dims[i] = port->dims[i] < 0 ? 1 : port->dims[i];
 }
 
+/* Either may be meant, since some models take a file's name. */
+static void warn_about_file_name(const tfc_port *port, const char *word) {
+    if (is_regular_file(word))
+        note("%s is given the text '%s'. For that file's contents, write @%s", port->key, word, word);
+}
+
 static TF_Tensor *single_string(const tfc_port *port, const char *word) {
     size_t size = strlen(word);
+    if (*word != '@')
+        warn_about_file_name(port, word);
     char *contents = *word == '@' ? read_whole_file(word + 1, &size) : NULL;
     layout shape = {{.rank = port->rank < 0 ? 0 : port->rank}};
     for (int i = 0; i < shape.port.rank; i++)
         shape.dims[i] = 1;
-    TF_Tensor *tensor = new_tensor(TF_STRING, shape.port.rank, shape.dims);
-    set_string(tensor, 0, contents ? contents : word, size);
+    const char *string = contents ? contents : word;
+    TF_Tensor *tensor = tfc_string_tensor(shape.dims, shape.port.rank, &string, &size, status);
+    check_status();
     free(contents);
     return tensor;
 }

@@ -2,15 +2,14 @@
  * Include this before ICU's own headers. */
 #pragma once
 
+#ifndef TFC_LINKED
 #define U_DISABLE_RENAMING 1
+#endif
 #include <unicode/uvernum.h>
 
 #include "base/os/dynamic_library.h"
 
-/* Initialises a tfc_dynamic_library that fills `table` with a list of functions. */
-#define TFC_ICU_LIBRARY(FUNCTIONS, table)                                                                              \
-    {                                                                                                                  \
-        "libicuuc.so." U_ICU_VERSION_SHORT, "libicu" U_ICU_VERSION_SHORT,                                              \
-            (const char *const[]){FUNCTIONS(TFC_FUNCTION_NAME) NULL}, table, .oldest_version = 50,                     \
-                                                                             .newest_version = 99                      \
-    }
+/* TFC_OPTIONAL_LIBRARY, for a list of ICU's functions. */
+#define TFC_ICU_LIBRARY(LIST)                                                                                          \
+    TFC_OPTIONAL_LIBRARY(LIST, .sonames = "libicuuc.so." U_ICU_VERSION_SHORT, .package = "libicu" U_ICU_VERSION_SHORT, \
+                         .oldest_version = 50, .newest_version = 99)

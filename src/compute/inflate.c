@@ -32,9 +32,7 @@ enum { CHUNK_SIZE = 4096, GZIP_WRAPPER = 16 };
 
 #define FUNCTIONS(F) F(inflateInit2_) F(inflateReset) F(inflate)
 
-static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
-static tfc_dynamic_library library = {"libz.so.1", "zlib1g", (const char *const[]){FUNCTIONS(TFC_FUNCTION_NAME) NULL},
-                                      &lib};
+TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = "libz.so.1", .package = "zlib1g");
 
 struct tfc_inflater {
     z_stream stream;

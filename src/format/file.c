@@ -9,16 +9,33 @@ static bool is_in_memory(const tfc_files *files) {
     return files && files->in_memory;
 }
 
+/* As in an archive, the later of two files with one name counts. */
 static const tfc_model_file *find_in_memory(const tfc_files *files, const char *path) {
-    for (size_t i = 0; i < files->memory_file_count; i++)
+    for (size_t i = files->memory_file_count; i-- > 0;)
         if (strcmp(files->memory_files[i].name, path) == 0)
             return &files->memory_files[i];
     return NULL;
 }
 
+const char *tfc_path_below(const char *folder, const char *path) {
+    const size_t length = strlen(folder);
+    if (length == 0)
+        return path;
+    return strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
+}
+
+static tfc_path_kind kind_in_memory(const tfc_files *files, const char *path) {
+    if (find_in_memory(files, path))
+        return TFC_PATH_FILE;
+    for (size_t i = 0; i < files->memory_file_count; i++)
+        if (tfc_path_below(path, files->memory_files[i].name))
+            return TFC_PATH_FOLDER;
+    return TFC_PATH_MISSING;
+}
+
 tfc_path_kind tfc_path_kind_of(const tfc_files *files, const char *path) {
     if (is_in_memory(files))
-        return find_in_memory(files, path) ? TFC_PATH_FILE : TFC_PATH_MISSING;
+        return kind_in_memory(files, path);
     const tfc_fs_kind kind = tfc_fs_kind_of(path);
     if (kind == TFC_FS_MISSING)
         return TFC_PATH_MISSING;
@@ -33,6 +50,11 @@ char *tfc_join_path(tfc_region *region, const char *folder, const char *name) {
 char *tfc_folder_of(tfc_region *region, const char *path) {
     const char *slash = strrchr(path, '/');
     return tfc_region_copy(region, path, slash ? (size_t)(slash - path) + (slash == path) : 0);
+}
+
+const char *tfc_name_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 TF_Code tfc_local_path(const char *name, const char **path, TF_Status *status) {

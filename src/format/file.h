@@ -19,6 +19,11 @@ static inline bool tfc_is_restricted(const tfc_files *files) {
     return files && (files->in_memory || files->folder);
 }
 
+/* A model's confinement is for its ops. The file of its graph is the caller's choice. */
+static inline const tfc_files *tfc_unconfined(const tfc_files *files) {
+    return files && files->in_memory ? files : NULL;
+}
+
 /* For what a function of base/os/file_system.h returns. */
 TFC_NODISCARD static inline TF_Code tfc_check_errno(const char *path, int error, TF_Status *status) {
     return error ? tfc_fail_with_errno(path, error, status) : TF_OK;
@@ -31,6 +36,8 @@ tfc_path_kind tfc_path_kind_of(const tfc_files *files, const char *path);
 TFC_NODISCARD char *tfc_join_path(tfc_region *region, const char *folder, const char *name);
 /* Up to the last slash. */
 TFC_NODISCARD char *tfc_folder_of(tfc_region *region, const char *path);
+/* What follows the last slash. */
+const char *tfc_name_of(const char *path);
 /* The path in a name that may be a file:// URI. Other schemes are TF_UNIMPLEMENTED. */
 TFC_NODISCARD TF_Code tfc_local_path(const char *name, const char **path, TF_Status *status);
 /* The same for a name as a tensor holds it, which may not contain a NUL. */
@@ -46,6 +53,12 @@ typedef struct tfc_paths {
 /* The paths that match some shell patterns, sorted by their bytes. Wildcards match a leading dot too. */
 TFC_NODISCARD TF_Code tfc_match_paths(const tfc_files *files, tfc_paths patterns, tfc_region *region, tfc_paths *paths,
                                       TF_Status *status);
+
+/* The sorted paths in a folder, but for hidden ones. It is for finding a model, and so ignores confinement. */
+TFC_NODISCARD TF_Code tfc_list_folder(const tfc_files *files, const char *folder, tfc_region *region, tfc_paths *paths,
+                                      TF_Status *status);
+/* The rest of `path` if it is somewhere below `folder`, and otherwise NULL. Everything is below "". */
+const char *tfc_path_below(const char *folder, const char *path);
 
 /* A file open for reading, which threads may share. It is closed when its region ends. */
 typedef struct tfc_file {

@@ -1,4 +1,4 @@
-/* The paths that match a pattern, as TensorFlow finds and spells them. */
+/* The paths in a folder, and those that match a pattern, as TensorFlow finds and spells them. */
 #include <stdlib.h>
 
 #include "base/os/file_system.h"
@@ -57,6 +57,15 @@ static int compare_paths(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static TF_Code finish(search *s, bool has_memory, tfc_paths *paths, TF_Status *status) {
+    if (!tfc_region_defer(s->region, tfc_free, s->paths.items) || !has_memory)
+        return tfc_out_of_memory(status);
+    *paths = (tfc_paths){s->paths.items, s->paths.count};
+    if (paths->count > 1)
+        qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
+    return TF_OK;
+}
+
 TF_Code tfc_match_paths(const tfc_files *files, tfc_paths patterns, tfc_region *region, tfc_paths *paths,
                         TF_Status *status) {
     if (tfc_is_restricted(files))
@@ -65,10 +74,30 @@ TF_Code tfc_match_paths(const tfc_files *files, tfc_paths patterns, tfc_region *
     bool has_memory = true;
     for (size_t i = 0; has_memory && i < patterns.count; i++)
         has_memory = match(&s, patterns.items[i]);
-    if (!tfc_region_defer(region, tfc_free, s.paths.items) || !has_memory)
-        return tfc_out_of_memory(status);
-    *paths = (tfc_paths){s.paths.items, s.paths.count};
-    if (paths->count > 1)
-        qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
+    return finish(&s, has_memory, paths, status);
+}
+
+/* A folder within is added once for each of its files. False means no memory. */
+static bool list_in_memory(search *s, const tfc_files *files) {
+    for (size_t i = 0; i < files->memory_file_count; i++) {
+        const char *path = files->memory_files[i].name, *rest = tfc_path_below(s->folder, path);
+        if (rest && *rest != '.' &&
+            !add_path(s, tfc_region_copy(s->region, path, (size_t)(rest - path) + strcspn(rest, "/"))))
+            return false;
+    }
+    return true;
+}
+
+TF_Code tfc_list_folder(const tfc_files *files, const char *folder, tfc_region *region, tfc_paths *paths,
+                        TF_Status *status) {
+    search s = {region, .folder = folder};
+    const bool has_memory = files && files->in_memory ? list_in_memory(&s, files)
+                                                      : tfc_fs_list(*folder ? folder : ".", "[!.]*", add_entry, &s);
+    TFC_TRY(finish(&s, has_memory, paths, status));
+    size_t distinct = 0;
+    for (size_t i = 0; i < paths->count; i++)
+        if (distinct == 0 || strcmp(paths->items[i], paths->items[distinct - 1]) != 0)
+            paths->items[distinct++] = paths->items[i];
+    paths->count = distinct;
     return TF_OK;
 }

@@ -2,16 +2,15 @@
 #include "format/model_file.h"
 
 #include "base/memory/alloc.h"
-#include "base/os/file_system.h"
 #include "format/mistaken_file.h"
+#include "format/model_location.h"
 #include "format/proto/text_format.h"
 #include "saved_model.pb-c.h"
 
 static const char file_names[][sizeof "saved_model.pbtxt"] = {"saved_model.pb", "saved_model.pbtxt"};
 
 bool tfc_names_saved_model_file(const char *path) {
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
+    const char *name = tfc_name_of(path);
     return strcmp(name, file_names[0]) == 0 || strcmp(name, file_names[1]) == 0;
 }
 
@@ -37,6 +36,11 @@ TF_Code tfc_read_graph_def_file(const tfc_files *files, const char *path, tfc_re
     return bytes->size > 0 ? TF_OK : tfc_fail(status, TF_INVALID_ARGUMENT, "%s is empty, or is not a GraphDef", path);
 }
 
+TF_Code tfc_read_meta_graph_file(const tfc_files *files, const char *path, tfc_region *region, tfc_bytes *bytes,
+                                 TF_Status *status) {
+    return read_either_form(files, path, &tfc__meta_graph_def__descriptor, region, bytes, status);
+}
+
 /* *path is NULL if the folder has neither file. */
 static TF_Code find_in(const tfc_files *files, const char *folder, tfc_region *region, const char **path,
                        TF_Status *status) {
@@ -51,33 +55,6 @@ static TF_Code find_in(const tfc_files *files, const char *folder, tfc_region *r
     return TF_OK;
 }
 
-typedef struct model_search {
-    const char *folder, *found;
-    tfc_region *region;
-    TF_Status *status;
-} model_search;
-
-/* Of two numbers, the longer is the greater. */
-static bool is_later_version(const char *a, const char *b) {
-    return strlen(a) != strlen(b) ? strlen(a) > strlen(b) : strcmp(a, b) > 0;
-}
-
-static bool consider_inner_folder(void *context, const char *name) {
-    model_search *s = context;
-    const char *inner = tfc_join_path(s->region, s->folder, name), *path;
-    if (inner && find_in(NULL, inner, s->region, &path, s->status) == TF_OK && path &&
-        (!s->found || is_later_version(inner, s->found)))
-        s->found = inner;
-    return true;
-}
-
-/* A folder just inside that holds a SavedModel, or NULL. Of numbered versions, it is the latest. */
-static const char *find_inner_model(const char *folder, tfc_region *region, TF_Status *status) {
-    model_search search = {folder, .region = region, .status = status};
-    tfc_fs_list(folder, "[!.]*", consider_inner_folder, &search);
-    return search.found;
-}
-
 static const char *explain_file(const char *path, tfc_region *region, TF_Status *status) {
     if (tfc_names_saved_model_file(path))
         return "give the folder that holds this file";
@@ -85,7 +62,7 @@ static const char *explain_file(const char *path, tfc_region *region, TF_Status 
     tfc_bytes start;
     const char *advice = NULL;
     if (tfc_file_open(NULL, path, region, &file, status) == TF_OK &&
-        tfc_file_view(file, 0, TFC_MIN(file->size, 64), region, &start, status) == TF_OK)
+        tfc_file_view(file, 0, TFC_MIN(file->size, TFC_TELLING_BYTES), region, &start, status) == TF_OK)
         advice = tfc_explain_mistaken_file(start);
     return advice ? advice : "this is a file, not a folder. For a frozen graph, use TF_GraphImportGraphDef";
 }
@@ -97,9 +74,9 @@ static const char *explain_absence(const tfc_files *files, const char *folder, t
     if (kind != TFC_PATH_FOLDER)
         return kind == TFC_PATH_FILE ? explain_file(folder, region, status)
                                      : "the folder does not exist, or cannot be reached";
-    const char *inner = find_inner_model(folder, region, status);
-    if (inner)
-        return tfc_region_printf(region, "but there is one in %s", inner);
+    tfc_model_location inner;
+    if (tfc_locate_model(NULL, folder, region, &inner, status) == TF_OK && inner.form == TFC_SAVED_MODEL)
+        return tfc_region_printf(region, "but there is one in %s", inner.folder);
     const char *chunked = tfc_join_path(region, folder, "saved_model.cpb");
     if (chunked && tfc_path_kind_of(files, chunked) == TFC_PATH_FILE)
         return "saved_model.cpb, the form for graphs over 2 GiB, is not supported";

@@ -133,11 +133,7 @@ static TF_Code decode_assets(reader *r, tfc_meta_graph *meta) {
     return TF_OK;
 }
 
-static TF_Code decode(reader *r, tfc_bytes file, tfc_tags tags, tfc_meta_graph *meta) {
-    *meta = (tfc_meta_graph){.checkpoint = tfc_join_path(r->d.region, r->folder, "variables/variables")};
-    if (!meta->checkpoint)
-        return tfc_out_of_memory(r->d.status);
-    TFC_TRY(choose(r, file, tags, &meta->bytes));
+static TF_Code decode_outline(reader *r, tfc_meta_graph *meta) {
     const Tfc__MetaGraphOutline *outline = r->outline;
     meta->graph_def = tfc_bytes_of_field(outline->graph_def);
     if (outline->saver_def && *outline->saver_def->restore_op_name) {
@@ -150,20 +146,46 @@ static TF_Code decode(reader *r, tfc_bytes file, tfc_tags tags, tfc_meta_graph *
                                      &meta->signature_count);
 }
 
+static TF_Code read_saved_model(reader *r, const tfc_files *files, tfc_tags tags, tfc_region *file_region,
+                                tfc_meta_graph *meta) {
+    tfc_bytes file;
+    TFC_TRY(tfc_read_saved_model_file(files, r->folder, file_region, &file, r->d.status));
+    meta->checkpoint = tfc_join_path(r->d.region, r->folder, "variables/variables");
+    if (!meta->checkpoint)
+        return tfc_out_of_memory(r->d.status);
+    if (choose(r, file, tags, &meta->bytes) != TF_OK || decode_outline(r, meta) != TF_OK)
+        return tfc_add_context(r->d.status, "SavedModel '%s'", r->folder);
+    return TF_OK;
+}
+
+static TF_Code read_training_graph(reader *r, const tfc_files *files, const tfc_model_location *location,
+                                   tfc_region *file_region, tfc_meta_graph *meta) {
+    TF_Status *status = r->d.status;
+    TFC_TRY(tfc_read_meta_graph_file(files, location->file, file_region, &meta->bytes, status));
+    meta->checkpoint = location->checkpoint;
+    if (tfc_unpack(&tfc__meta_graph_outline__descriptor, meta->bytes, &r->d.scratch, &r->outline, status) != TF_OK ||
+        decode_outline(r, meta) != TF_OK)
+        return tfc_add_context(status, "%s", location->file);
+    if (!meta->restore_op)
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "%s has no Saver, and so cannot restore a checkpoint",
+                        location->file);
+    return TF_OK;
+}
+
 static void free_region(void *region) {
     tfc_region_free(region);
 }
 
-TF_Code tfc_read_meta_graph(const tfc_files *files, const char *folder, tfc_tags tags, tfc_region *region,
-                            tfc_region *file_region, tfc_meta_graph *out, TF_Status *status) {
-    tfc_bytes file;
-    /* A model's confinement is for its ops: this file is the caller's choice. */
-    TFC_TRY(tfc_read_saved_model_file(files && files->in_memory ? files : NULL, folder, file_region, &file, status));
+TF_Code tfc_read_meta_graph(const tfc_files *files, const tfc_model_location *location, tfc_tags tags,
+                            tfc_region *region, tfc_region *file_region, tfc_meta_graph *out, TF_Status *status) {
     /* The reader lasts as long as the file, because a very small graph is copied to its scratch memory. */
-    reader *r = tfc_region_copy(file_region, &(reader){folder, {region, .status = status}}, sizeof *r);
+    reader *r = tfc_region_copy(file_region, &(reader){location->folder, {region, .status = status}}, sizeof *r);
     if (!r || !tfc_region_defer(file_region, free_region, &r->d.scratch))
         return tfc_out_of_memory(status);
-    TF_Code code = decode(r, file, tags, out);
+    *out = (tfc_meta_graph){0};
+    files = tfc_unconfined(files);
+    const TF_Code code = location->form == TFC_SAVED_MODEL ? read_saved_model(r, files, tags, file_region, out)
+                                                           : read_training_graph(r, files, location, file_region, out);
     tfc_text_free(&r->tag_sets);
-    return code == TF_OK ? TF_OK : tfc_add_context(status, "SavedModel '%s'", folder);
+    return code;
 }

@@ -1,7 +1,7 @@
 /* A SavedModel's description of one graph: how to call it and how to initialise it. */
 #pragma once
 
-#include "format/file.h"
+#include "format/model_location.h"
 #include "tfc/tfc.h"
 
 typedef struct tfc_asset {
@@ -24,7 +24,8 @@ typedef struct tfc_tags {
     const char *const *items;
 } tfc_tags;
 
-/* Reads the meta graph that has exactly these tags. Its `bytes` and `graph_def` are in `file_region`, so that they can
- * be dropped early, and the rest is in `region`. */
-TFC_NODISCARD TF_Code tfc_read_meta_graph(const tfc_files *files, const char *folder, tfc_tags tags, tfc_region *region,
-                                          tfc_region *file_region, tfc_meta_graph *out, TF_Status *status);
+/* Reads the meta graph of a SavedModel that has exactly these tags, or that of a training checkpoint. Its `bytes` and
+ * `graph_def` are in `file_region`, so that they can be dropped early, and the rest is in `region`. */
+TFC_NODISCARD TF_Code tfc_read_meta_graph(const tfc_files *files, const tfc_model_location *location, tfc_tags tags,
+                                          tfc_region *region, tfc_region *file_region, tfc_meta_graph *out,
+                                          TF_Status *status);

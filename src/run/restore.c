@@ -108,7 +108,8 @@ static TF_Code restore_variables(loading *l, const tfc_meta_graph *meta) {
     const char *index = tfc_bundle_index_path(&l->region, meta->checkpoint);
     if (!index)
         return tfc_out_of_memory(l->status);
-    if (tfc_path_kind_of(tfc_session_runtime(l->session)->files, index) != TFC_PATH_MISSING) {
+    if (l->request->location.form == TFC_TRAINING_CHECKPOINT ||
+        tfc_path_kind_of(tfc_session_runtime(l->session)->files, index) != TFC_PATH_MISSING) {
         TFC_TRY(feed_path(l, meta->filename_tensor, meta->checkpoint));
         return run_node(l, meta->restore_op);
     }
@@ -141,8 +142,8 @@ static TF_Code initialise(loading *l, const tfc_meta_graph *meta) {
 static TF_Code import(const loading *l, tfc_region *region, tfc_meta_graph *meta) {
     const tfc_load_request *request = l->request;
     tfc_region file = {0};
-    TF_Code code = tfc_read_meta_graph(tfc_session_runtime(l->session)->files, request->folder, request->tags, region,
-                                       &file, meta, l->status);
+    TF_Code code = tfc_read_meta_graph(tfc_session_runtime(l->session)->files, &request->location, request->tags,
+                                       region, &file, meta, l->status);
     if (code == TF_OK && request->meta_graph_def) {
         tfc_text_append(request->meta_graph_def, meta->bytes.data, meta->bytes.size);
         code = request->meta_graph_def->failed ? tfc_out_of_memory(l->status) : TF_OK;

@@ -6,7 +6,7 @@
 #include "run/session.h"
 
 typedef struct tfc_load_request {
-    const char *folder;
+    tfc_model_location location; /* Of a SavedModel or a training checkpoint. */
     tfc_tags tags;
     const tfc_run_options *options; /* May be NULL. */
     bool graph_only;                /* Restore and initialise nothing. */

@@ -120,3 +120,23 @@ expect 2 "tfc: float32, int16 or int8, not 'int4'" run "$data/layer" --precision
 expect 0 '"steps": [{"op": ' bench "$data/vocabulary" --seconds 0 --json
 # Of three runs, only all of them make 90%.
 grep -qE '"runs": 3, .*"p90": ([0-9.]+), "p99": \1, "max": \1\}' out
+
+expect 0 "tfc: write @BOOL.pbtxt" run STRING.pbtxt BOOL.pbtxt
+expect 1 "tfc: inputs 'bias', 'x' were not given" run "$data/counter"
+expect 0 "4 B of variables" show "$data/training"
+
+# Two keys for one tensor.
+mkdir twice
+long_name=block/block/block/block/block/block/block/block/block/y
+cat >twice/saved_model.pbtxt <<END
+meta_graphs {
+  graph_def { $(sed "s|out/y|$long_name|; s/Identity/Neg/" FLOAT.pbtxt) }
+  signature_def { key: 'f' value {
+    inputs { key: 'a' value { name: 'x:0' dtype: DT_FLOAT } } inputs { key: 'b' value { name: 'x:0' dtype: DT_FLOAT } }
+    outputs { key: 'y' value { name: '$long_name:0' dtype: DT_FLOAT } } } }
+}
+END
+expect 0 "f: ok" check twice
+expect 0 "-5" run twice a=5 b=5
+expect 1 "tfc: different values" run twice a=5 b=6
+expect 0 " .../block/" bench twice --seconds 0

@@ -1,7 +1,9 @@
 """Writes this folder's files with TensorFlow 2.19 and NumPy, so that the tests read what those really write."""
 
 import shutil
+import tarfile
 import tempfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +56,50 @@ def vocabulary(folder, words):
         builder.add_meta_graph_and_variables(session, ["serve"], main_op=v1.tables_initializer(), **common)
         builder.add_meta_graph(["serve", "cpu"], **common)
         builder.save()
+
+
+def training(folder):
+    """TensorFlow 1: checkpoints of y = x * w, with w = 2 at step 9 and 3 at step 10, named by a path that is gone."""
+    with tf.Graph().as_default(), v1.Session() as session, tempfile.TemporaryDirectory() as temporary:
+        w = v1.Variable(0.0, use_resource=False, name="w")
+        tf.multiply(v1.placeholder(tf.float32, [None], name="x"), w, name="y")
+        saver = v1.train.Saver()
+        for step, value in ((9, 2), (10, 3)):
+            w.load(value, session)
+            saver.save(session, f"{temporary}/model.ckpt", step)
+        shutil.copytree(temporary, folder, copy_function=shutil.copyfile)
+        folder.chmod(0o755)
+
+
+class Reader(tf.Module):
+    """Reads an asset each time that it runs."""
+
+    def __init__(self, path):
+        self.asset = tf.saved_model.Asset(str(path))
+
+    @tf.function(input_signature=[])
+    def read(self):
+        return {"contents": tf.io.read_file(self.asset)}
+
+
+def archives(folder, words):
+    """Models in a folder whose name is not ASCII, as a tar and as macOS zips them, and the outline of a .keras file."""
+    folder.mkdir()
+    reader = Reader(words)
+    saved = words.parent / "packed" / "modèle 語"
+    tf.saved_model.save(reader, str(saved), reader.read)
+    with tarfile.open(folder / "reader.tar.gz", "w:gz") as archive:
+        archive.add(
+            saved, saved.name, filter=lambda entry: entry.replace(mtime=0, uid=0, gid=0, uname="", gname="", deep=False)
+        )
+    with zipfile.ZipFile(folder / "counter.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in sorted(path for path in (HERE / "counter").rglob("*") if path.is_file()):
+            name = Path(saved.name) / path.relative_to(HERE / "counter")
+            archive.writestr(str(name), path.read_bytes())
+            archive.writestr(f"__MACOSX/{name.parent}/._{name.name}", b"\0\5\26\7")
+    with zipfile.ZipFile(folder / "model.keras", "w") as archive:
+        for name in ("metadata.json", "config.json", "model.weights.h5"):
+            archive.writestr(name, "")
 
 
 class Counter(tf.Module):
@@ -121,19 +167,21 @@ def arrays(folder):
 
 
 def main():
-    for name in ("checkpoints", "vocabulary", "counter", "layer", "arrays"):
+    for name in ("checkpoints", "vocabulary", "counter", "layer", "arrays", "training", "archives"):
         shutil.rmtree(HERE / name, ignore_errors=True)
     arrays(HERE / "arrays")
     checkpoints(HERE / "checkpoints")
-    with tempfile.TemporaryDirectory() as temporary:
-        words = Path(temporary) / "words.txt"
-        words.write_text("zero\none\ntwo\n")
-        vocabulary(HERE / "vocabulary", words)
     layer(HERE / "layer")
+    training(HERE / "training")
     model = Counter()
     signatures = {"serving_default": model.scale, "add": model.add, "read": model.read}
     tf.saved_model.save(model, str(HERE / "counter"), signatures)
     (HERE / "counter/fingerprint.pb").unlink()
+    with tempfile.TemporaryDirectory() as temporary:
+        words = Path(temporary) / "words.txt"
+        words.write_text("zero\none\ntwo\n")
+        vocabulary(HERE / "vocabulary", words)
+        archives(HERE / "archives", words)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ grep -rnE '^# *(include|define TFC_TEMPLATE) *["<]' include kernels src | awk -F
         iso = "^(assert|complex|ctype|errno|fenv|float|inttypes|limits|math|setjmp|string|wchar|wctype|" \
             "std(align|arg|atomic|bool|def|int|io|lib))\\.h$"
         compiler = "^([a-z]*intrin|cpuid|arm_[a-z0-9]*|sanitizer/.*)\\.h$"
-        libraries = "^((protobuf-c|unicode|webp)/.*|gif_lib|jconfig|jerror|jpeglib|png|zlib)\\.h$"
+        libraries = "^((protobuf-c|unicode|webp)/.*|archive(_entry)?|gif_lib|jconfig|jerror|jpeglib|png|zlib)\\.h$"
         command = "^(getopt|search|strings)\\.h$" # MinGW and macOS have these too.
     }
     function refuse(why) { print $1 ":" $2 ": " why; failed = 1 }

@@ -32,7 +32,8 @@ TF_Session *TF_LoadSessionFromSavedModel(const TF_SessionOptions *session_option
     tfc_text encoded = {0};
     tfc_meta_graph meta;
     const tfc_run_options options = {.timeout_ms = config.timeout_ms};
-    const tfc_load_request request = {export_dir, wanted, &options, .meta_graph_def = meta_graph_def ? &encoded : NULL};
+    const tfc_load_request request = {
+        {TFC_SAVED_MODEL, export_dir}, wanted, &options, .meta_graph_def = meta_graph_def ? &encoded : NULL};
     TF_Code code = tfc_load_saved_model(session->session, &request, &region, &meta, status);
     if (meta_graph_def)
         code = tfc_fill_buffer(code, &encoded, meta_graph_def, status);

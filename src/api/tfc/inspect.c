@@ -33,15 +33,23 @@ void tfc_list_ops(tfc_op_callback callback, void *context, TF_Status *status) {
             return;
 }
 
-/* All of a signature's inputs and outputs. */
+/* All of a signature's inputs and outputs. `shapes` may be NULL, or else gets that of each feed. */
 static TF_Code request_of(const tfc_model *model, const tfc_signature *signature, tfc_region *region,
-                          tfc_request *request, TF_Status *status) {
+                          tfc_request *request, tfc_shape *shapes, TF_Status *status) {
     tfc_output *ends;
     TFC_TRY(tfc_new_request(region, signature->input_count, signature->output_count, request, &ends, status));
-    for (int i = 0; i < signature->input_count; i++)
-        TFC_TRY(tfc_model_find(model, signature, true, NULL, i, ends++, status));
+    request->feed_count = 0;
+    for (int i = 0; i < signature->input_count; i++) {
+        tfc_output feed;
+        TFC_TRY(tfc_model_find(model, signature, true, NULL, i, &feed, status));
+        if (model->repeats_inputs && tfc_find_feed(request, feed) >= 0)
+            continue;
+        if (shapes)
+            shapes[request->feed_count] = tfc_api_shape(signature->inputs[i].dims, signature->inputs[i].rank);
+        ends[request->feed_count++] = feed;
+    }
     for (int i = 0; i < signature->output_count; i++)
-        TFC_TRY(tfc_model_find(model, signature, false, NULL, i, ends++, status));
+        TFC_TRY(tfc_model_find(model, signature, false, NULL, i, &ends[signature->input_count + i], status));
     return TF_OK;
 }
 
@@ -59,7 +67,7 @@ void tfc_model_list_ops(tfc_model *model, const char *signature, tfc_op_callback
     tfc_region region = {0};
     tfc_request request = whole_graph(tfc_session_graph(model->session));
     tfc_op_counts counts = {0};
-    TF_Code code = found ? request_of(model, found, &region, &request, status) : TF_OK;
+    TF_Code code = found ? request_of(model, found, &region, &request, NULL, status) : TF_OK;
     if (code == TF_OK)
         code = tfc_request_count_ops(tfc_session_graph(model->session), &request, &counts, status);
     for (size_t i = 0; code == TF_OK && i < counts.count; i++)
@@ -107,13 +115,11 @@ static void report_graph(reporter *r, const tfc_graph *graph) {
 
 static TF_Code explain(tfc_model *model, const tfc_signature *signature, tfc_region *region, reporter *r,
                        TF_Status *status) {
-    tfc_request request;
-    TFC_TRY(request_of(model, signature, region, &request, status));
     tfc_shape *shapes = tfc_region_new(region, tfc_shape, (size_t)signature->input_count);
     if (!shapes)
         return tfc_out_of_memory(status);
-    for (int i = 0; i < signature->input_count; i++)
-        shapes[i] = tfc_api_shape(signature->inputs[i].dims, signature->inputs[i].rank);
+    tfc_request request;
+    TFC_TRY(request_of(model, signature, region, &request, shapes, status));
     tfc_graph *plan;
     TFC_TRY(tfc_session_explain(model->session, &request, shapes, &plan, status));
     report_graph(r, plan);

@@ -2,26 +2,6 @@
 #include "api/tensorflow/session.h"
 #include "api/tfc/model.h"
 
-/* The planner names the placeholder; the caller knows it by its key. */
-static TF_Code blame_absent_input(const tfc_model *model, const tfc_signature *signature, const tfc_request *request,
-                                  TF_Status *status) {
-    TF_Status ignored = {0};
-    for (int i = 0; i < signature->input_count; i++) {
-        tfc_output input;
-        if (tfc_model_find(model, signature, true, NULL, i, &input, &ignored) != TF_OK)
-            continue;
-        bool is_fed = false;
-        for (int j = 0; j < request->feed_count; j++)
-            is_fed |= tfc_output_equal(request->feeds[j], input);
-        if (!is_fed && strstr(tfc_status_message(status), input.node->name)) {
-            tfc_add_context(status, "input '%s' was not given", signature->inputs[i].key);
-            break;
-        }
-    }
-    tfc_status_clear(&ignored);
-    return status->code;
-}
-
 static TF_Code require_arrays(const void *inputs, const void *outputs, const tfc_request *request, TF_Status *status) {
     if ((request->feed_count > 0 && !inputs) || (request->fetch_count > 0 && !outputs))
         return tfc_fail(status, TF_INVALID_ARGUMENT, "the array of inputs or outputs is NULL");
@@ -43,7 +23,7 @@ static TF_Code run_session(const run *r, tfc_tensor *const *inputs, tfc_tensor *
     TF_Code code =
         tfc_session_run(r->model->session, &r->request, (const tfc_tensor *const *)inputs, outputs, options, status);
     tfc_budget_leave(outer, status);
-    return code == TF_OK ? TF_OK : blame_absent_input(r->model, r->signature, &r->request, status);
+    return code == TF_OK ? TF_OK : tfc_blame_inputs(r->model, r->signature, &r->request, inputs, status);
 }
 
 static TF_Code run_values(run *r, const tfc_value *inputs, tfc_value *outputs, const tfc_run_options *options) {
@@ -62,6 +42,8 @@ static TF_Code run_values(run *r, const tfc_value *inputs, tfc_value *outputs, c
     }
     for (int i = 0; i < fetch_count; i++)
         TFC_TRY(tfc_model_find(r->model, r->signature, false, outputs[i].key, i, &r->ends[feed_count + i], r->status));
+    if (r->model->repeats_inputs)
+        TFC_TRY(tfc_merge_repeated_feeds(&r->request, r->ends, tensors, r->status));
     TFC_TRY(run_session(r, tensors, tensors + feed_count, options, r->status));
     TFC_TRY(tfc_api_outputs(fetch_count, tensors + feed_count, results, r->status));
     for (int i = 0; i < fetch_count; i++)
@@ -82,6 +64,21 @@ void tfc_model_run_with(tfc_model *model, const char *signature_key, const tfc_v
 void tfc_model_run(tfc_model *model, const char *signature, const tfc_value *inputs, int input_count,
                    tfc_value *outputs, int output_count, TF_Status *status) {
     tfc_model_run_with(model, signature, inputs, input_count, outputs, output_count, NULL, status);
+}
+
+static_assert(sizeof(atomic_bool) == sizeof(bool), "the public header cannot say _Atomic, since C++ includes it");
+
+void tfc_model_run_cancellable(tfc_model *model, const char *signature, const tfc_value *inputs, int input_count,
+                               tfc_value *outputs, int output_count, const tfc_cancellation *cancellation,
+                               TF_Status *status) {
+    const tfc_run_options options = {.is_cancelled =
+                                         cancellation ? (const atomic_bool *)&cancellation->is_cancelled : NULL};
+    tfc_model_run_with(model, signature, inputs, input_count, outputs, output_count, &options, status);
+}
+
+void tfc_cancel(tfc_cancellation *cancellation) {
+    if (cancellation)
+        atomic_store((atomic_bool *)&cancellation->is_cancelled, true);
 }
 
 struct tfc_prepared {
@@ -146,10 +143,7 @@ tfc_prepared *tfc_model_prepare(tfc_model *model, const char *signature, const t
 static TF_Code point_at(tfc_tensor *buffer, const void *data, TF_Status *status) {
     if (buffer->count == 0)
         return TF_OK;
-    size_t alignment = tfc_dtype_size(buffer->dtype) / (tfc_dtype_is(buffer->dtype, TFC_COMPLEXES) ? 2 : 1);
-    if (!data || ((uintptr_t)data & (alignment - 1)) != 0)
-        return tfc_fail(status, TF_INVALID_ARGUMENT, "a buffer is NULL, or is not aligned for %s",
-                        tfc_dtype_name(buffer->dtype));
+    TFC_TRY(tfc_check_buffer(buffer->dtype, data, status));
     buffer->data = (void *)data;
     return TF_OK;
 }

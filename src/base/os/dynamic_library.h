@@ -35,6 +35,20 @@ TFC_NODISCARD TF_Code tfc_dynamic_library_bind(tfc_dynamic_library *library, con
 #define TFC_FUNCTION_MEMBER(name) __typeof__(name) *(name);
 #define TFC_FUNCTION_NAME(name) TFC_FUNCTION_TEXT(name),
 #define TFC_FUNCTION_TEXT(name) #name
+#define TFC_FUNCTION_ADDRESS(name) name,
+
+/* Defines `lib`, the table of such a list, and `library`, which fills it. The further arguments are the library's
+ * fields. The build defines TFC_LINKED for a file whose library it links, and then the table is full from the start. */
+#ifdef TFC_LINKED
+#define TFC_OPTIONAL_LIBRARY(LIST, ...)                                                                                \
+    static const struct { LIST(TFC_FUNCTION_MEMBER) } lib = {LIST(TFC_FUNCTION_ADDRESS)};                              \
+    static tfc_dynamic_library library = {.handle = &library}
+#else
+#define TFC_OPTIONAL_LIBRARY(LIST, ...)                                                                                \
+    static struct { LIST(TFC_FUNCTION_MEMBER) } lib;                                                                   \
+    static tfc_dynamic_library library = {__VA_ARGS__, .names = (const char *const[]){LIST(TFC_FUNCTION_NAME) NULL},   \
+                                          .functions = &lib}
+#endif
 
 /* Stands in for the loading of a library whose headers the build did not have. */
 #define tfc_built_without(status, library) tfc_fail(status, TF_UNIMPLEMENTED, "libtfc was built without " library)

@@ -11,10 +11,7 @@
     F(DGifGetExtensionNext) F(DGifSlurp) F(DGifSavedExtensionToGCB) F(DGifCloseFile) F(GifErrorString)
 // clang-format on
 
-static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
-
-static tfc_dynamic_library library = {"libgif.so.7", "libgif7",
-                                      (const char *const[]){FUNCTIONS(TFC_FUNCTION_NAME) NULL}, &lib};
+TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = "libgif.so.7", .package = "libgif7");
 
 typedef struct source {
     tfc_bytes unread;

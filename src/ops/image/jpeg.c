@@ -5,9 +5,11 @@
 
 /* NULL has set the status. */
 static const tfc_jpeg_codec *load_codec(TF_Status *status) {
+#ifndef TFC_LINKED /* Otherwise the two are alike. */
     if (!atomic_load(&tfc_jpeg8.library->handle) && tfc_dynamic_library_load(tfc_jpeg62.library, status) == TF_OK)
         return &tfc_jpeg62;
     tfc_status_clear(status);
+#endif
     return tfc_dynamic_library_load(tfc_jpeg8.library, status) == TF_OK ? &tfc_jpeg8 : NULL;
 }
 

@@ -3,10 +3,12 @@
 #include <setjmp.h>
 #include <stdio.h>
 
+#ifndef TFC_LINKED /* A linked library has the layout of its own headers. */
 #include <jconfig.h>
 #define JCONFIG_INCLUDED
 #undef JPEG_LIB_VERSION
 #define JPEG_LIB_VERSION ABI
+#endif
 #include <jpeglib.h>
 
 #include <jerror.h>
@@ -22,10 +24,7 @@
     F(jpeg_crop_scanline) F(jpeg_skip_scanlines) F(jpeg_has_multiple_scans)
 // clang-format on
 
-static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
-
-static tfc_dynamic_library library = {SONAME, "libjpeg62-turbo or libjpeg-turbo8",
-                                      (const char *const[]){FUNCTIONS(TFC_FUNCTION_NAME) NULL}, &lib};
+TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = SONAME, .package = "libjpeg62-turbo or libjpeg-turbo8");
 
 typedef struct codec {
     union {

@@ -16,10 +16,7 @@
     F(png_write_info) F(png_write_row) F(png_write_end)
 // clang-format on
 
-static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
-
-static tfc_dynamic_library library = {"libpng16.so.16", "libpng16-16",
-                                      (const char *const[]){FUNCTIONS(TFC_FUNCTION_NAME) NULL}, &lib};
+TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = "libpng16.so.16", .package = "libpng16-16");
 
 typedef struct codec {
     TF_Status *status;

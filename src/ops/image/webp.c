@@ -10,10 +10,7 @@
     F(WebPDemuxDelete) F(WebPAnimDecoderNewInternal) F(WebPAnimDecoderGetNext) F(WebPAnimDecoderDelete)
 // clang-format on
 
-static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
-
-static tfc_dynamic_library library = {"libwebpdemux.so.2", "libwebpdemux2",
-                                      (const char *const[]){FUNCTIONS(TFC_FUNCTION_NAME) NULL}, &lib};
+TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = "libwebpdemux.so.2", .package = "libwebpdemux2");
 
 enum { RGB = 3, RGBA = 4 };
 

@@ -18,9 +18,7 @@
     F(uscript_getScript)
 // clang-format on
 
-static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
-
-static tfc_dynamic_library library = TFC_ICU_LIBRARY(FUNCTIONS, &lib);
+TFC_ICU_LIBRARY(FUNCTIONS);
 
 /* No mapping, nor the replacement of a malformed byte, makes UTF-8 more than this many times as long. */
 enum { MAX_GROWTH = 3 };

@@ -20,9 +20,7 @@
     F(uscript_getScript)
 // clang-format on
 
-static struct { FUNCTIONS(TFC_FUNCTION_MEMBER) } lib;
-
-static tfc_dynamic_library library = TFC_ICU_LIBRARY(FUNCTIONS, &lib);
+TFC_ICU_LIBRARY(FUNCTIONS);
 
 static bool is_too_new(int32_t code_point) {
     enum { FIRST_NEWER_VERSION = 13, FIRST_NEWER_CHARACTER = 0x61d };

@@ -67,6 +67,16 @@ void tfc_c_locale_leave(tfc_locale host) {
     uselocale(host);
 }
 
+tfc_locale tfc_utf8_locale_enter(void) {
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    return utf8 ? uselocale(utf8) : NULL;
+}
+
+void tfc_utf8_locale_leave(tfc_locale host) {
+    if (host)
+        freelocale(uselocale(host));
+}
+
 const char *tfc_describe_errno(int error) {
     return strerror_l(error, c_locale());
 }
