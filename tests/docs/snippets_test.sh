@@ -1,6 +1,6 @@
 #!/bin/sh
 # Each C snippet in the docs follows a line "<!-- from PATH -->", and is an excerpt of that file, which the build
-# compiles. Each source path and each link that they name exists.
+# compiles. So may a Python snippet. Each source path and each link that they name exists.
 set -eu
 cd "$(dirname "$0")/../.."
 status=0
@@ -15,7 +15,7 @@ awk '
         if (!index(source, snippet)) complain("the snippet that ends here is not an excerpt of \"" path "\"")
     }
     inside { snippet = snippet squeeze($0); next }
-    /^```c$/ { inside = 1; snippet = ""; next }
+    /^```c$/ || (/^```python$/ && path != "") { inside = 1; snippet = ""; next }
     { path = /^<!-- from .* -->$/ ? $3 : "" }
     END { exit failed }
 ' README.md docs/*.md || status=1
