@@ -10,7 +10,7 @@ option(TFC_TYPE_KERNELS "Keep the fast kernels for 16-bit, 64-bit and int8 model
 set(TFC_OPENBLAS LOAD CACHE STRING "LOAD it on first use, LINK it, or leave it OFF")
 set_property(CACHE TFC_OPENBLAS PROPERTY STRINGS LOAD LINK OFF)
 set(TFC_LINK "" CACHE STRING "Link these in place of loading them: ALL, or a list from JPEG PNG GIF WEBP ICU ZLIB")
-option(TFC_PYTHON "Build the Python package's extension" ${SKBUILD})
+option(TFC_PYTHON "Build the Python package's extension, even without pip" OFF)
 set(TFC_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 set(TFC_REFERENCE_LIBRARY "" CACHE FILEPATH "Build only the API tests and the op runner, on this libtensorflow")
 
@@ -33,7 +33,7 @@ if(NOT TFC_REFERENCE_LIBRARY)
     include(cmake/Install.cmake)
 endif()
 
-if(TFC_PYTHON)
+if(TFC_PYTHON OR SKBUILD)
     add_subdirectory(python)
 endif()
 

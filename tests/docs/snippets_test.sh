@@ -23,7 +23,7 @@ awk '
 for page in README.md docs/*.md tests/README.md; do
     # shellcheck disable=SC2016 # The backquotes are Markdown.
     sources=$(grep -oE '`(src|kernels|include|scripts|tests|examples|benchmarks|cmake)/[a-z0-9_./-]*`' "$page" | tr -d '`')
-    links=$(grep -oE '\]\([^):#]+' "$page" | sed "s|^..|$(dirname "$page")/|")
+    links=$(grep -oE '\]\([^):# ]+[)#]' "$page" | sed "s|^..|$(dirname "$page")/|; s|.\$||")
     for path in $sources $links; do
         [ -e "$path" ] || { echo "$page names $path, which does not exist"; status=1; }
     done
