@@ -98,6 +98,7 @@ endif()
 
 file(GLOB runner_sources CONFIGURE_DEPENDS ops/runner/*.c)
 add_executable(op_runner ${runner_sources})
+list(REMOVE_ITEM tfc_absent_libraries TFC_WITHOUT_ARCHIVE) # No op needs it.
 target_compile_definitions(op_runner PRIVATE LACKS_LIBRARIES=$<BOOL:${tfc_absent_libraries}>)
 target_link_libraries(op_runner PRIVATE support_support ${public_library})
 

@@ -202,7 +202,7 @@ TF_Code tfc_archive_read(const tfc_files *files, const char *path, tfc_archive *
         return tfc_add_context(status, "%s: this is an archive, which could be unpacked instead", path);
     reader r = {.archive = archive, .status = status};
     /* libarchive gives names in the thread's encoding, and none for a name that it cannot spell there. */
-    const tfc_locale host = tfc_utf8_locale_enter();
+    tfc_locale host = tfc_utf8_locale_enter();
     TF_Code code = tfc_file_open(files, path, &r.region, &r.file, status);
     if (code == TF_OK && read_entries(&r) != TF_OK)
         code = tfc_add_context(status, "%s", path);

@@ -217,13 +217,13 @@ static TF_Code locate_in_folder(search *s, const char *folder, int depth) {
     return refuse_folder(s, folder, entries);
 }
 
-static TF_Code locate_by_contents(search *s, const char *path) {
+static TF_Code locate_by_contents(search *s, const char *path, tfc_region *while_open) {
     const tfc_file *file;
     tfc_bytes start, end;
-    TFC_TRY(tfc_file_open(s->files, path, s->region, &file, s->status));
+    TFC_TRY(tfc_file_open(s->files, path, while_open, &file, s->status));
     const uint64_t end_size = TFC_MIN(file->size, TABLE_FOOTER_SIZE);
-    TFC_TRY(tfc_file_view(file, 0, TFC_MIN(file->size, TFC_TELLING_BYTES), s->region, &start, s->status));
-    TFC_TRY(tfc_file_view(file, file->size - end_size, end_size, s->region, &end, s->status));
+    TFC_TRY(tfc_file_view(file, 0, TFC_MIN(file->size, TFC_TELLING_BYTES), while_open, &start, s->status));
+    TFC_TRY(tfc_file_view(file, file->size - end_size, end_size, while_open, &end, s->status));
     if (tfc_starts_as_archive(start))
         return settle(s, TFC_ARCHIVE, path, NULL);
     if (tfc_ends_as_table(end))
@@ -246,7 +246,12 @@ static TF_Code locate(search *s, const char *path) {
     if (tfc_names_saved_model_file(path))
         return settle_on_saved_model(s, checked(s, tfc_folder_of(s->region, path)));
     const char *prefix = prefix_of(s, path);
-    return prefix == path ? locate_by_contents(s, path) : locate_checkpoint(s, prefix);
+    if (prefix != path)
+        return locate_checkpoint(s, prefix);
+    tfc_region while_open = {0};
+    const TF_Code code = locate_by_contents(s, path, &while_open);
+    tfc_region_free(&while_open);
+    return code;
 }
 
 TF_Code tfc_locate_model(const tfc_files *files, const char *path, tfc_region *region, tfc_model_location *out,
