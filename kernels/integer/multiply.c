@@ -10,12 +10,21 @@ typedef struct panel {
     const tfc_gemm *product;
     const size_t *tap_offsets;
     const int32_t *b;
-    size_t strip_words, column, columns;
+    size_t column, columns;
     tfc_channel_steps steps;
+} panel;
+
+/* A block of the rows and strips of one tile. */
+typedef struct block {
+    const int32_t *a[TILE_ROWS];
+    size_t offset; /* Of the block in each row of A. */
+    const int32_t *b;
+    size_t words, strip_words;
+    const vf32 (*earlier)[PANEL_VECTORS]; /* The tile of totals to add to. */
     /* The tiles share out the fetching of the next panel. This may run past the end of B, and so is not a pointer. */
     uintptr_t prefetch;
     size_t prefetch_step;
-} panel;
+} block;
 
 VEC_INLINE vi32 splat_word(const int32_t *p) {
     int32_t word;
@@ -23,117 +32,91 @@ VEC_INLINE vi32 splat_word(const int32_t *p) {
     return vi32_splat(word);
 }
 
-/* One word of each row of A, and the row of B that goes with it. */
-typedef struct position {
-    const int32_t *a[TILE_ROWS];
-    size_t k;
-    const int32_t *b;
-    size_t strip_words;
-} position;
-
-VEC_INLINE vi32 word_of_a(const position *at, size_t row, size_t ahead) {
-    return splat_word(at->a[row] + at->k + ahead);
-}
-
-VEC_INLINE vi32 words_of_b(const position *at, size_t strip, size_t ahead) {
-    return vi32_load(at->b + strip * at->strip_words + ahead * VF32_LANES);
-}
-
-VEC_INLINE void advance(position *at, size_t words) {
-    at->k += words;
-    at->b += words * VF32_LANES;
+VEC_INLINE void load_strips(size_t vectors, const int32_t *b, size_t strip_words, vi32 out[PANEL_VECTORS]) {
+    VEC_UNROLL
+    for (size_t j = 0; j < vectors; j++)
+        out[j] = vi32_load(b + j * strip_words);
 }
 
 /* With 8 bits, each sum starts at what makes up for the zero point. */
-VEC_INLINE void start_sums(size_t bits, size_t rows, size_t vectors, const position *at, vi32 (*sums)[PANEL_VECTORS]) {
+VEC_INLINE void start_sums(size_t bits, size_t rows, size_t vectors, const block *x, vi32 (*sums)[PANEL_VECTORS]) {
+    vi32 column_sums[PANEL_VECTORS];
+    load_strips(vectors, x->b + (size_t)TFC_ZERO_POINT_WORD * VF32_LANES, x->strip_words, column_sums);
     VEC_UNROLL
-    for (size_t n = 0; n < rows * vectors; n++) {
-        const size_t i = n / vectors, j = n % vectors;
-        sums[i][j] = bits == 8 ? vi32_mul(word_of_a(at, i, TFC_ZERO_POINT_WORD), words_of_b(at, j, TFC_ZERO_POINT_WORD))
-                               : vi32_splat(0);
+    for (size_t i = 0; i < rows; i++) {
+        const vi32 zero_point = bits == 8 ? splat_word(x->a[i] + x->offset + TFC_ZERO_POINT_WORD) : vi32_splat(0);
+        VEC_UNROLL
+        for (size_t j = 0; j < vectors; j++)
+            sums[i][j] = vi32_mul(zero_point, column_sums[j]);
     }
 }
 
-VEC_INLINE void add_products(size_t bits, size_t rows, size_t vectors, const position *at,
-                             vi32 (*sums)[PANEL_VECTORS]) {
-    vi32 weights[PANEL_VECTORS];
+VEC_INLINE void add_products(size_t bits, size_t rows, size_t vectors, const block *x, vi32 (*sums)[PANEL_VECTORS]) {
+    const int32_t *a[TILE_ROWS], *b = x->b + header_words(bits) * VF32_LANES;
     VEC_UNROLL
-    for (size_t j = 0; j < vectors; j++)
-        weights[j] = words_of_b(at, j, 0);
-    VEC_UNROLL
-    for (size_t i = 0; i < rows; i++) {
-        const vi32 x = word_of_a(at, i, 0);
+    for (size_t i = 0; i < rows; i++)
+        a[i] = x->a[i];
+    const size_t end = x->offset + x->words, strip_words = x->strip_words, prefetch_step = x->prefetch_step;
+    size_t k = x->offset + header_words(bits);
+    uintptr_t prefetch = x->prefetch;
+    VEC_NO_UNROLL
+    do {
+        vi32 weights[PANEL_VECTORS];
+        load_strips(vectors, b, strip_words, weights);
         VEC_UNROLL
-        for (size_t j = 0; j < vectors; j++)
-            sums[i][j] = bits == 8 ? vi32_dot8(sums[i][j], x, weights[j]) : vi32_dot16(sums[i][j], x, weights[j]);
-    }
+        for (size_t i = 0; i < rows; i++) {
+            const vi32 inputs = splat_word(a[i] + k);
+            VEC_UNROLL
+            for (size_t j = 0; j < vectors; j++)
+                sums[i][j] = (bits == 8 ? vi32_dot8(sums[i][j], inputs, weights[j])
+                                        : vi32_dot16(sums[i][j], inputs, weights[j]));
+        }
+        if (rows == TILE_ROWS)
+            vec_prefetch(prefetch);
+        prefetch += prefetch_step;
+        b += VF32_LANES;
+    } while (++k != end);
 }
 
-VEC_INLINE void add_scaled(size_t rows, size_t vectors, const position *header, vi32 (*sums)[PANEL_VECTORS],
-                           tile totals) {
-    vf32 column_scales[PANEL_VECTORS];
-    VEC_UNROLL
-    for (size_t j = 0; j < vectors; j++)
-        column_scales[j] = vf32_from_bits(words_of_b(header, j, TFC_SCALE_WORD));
-    VEC_UNROLL
-    for (size_t i = 0; i < rows; i++) {
-        const vf32 row_scale = vf32_from_bits(word_of_a(header, i, TFC_SCALE_WORD));
-        VEC_UNROLL
-        for (size_t j = 0; j < vectors; j++)
-            totals[i][j] = vf32_fma(vf32_mul(vf32_from_i32(sums[i][j]), column_scales[j]), row_scale, totals[i][j]);
-    }
-    __asm__ volatile("" ::: "memory"); /* Keeps the compiler from holding the totals in the registers of the sums. */
-}
-
-VEC_INLINE void compute_tile(size_t bits, size_t rows, size_t vectors, panel *p, size_t row, tile totals) {
-    if (vectors > PANEL_VECTORS)
-        return;
-    const tfc_gemm *g = p->product;
-    position at = {.b = p->b, .strip_words = p->strip_words};
+VEC_INLINE void add_scaled(size_t rows, size_t vectors, const block *x, vi32 (*sums)[PANEL_VECTORS], tile totals) {
+    const vf32(*earlier)[PANEL_VECTORS] = x->earlier;
+    const size_t offset = x->offset;
+    vi32 column_scales[PANEL_VECTORS];
+    load_strips(vectors, x->b + (size_t)TFC_SCALE_WORD * VF32_LANES, x->strip_words, column_scales);
     VEC_UNROLL
     for (size_t i = 0; i < rows; i++) {
-        at.a[i] = (const int32_t *)g->a + (g->a_rows ? g->a_rows[row + i] : (row + i) * g->a_stride);
+        const vf32 row_scale = vf32_from_bits(splat_word(x->a[i] + offset + TFC_SCALE_WORD));
         VEC_UNROLL
-        for (size_t j = 0; j < vectors; j++)
-            totals[i][j] = vf32_zero();
-    }
-    uintptr_t prefetch = p->prefetch;
-    const size_t prefetch_step = p->prefetch_step;
-    for (size_t tap = 0; tap < g->taps; tap++) {
-        for (at.k = p->tap_offsets[tap]; at.k != p->tap_offsets[tap] + g->depth;) {
-            const position header = at;
-            const size_t end = at.k + g->block_words;
-            vi32 sums[TILE_ROWS][PANEL_VECTORS];
-            start_sums(bits, rows, vectors, &header, sums);
-            advance(&at, header_words(bits));
-            VEC_NO_UNROLL
-            do {
-                add_products(bits, rows, vectors, &at, sums);
-                advance(&at, 1);
-                if (rows > 2) {
-                    vec_prefetch(prefetch);
-                    prefetch += prefetch_step;
-                }
-            } while (at.k != end);
-            add_scaled(rows, vectors, &header, sums, totals);
+        for (size_t j = 0; j < vectors; j++) {
+            const vf32 scaled = vf32_mul(vf32_from_i32(sums[i][j]), vf32_from_bits(column_scales[j]));
+            totals[i][j] = vf32_fma(scaled, row_scale, earlier[i][j]);
         }
     }
-    p->prefetch = prefetch;
 }
 
-typedef void tile_fn(panel *p, size_t row, tile totals);
+/* Few shapes keep the code small. Any height is a sum of these, and any width a sum of powers of two. Kernels that are
+ * slower than floats anyway go without the tallest. */
+enum { HEIGHTS = 3, WIDTHS = 3, FIRST_HEIGHT = DOT16_RATE < 10 };
+static const size_t heights[HEIGHTS] = {TILE_ROWS, 2, 1};
 
-/* Few shapes keep the code small. Any height is a sum of these, and any width a sum of powers of two. */
-enum { HEIGHTS = 4, WIDTHS = 3 };
-static const size_t heights[HEIGHTS] = {TILE_ROWS, 4, 2, 1};
-typedef tile_fn *const tile_shapes[WIDTHS][HEIGHTS];
+VEC_INLINE void add_block(size_t bits, size_t rows, size_t vectors, const block *x, tile totals) {
+    if (vectors > PANEL_VECTORS || rows > heights[FIRST_HEIGHT])
+        return;
+    vi32 sums[TILE_ROWS][PANEL_VECTORS];
+    start_sums(bits, rows, vectors, x, sums);
+    add_products(bits, rows, vectors, x, sums);
+    add_scaled(rows, vectors, x, sums, totals);
+}
+
+typedef void block_fn(const block *x, tile totals);
+typedef block_fn *const tile_shapes[WIDTHS][HEIGHTS];
 
 #define DEFINE_TILE(bits, rows, vectors)                                                                               \
-    static void tile_##bits##_##rows##_by_##vectors(panel *p, size_t row, tile totals) {                               \
-        compute_tile(bits, rows, vectors, p, row, totals);                                                             \
+    static void tile_##bits##_##rows##_by_##vectors(const block *x, tile totals) {                                     \
+        add_block(bits, rows, vectors, x, totals);                                                                     \
     }
 #define NAME_TILE(bits, rows, vectors) tile_##bits##_##rows##_by_##vectors,
-#define EACH_HEIGHT(F, bits, vectors) F(bits, 6, vectors) F(bits, 4, vectors) F(bits, 2, vectors) F(bits, 1, vectors)
+#define EACH_HEIGHT(F, bits, vectors) F(bits, 6, vectors) F(bits, 2, vectors) F(bits, 1, vectors)
 #define DEFINE_SHAPES(bits)                                                                                            \
     EACH_HEIGHT(DEFINE_TILE, bits, 1)                                                                                  \
     EACH_HEIGHT(DEFINE_TILE, bits, 2)                                                                                  \
@@ -144,6 +127,23 @@ typedef tile_fn *const tile_shapes[WIDTHS][HEIGHTS];
 _Static_assert(TILE_ROWS == 6 && PANEL_VECTORS <= 4, "the shapes cover a tile");
 DEFINE_SHAPES(16);
 DEFINE_SHAPES(8);
+
+/* Adds up all the blocks of the rows that `x` has. */
+static void compute_tile(const panel *p, block_fn *add, block *x, tile totals) {
+    static const tile zeros;
+    const tfc_gemm *g = p->product;
+    x->earlier = zeros;
+    x->b = p->b;
+    for (size_t tap = 0; tap < g->taps; tap++) {
+        for (size_t k = 0; k < g->depth; k += x->words) {
+            x->offset = p->tap_offsets[tap] + k;
+            add(x, totals);
+            x->earlier = (const vf32(*)[PANEL_VECTORS])totals;
+            x->b += x->words * VF32_LANES;
+            x->prefetch += x->words * x->prefetch_step;
+        }
+    }
+}
 
 /* Takes the steps on one vector of each row, and stores them. `offsets` are those of the rows in C. */
 VEC_INLINE void store_vectors(size_t rows, const panel *p, const size_t *offsets, size_t column, size_t lanes,
@@ -184,38 +184,42 @@ static void fetch_tile(const panel *p, const float *matrix, const size_t *offset
             vec_prefetch((uintptr_t)(matrix + offsets[i]) + byte);
 }
 
-static void multiply_panel(panel *p, tile_fn *const by_height[HEIGHTS]) {
+static void multiply_panel(const panel *p, block *x, block_fn *const by_height[HEIGHTS]) {
     const tfc_gemm *g = p->product;
-    for (size_t row = 0, shape = 0; row < g->m; row += heights[shape]) {
+    for (size_t row = 0, shape = FIRST_HEIGHT; row < g->m; row += heights[shape]) {
         while (heights[shape] > g->m - row)
             shape++;
         const size_t rows = heights[shape];
         size_t offsets[TILE_ROWS];
-        for (size_t i = 0; i < rows; i++)
+        VEC_NO_UNROLL
+        for (size_t i = 0; i < rows; i++) {
+            x->a[i] = (const int32_t *)g->a + (g->a_rows ? g->a_rows[row + i] : (row + i) * g->a_stride);
             offsets[i] = (g->c_rows ? g->c_rows[row + i] : (row + i) * g->c_stride) + p->column;
+        }
         if (g->addend)
             fetch_tile(p, g->addend, offsets, rows);
         if (g->c_is_cold)
             fetch_tile(p, g->c, offsets, rows);
         tile totals;
-        by_height[shape](p, row, totals);
+        compute_tile(p, by_height[shape], x, totals);
         store_tile(p, offsets, rows, totals);
     }
 }
 
-static void multiply(const tfc_gemm *g, tile_shapes shapes) {
+__attribute__((noinline)) static void multiply(const tfc_gemm *g, tile_shapes shapes) {
     static const size_t single_tap[] = {0};
     const size_t tall_tiles = TFC_MAX(g->m / TILE_ROWS, 1);
-    panel p = {g, g->tap_offsets ? g->tap_offsets : single_tap, g->b, g->taps * g->depth * VF32_LANES};
+    panel p = {g, g->tap_offsets ? g->tap_offsets : single_tap, g->b};
+    block x = {.words = g->block_words, .strip_words = g->taps * g->depth * VF32_LANES};
     for (; p.column < g->n; p.column += p.columns) {
         const size_t remaining = g->n - p.column, strips = TFC_MIN(tfc_divide_up(remaining, VF32_LANES), PANEL_VECTORS);
         const size_t log_vectors = strips / 2, vectors = (size_t)1 << log_vectors;
-        const int32_t *next = p.b + vectors * p.strip_words;
+        const int32_t *next = p.b + vectors * x.strip_words;
         p.columns = TFC_MIN(remaining, vectors * VF32_LANES);
         p.steps = tfc_steps_from(&g->steps, p.column);
-        p.prefetch = (uintptr_t)next;
-        p.prefetch_step = TFC_MIN(CACHE_LINE, tfc_divide_up(vectors * sizeof(vi32), tall_tiles));
-        multiply_panel(&p, shapes[log_vectors]);
+        x.prefetch = (uintptr_t)next;
+        x.prefetch_step = TFC_MIN(CACHE_LINE, tfc_divide_up(vectors * sizeof(vi32), tall_tiles));
+        multiply_panel(&p, &x, shapes[log_vectors]);
         p.b = next;
     }
 }
