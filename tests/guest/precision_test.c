@@ -64,6 +64,7 @@ static void products_of_every_layout_are_rounded(void **state) {
     expect_rounded("f32[1,300]", "y = MatMul x f32[300,70]");
     expect_rounded("f32[1100,260]", "p = MatMul x f32[260,33]; b = BiasAdd p f32[33]; a = AddV2 b f32[1100,33]; "
                                     "s = Softplus a; y = Mul s f32[1100,33]");
+    expect_rounded("f32[110,300]", "y = MatMul x f32[300,1600]");
     expect_rounded("f32[130,9]", "y = MatMul transpose_a=true transpose_b=true x f32[67,130]");
     expect_rounded("f32[130,9]", "y = MatMul f32[67,130] x");
     expect_rounded("f32[130,1]", "y = MatMul f32[67,130] x");
@@ -77,10 +78,10 @@ static void products_of_every_layout_are_rounded(void **state) {
 static void convolutions_of_every_geometry_are_rounded(void **state) {
     (void)state;
     expect_rounded("f32[2,9,7,130]", "y = Conv2D strides=[1,1,1,1] padding=SAME x f32[1,1,130,65]");
-    expect_rounded("f32[2,9,7,130]", "y = Conv2D strides=[1,2,2,1] padding=VALID x f32[1,1,130,65]");
+    expect_rounded("f32[2,9,7,130]", "y = Conv2D strides=[1,2,2,1] padding=VALID x f32[1,1,130,129]");
     expect_rounded("f32[2,4,3,520]", "y = Conv2D strides=[1,1,1,1] padding=SAME x f32[3,3,520,33]");
-    expect_rounded("f32[2,4,5,40]",
-                   "y = Conv2DBackpropInput strides=[1,2,2,1] padding=SAME i32{2,8,9,33} f32[3,2,33,40] x");
+    expect_rounded("f32[2,4,5,140]",
+                   "y = Conv2DBackpropInput strides=[1,2,2,1] padding=SAME i32{2,8,9,130} f32[3,2,130,140] x");
     expect_rounded("f32[1,9,12,33]", "c = Conv2D strides=[1,2,3,1] padding=VALID x f32[2,4,33,40]; "
                                      "b = BiasAdd c f32[40]; y = Relu b");
     expect_rounded("f32[1,1,50,64]", "y = Conv2D strides=[1,1,1,1] dilations=[1,1,60,1] padding=SAME x f32[1,3,64,64]");
@@ -125,7 +126,7 @@ static void a_row_is_the_same_in_any_batch(void **state) {
         assert_memory_equal(TF_TensorData(alone), TF_TensorData(together), TF_TensorByteSize(alone));
         TF_DeleteTensor(alone);
         TF_DeleteTensor(together);
-        /* Its heads are then multiplied one by one, from the same rounded weight. */
+        /* The result then has another layout, but comes from the same rounded weight. */
         TF_DeleteTensor(run(model, NULL, longer, "y", g->status));
         expect_ok(g->status);
         tfc_model_close(model);

@@ -107,11 +107,10 @@ static size_t stride_of(const grouping *g, role r, int tensor) {
     return g->starts[r] == g->starts[r + 1] ? 1 : g->indices[g->starts[r + 1] - 1].strides[tensor];
 }
 
-/* Moves the outer rows or columns to the batch, if that saves a copy and leaves enough, in a multiple of `multiple`. */
-static void peel(grouping *g, role r, int operand, size_t multiple) {
+/* Moves the outer rows or columns to the batch, if that saves a copy and leaves enough. */
+static void peel(grouping *g, role r, int operand) {
     const int first = TFC_MAX(run_start(g, r, operand), run_start(g, r, TFC_RESULT));
-    const size_t left = size_of(g, first, g->starts[r + 1]);
-    if (left < WORTHWHILE_SIZE || left % multiple != 0)
+    if (size_of(g, first, g->starts[r + 1]) < WORTHWHILE_SIZE)
         return;
     while (g->starts[r] < first) {
         const tfc_index index = g->indices[g->starts[r]];
@@ -255,14 +254,12 @@ static void choose_sides(const tfc_infer *c, const tfc_contraction_spec *spec, t
     }
 }
 
-/* Rounds the right operand as one matrix. Columns that are then peeled off are whole strips of it. */
+/* Rounds the right operand as one matrix. No columns are peeled off, since each part would round the inputs again. */
 static TF_Code round_right(tfc_infer *c, tfc_contraction *plan, grouping *g) {
     tfc_nested_axes rows = {0}, columns = {0};
     for (int i = g->starts[ROLES] - 1; i >= g->starts[DEPTH]; i--) /* rounding_of has seen that there is room. */
         tfc_nest_axis(i >= g->starts[COLUMNS] ? &columns : &rows, g->indices[i].size, g->indices[i].strides[TFC_RIGHT]);
     plan->kernels = &plan->rounding.kernels->gemm;
-    peel(g, COLUMNS, TFC_RESULT, plan->kernels->lanes);
-    stride_as_packed(g, plan->kernels, tfc_run_words(&plan->rounding.blocks));
     TFC_TRY(
         tfc_round_weight(c, plan->is_swapped ? TFC_LEFT : TFC_RIGHT, &plan->rounding, &rows, &columns, &plan->packed));
     /* Inputs are rounded along their rows. */
@@ -274,7 +271,7 @@ static TF_Code arrange_right(tfc_infer *c, tfc_contraction *plan, grouping *g, b
         return round_right(c, plan, g);
     plan->kernels = tfc_product_kernels(c->runtime, c->out[0].dtype);
     const bool may_pack = plan->kernels && is_weight;
-    peel(g, COLUMNS, may_pack ? TFC_RESULT : TFC_RIGHT, 1); /* Packing puts the columns in any order. */
+    peel(g, COLUMNS, may_pack ? TFC_RESULT : TFC_RIGHT); /* Packing puts the columns in any order. */
     return may_pack && pays_to_pack(plan, g) ? pack_right(c, plan, g) : TF_OK;
 }
 
@@ -287,7 +284,7 @@ TF_Code tfc_plan_contraction(tfc_infer *c, tfc_contraction_spec spec, const tfc_
     if (plan->is_swapped)
         spec = swapped(spec);
     grouping g = group(&spec);
-    peel(&g, ROWS, TFC_LEFT, 1);
+    peel(&g, ROWS, TFC_LEFT);
     TFC_TRY(arrange_right(c, plan, &g, spec.is_weight[TFC_RIGHT]));
     for (int tensor = 0; tensor < TFC_CONTRACTION_TENSORS; tensor++)
         if (needs_staging(&g, tensor) && !(tensor == TFC_RIGHT && plan->packed))

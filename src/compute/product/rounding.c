@@ -7,9 +7,6 @@ enum {
     LEAST_COLUMNS = 32,
     LEAST_WEIGHTS = 4096,
     LEAST_VARYING_ROWS = 96, /* They must pay for rounding B too. */
-
-    CHUNK_WORDS = 1 << 16, /* Of A, rounded at a time for each thread. */
-    CHUNK_TILES = 16,      /* A chunk has a multiple of this many for each thread. */
 };
 
 tfc_rounding tfc_choose_rounding(const tfc_infer *c, int input, size_t runs, size_t depth, size_t columns) {
@@ -105,73 +102,13 @@ TF_Code tfc_round_weight(tfc_infer *c, int input, const tfc_rounding *rounding, 
 
 /* ---- A ---- */
 
-/* The same rows of each distinct matrix of A. Rounded, they follow one another. */
-typedef struct chunk {
-    const tfc_rounding *rounding;
-    int rank;
-    tfc_product_axis *axes; /* Those of the batch along which A changes. */
-    size_t matrices, rows, row_stride;
-    const float *x;
-    int32_t *words;
-} chunk;
-
-static void round_rows(void *context, size_t begin, size_t end, int worker) {
-    (void)worker;
-    const chunk *c = context;
-    const tfc_blocks *blocks = &c->rounding->blocks;
-    for (size_t item = begin, count; item < end; item += count) {
-        const size_t row = item % c->rows, matrix = tfc_product_offsets(c->rank, c->axes, item / c->rows).a;
-        count = TFC_MIN(c->rows - row, end - item);
-        c->rounding->kernels->round_rows(c->x + matrix + row * c->row_stride, count, c->row_stride, blocks,
-                                         c->words + item * tfc_run_words(blocks));
-    }
-}
-
-/* The batch of the product, with the strides that A has in the chunk. */
-static void restride_batch(const tfc_product *product, size_t matrix_words, tfc_product_axis *batch) {
-    size_t stride = matrix_words;
-    for (int i = product->batch_rank - 1; i >= 0; i--) {
-        batch[i] = product->batch[i];
-        if (batch[i].a != 0) {
-            batch[i].a = stride;
-            stride *= batch[i].size;
-        }
-    }
-}
-
 TF_Code tfc_round_and_multiply(const tfc_call *k, const tfc_product *product, const tfc_rounding *rounding,
                                const tfc_epilogue *epilogue, size_t position) {
-    tfc_product_axis *batch = tfc_scratch(k, 2 * (size_t)product->batch_rank, sizeof *batch);
-    if (!batch)
-        return TF_RESOURCE_EXHAUSTED;
-    chunk c = {rounding, .axes = batch + product->batch_rank, .matrices = 1, .row_stride = product->a.row_stride};
-    for (int i = 0; i < product->batch_rank; i++) {
-        if (product->batch[i].a != 0) {
-            c.axes[c.rank++] = product->batch[i];
-            c.matrices *= product->batch[i].size;
-        }
-    }
-    const size_t words = tfc_run_words(&rounding->blocks), unit = CHUNK_TILES * rounding->kernels->gemm.tile_rows;
-    const size_t most_rows =
-        (size_t)tfc_pool_width(k->pool) * tfc_round_up(CHUNK_WORDS / (words * c.matrices) + 1, unit);
-    if (!(c.words = tfc_scratch(k, c.matrices * TFC_MIN(product->m, most_rows + unit), words * sizeof *c.words)))
-        return TF_RESOURCE_EXHAUSTED;
-
-    tfc_product rounded = *product;
-    rounded.depth = words;
-    rounded.a = tfc_dense_factor(c.words, words, false);
-    rounded.batch = batch;
-    for (size_t row = 0; row < product->m; row += c.rows) {
-        /* A short remainder joins the last chunk. */
-        rounded.m = c.rows = product->m - row <= most_rows + unit ? product->m - row : most_rows;
-        c.x = (const float *)product->a.data + row * c.row_stride;
-        tfc_parallel_for(k->pool, c.matrices * c.rows, product->depth / 4, round_rows, &c);
-        restride_batch(product, c.rows * words, batch);
-        rounded.c = (float *)product->c + row * product->c_stride;
-        const tfc_product_extras extras = tfc_rounded_extras(rounding, epilogue, position + row * product->c_stride);
-        TFC_TRY(tfc_multiply_tiles(k, &rounded, &extras));
-    }
-    return TF_OK;
+    tfc_product in_words = *product;
+    in_words.depth = tfc_run_words(&rounding->blocks);
+    tfc_product_extras extras = tfc_rounded_extras(rounding, epilogue, position);
+    extras.rounding = rounding;
+    return tfc_multiply_tiles(k, &in_words, &extras);
 }
 
 /* How many rows from `first` on lie at even distances, and how far apart. */

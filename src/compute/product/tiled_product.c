@@ -1,6 +1,8 @@
 /* Shares a product among threads, and cuts each share into blocks that stay in cache. */
 #include "compute/product/tiled_product.h"
 
+#include "compute/product/rounding.h"
+
 enum {
     SHARES_PER_THREAD = 4,
     MAX_BLOCK_ROWS = 256,
@@ -84,6 +86,29 @@ static tfc_matrix columns_of_b(const job *j, const share *s) {
                         s->columns, b->row_stride, b->column_stride};
 }
 
+static bool rounds_a(const job *j) {
+    return TFC_REDUCED_PRECISION && j->extras->rounding;
+}
+
+/* Where A is rounded, a worker's workspace starts with this, and then has the rows. */
+typedef struct rounded_source {
+    _Alignas(TFC_ALIGNMENT) const void *matrix; /* The matrix of A that the rows are all of, or NULL. */
+} rounded_source;
+
+/* Each worker rounds for itself, which costs less than passing the rows from core to core. Shares of columns all need
+ * the same rows, so a worker then keeps them. */
+static const void *rounded_rows(const job *j, const share *s, size_t first, size_t count) {
+    const tfc_rounding *rounding = j->extras->rounding;
+    rounded_source *source = (void *)s->workspace;
+    int32_t *words = (int32_t *)(source + 1);
+    const bool keeps_all = j->split == BY_COLUMNS;
+    const tfc_matrix a = keeps_all ? rows_of_a(j, s, 0, j->p->m) : rows_of_a(j, s, first, count);
+    if (!keeps_all || source->matrix != a.data)
+        rounding->kernels->round_rows(a.data, a.rows, a.row_stride, &rounding->blocks, words);
+    source->matrix = keeps_all ? a.data : NULL;
+    return keeps_all ? words + first * j->p->depth : words;
+}
+
 /* `b` is the share's columns of B, as tfc_gemm takes them. */
 static void multiply_blocks(const job *j, const share *s, const void *b, size_t b_stride) {
     const tfc_product *p = j->p;
@@ -97,7 +122,7 @@ static void multiply_blocks(const job *j, const share *s, const void *b, size_t 
         .tap_offsets = x->tap_offsets,
         .block_words = x->block_words,
         .a = element_at(p->a.data, j->kernels->a, s->at.a),
-        .a_stride = j->gathers_a ? p->depth : p->a.row_stride,
+        .a_stride = j->gathers_a || rounds_a(j) ? p->depth : p->a.row_stride,
         .a_rows = x->row_axes ? a_rows : NULL,
         .b = b,
         .b_stride = b_stride,
@@ -113,6 +138,9 @@ static void multiply_blocks(const job *j, const share *s, const void *b, size_t 
         size_t c_offset = s->at.c + s->column;
         if (x->row_axes) {
             locate_rows(x->row_axes, row, g.m, a_rows, c_rows);
+        } else if (rounds_a(j)) {
+            g.a = rounded_rows(j, s, row, g.m);
+            c_offset += row * p->c_stride;
         } else {
             const tfc_matrix a = rows_of_a(j, s, row, g.m);
             if (j->gathers_a)
@@ -231,6 +259,11 @@ static void plan_workspace(job *j) {
     const tfc_product *p = j->p;
     if (is_dot_products(p, j->extras))
         return;
+    if (rounds_a(j)) {
+        const size_t rows = j->split == BY_COLUMNS ? p->m : TFC_MIN(p->m, 2 * j->block_rows);
+        j->worker_bytes = tfc_round_up(sizeof(rounded_source) + rows * p->depth * sizeof(int32_t), TFC_ALIGNMENT);
+        return;
+    }
     if (!j->extras->is_packed) {
         j->reads_in_place = p->m <= IN_PLACE_TILES * kernels->tile_rows && p->b.column_stride == 1 &&
                             p->b.row_stride != 0 && p->depth <= kernels->unpacked_depth;
@@ -254,6 +287,8 @@ TF_Code tfc_multiply_tiles(const tfc_call *k, const tfc_product *product, const 
     tfc_region memory = {0};
     if (j.worker_bytes && !(j.workspace = tfc_region_buffer(&memory, j.worker_bytes, threads)))
         return tfc_out_of_memory(k->status);
+    for (size_t i = 0; rounds_a(&j) && i < threads; i++)
+        *(rounded_source *)(void *)(j.workspace + i * j.worker_bytes) = (rounded_source){NULL};
     /* Two vectors are multiplied in a cycle, and loading B takes as long as a few rows do. */
     const size_t work = (product->m + 3) * product->n * (product->depth + 4);
     if (threads == 1)

@@ -19,6 +19,9 @@ typedef struct tfc_product_extras {
     const size_t *tap_offsets;
     const tfc_product_axis *row_axes; /* If set, the rows of A and C lie on a grid of TFC_ROW_AXES nested axes. */
     size_t block_words;               /* As tfc_gemm has it. */
+    /* If set, A holds floats with a column stride of 1, and no taps. The product's depth is that of its rounded rows.
+     */
+    const struct tfc_rounding *rounding;
 } tfc_product_extras;
 
 /* As tfc_multiply, for a product that is not empty. All rows of a matrix of C have the same channels of the epilogue.

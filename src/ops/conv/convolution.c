@@ -125,11 +125,22 @@ static bool is_left_to_winograd(const tfc_conv *conv, const tfc_integer_kernels 
     return tfc_winograd_applies(conv) && tfc_planes_of(conv).channels < least_inputs;
 }
 
-static bool has_tap_in_each_phase(const tfc_window *w) {
+/* Pixels that a stride passes over are rounded too, so each must go into enough products on average. */
+static bool pays_for_skipped_pixels(const tfc_conv *conv) {
+    enum { LEAST_USES = 32 };
+    double uses = (double)conv->group_outputs;
     for (int i = 0; i < TFC_WINDOW_AXES; i++)
-        if (w->axes[i].size < w->axes[i].stride)
-            return false;
-    return true;
+        uses *= (double)conv->window.axes[i].size / (double)conv->window.axes[i].stride;
+    return uses >= LEAST_USES;
+}
+
+/* Each phase of a transposed convolution rounds the image anew, so even the one with the fewest taps must be large. */
+static bool pays_for_phases(const tfc_conv *conv) {
+    enum { LEAST_WEIGHTS = 16384 };
+    size_t weights = conv->group_inputs * conv->group_outputs;
+    for (int i = 0; i < TFC_WINDOW_AXES; i++)
+        weights *= conv->window.axes[i].size / conv->window.axes[i].stride;
+    return weights >= LEAST_WEIGHTS;
 }
 
 /* Sets the method too, if the filter is rounded. */
@@ -138,9 +149,9 @@ static void choose_rounding(const tfc_infer *c, tfc_conv *conv) {
         return;
     const size_t taps = tfc_window_taps(&conv->window), inputs = conv->group_inputs, outputs = conv->group_outputs;
     const bool is_forward = conv->direction == TFC_TO_OUTPUT;
-    if (is_forward)
+    if (is_forward && pays_for_skipped_pixels(conv))
         conv->rounding = tfc_choose_rounding(c, conv->filter_input, taps, inputs, outputs);
-    else if (tfc_conv_transposed.suits(conv) && has_tap_in_each_phase(&conv->window))
+    else if (tfc_conv_transposed.suits(conv) && pays_for_phases(conv))
         conv->rounding = tfc_choose_rounding(c, conv->filter_input, taps, outputs, inputs);
     if (tfc_rounds(&conv->rounding))
         conv->method = is_forward ? &tfc_conv_direct : &tfc_conv_transposed;
