@@ -109,6 +109,20 @@ static void attention_has_16_bits_in_either_precision(void **state) {
     test_graph_free(g);
 }
 
+static void a_layer_of_halves_is_rounded_too(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new("x = Placeholder dtype=f32; h = Cast DstT=f16 x; p = MatMul h f16[200,64]; "
+                                   "y = Cast DstT=f32 p");
+    TF_Tensor *x = test_tensor("f32[5,200]");
+    TF_Tensor *exact = result_in(g, (tfc_model_options){.precision = TFC_PRECISION_FLOAT32}, x);
+    TF_Tensor *y = result_in(g, (tfc_model_options){.precision = TFC_PRECISION_INT8}, x);
+    assert_true(error_of(y, exact) < 2e-2 && error_of(y, exact) > 2e-3);
+    TF_DeleteTensor(x);
+    TF_DeleteTensor(y);
+    TF_DeleteTensor(exact);
+    test_graph_free(g);
+}
+
 static void a_row_is_the_same_in_any_batch(void **state) {
     (void)state;
     test_graph *g = test_graph_new("x = Placeholder dtype=f32 shape=<?,?,200>; "
@@ -182,8 +196,8 @@ static void a_released_weight_serves_empty_and_late_shapes(void **state) {
     static const char *const layers[] = {
         "w = Const dtype=f32 value=f32[128,64]; y = BatchMatMulV2 x w",
         "w = Const dtype=f32 value=f32[1,3,128,64]; y = Conv2D strides=[1,1,1,1] padding=SAME x w",
-        "w = Const dtype=f32 value=f32[128,64]; positive = Greater x 0.0; where = Where positive; "
-        "places = Slice where i32{0,0} i32{-1,3}; rows = GatherNd x places; y = MatMul rows w",
+        ("w = Const dtype=f32 value=f32[128,64]; positive = Greater x 0.0; where = Where positive; "
+         "places = Slice where i32{0,0} i32{-1,3}; rows = GatherNd x places; y = MatMul rows w"),
     };
     for (size_t i = 0; i < sizeof layers / sizeof *layers; i++) {
         test_graph *g = test_graph_new("x = Placeholder dtype=f32 shape=<?,1,2,128>");
@@ -288,6 +302,7 @@ int main(void) {
         cmocka_unit_test(products_of_every_layout_are_rounded),
         cmocka_unit_test(convolutions_of_every_geometry_are_rounded),
         cmocka_unit_test(attention_has_16_bits_in_either_precision),
+        cmocka_unit_test(a_layer_of_halves_is_rounded_too),
         cmocka_unit_test(a_row_is_the_same_in_any_batch),
         cmocka_unit_test(a_nan_reaches_only_the_windows_that_hold_it),
         cmocka_unit_test(a_model_lets_its_floats_go),

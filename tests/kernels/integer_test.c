@@ -213,8 +213,7 @@ static void check_steps(const tfc_integer_kernels *kernels) {
     const float *v = vectors.data;
     const tfc_channel_steps steps = {v, v + x.n, v + 2 * x.n, v + 3 * x.n, {-1, 2}};
     const floats sums = multiply(kernels, &x, TFC_NO_STEPS, NULL), c = multiply(kernels, &x, steps, addend.data);
-    for (size_t i = 0; i < c.count; i++) {
-        const size_t j = i % x.n;
+    for (size_t i = 0, j = 0; i < c.count; i++, j = j + 1 < x.n ? j + 1 : 0) {
         const float want = (sums.data[i] + steps.bias[j] - steps.mean[j]) * steps.scale[j] + steps.offset[j];
         assert_true(fabsf(c.data[i] - fminf(fmaxf(want + addend.data[i], -1), 2)) < 1e-5F);
     }

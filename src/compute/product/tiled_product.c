@@ -287,7 +287,7 @@ TF_Code tfc_multiply_tiles(const tfc_call *k, const tfc_product *product, const 
     tfc_region memory = {0};
     if (j.worker_bytes && !(j.workspace = tfc_region_buffer(&memory, j.worker_bytes, threads)))
         return tfc_out_of_memory(k->status);
-    for (size_t i = 0; rounds_a(&j) && i < threads; i++)
+    for (size_t i = 0; j.workspace && rounds_a(&j) && i < threads; i++)
         *(rounded_source *)(void *)(j.workspace + i * j.worker_bytes) = (rounded_source){NULL};
     /* Two vectors are multiplied in a cycle, and loading B takes as long as a few rows do. */
     const size_t work = (product->m + 3) * product->n * (product->depth + 4);
