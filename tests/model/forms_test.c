@@ -117,7 +117,9 @@ static void an_archive_opens_where_it_is(void **state) {
     require_archives();
     expect_answer(open_confined(TEST_DATA "/archives/counter.zip"), "add", "1.0", "f32[]{11}");
     copy_test_path(TEST_DATA "/archives/reader.tar.gz", "no_extension");
+    const int open_files = count_test_files("/dev/fd");
     tfc_model *model = open_confined("no_extension");
+    assert_int_equal(count_test_files("/dev/fd"), open_files);
     remove_test_path("no_extension");
     assert_int_equal(count_test_files("."), 0);
     expect_answer(model, NULL, NULL, "str[]{\"zero\\none\\ntwo\\n\"}");
