@@ -6,7 +6,10 @@
 #include "base/os/lock.h"
 #include "tensor/convert.h"
 
-enum { MOST_DERIVED = 16 };
+enum {
+    MOST_DERIVED = 16,
+    LARGEST_REUSED_BLOCK = 16 << 20, /* malloc returns much larger ones to the system at once. */
+};
 
 typedef struct layout {
     struct layout *next;
@@ -131,8 +134,12 @@ static TF_Code read_locked(const tfc_tensor *weight, tfc_tensor **out, TF_Status
     return code;
 }
 
+static bool has_spare_plain(const weight_store *store) {
+    return store->plain && !atomic_load(&store->kept_plain) && (store->heir || exact_layout(store));
+}
+
 static void drop_spare_plain(weight_store *store) {
-    if (!atomic_load(&store->kept_plain) && (store->heir || exact_layout(store)))
+    if (has_spare_plain(store))
         tfc_release_tensors(&store->plain, 1);
 }
 
@@ -169,6 +176,19 @@ static const layout *find_layout(const weight_store *store, const tfc_packing *p
     return NULL;
 }
 
+/* Fresh pages cost several times as much as a copy. So a new layout takes over the memory of a plain tensor that is
+ * about to go, and gives its own back for the next weight to be packed in. */
+static void move_into_spare_plain(weight_store *store, layout *added) {
+    const size_t size = added->packing.size;
+    if (size > LARGEST_REUSED_BLOCK || !has_spare_plain(store) || !tfc_tensor_is_unshared(store->plain) ||
+        tfc_tensor_bytes(store->plain) != size || (uintptr_t)store->plain->data % TFC_ALIGNMENT != 0)
+        return;
+    memcpy(store->plain->data, added->bytes->data, size);
+    tfc_tensor_release(added->bytes);
+    added->bytes = store->plain;
+    store->plain = NULL;
+}
+
 static TF_Code add_layout(const tfc_tensor *weight, const tfc_packing *packing, TF_Status *status) {
     weight_store *store = store_of(weight);
     layout *added = tfc_calloc(1, sizeof *added + packing->recipe.size);
@@ -183,6 +203,8 @@ static TF_Code add_layout(const tfc_tensor *weight, const tfc_packing *packing, 
         packing->pack(added->recipe, plain->data, added->bytes->data);
         added->next = store->layouts;
         store->layouts = added;
+        tfc_release_tensors(&plain, 1);
+        move_into_spare_plain(store, added);
         drop_spare_plain(store);
     } else {
         tfc_free(added);
