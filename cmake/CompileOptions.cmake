@@ -24,6 +24,15 @@ if(NOT CMAKE_C_FLAGS MATCHES "(^| )-O")
     target_compile_options(tfc_options INTERFACE $<$<CONFIG:>:-O2>)
 endif()
 
+# A pointer's relocation takes a bit, not 24 bytes. The C library's loader must know the format too.
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:-z,pack-relative-relocs,--fatal-warnings)
+check_c_source_compiles("#include <features.h>
+    _Static_assert(__GLIBC_PREREQ(2, 36), \"\");
+    int main(void) { return 0; }" TFC_HAS_PACKED_RELOCATIONS)
+unset(CMAKE_REQUIRED_LINK_OPTIONS)
+target_link_options(tfc_options INTERFACE $<$<BOOL:${TFC_HAS_PACKED_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>)
+
 if(CMAKE_BUILD_TYPE STREQUAL "MinSizeRel")
     include(${CMAKE_CURRENT_LIST_DIR}/Smallest.cmake)
 endif()

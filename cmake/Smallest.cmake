@@ -1,6 +1,5 @@
 # What MinSizeRel adds to -Os, where the toolchain has it.
 include(CheckCCompilerFlag)
-include(CheckCSourceCompiles)
 include(CheckIPOSupported)
 
 if(NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION)
@@ -22,11 +21,3 @@ endif()
 check_c_compiler_flag(-malign-data=abi TFC_HAS_ALIGN_DATA)
 list(APPEND tfc_size_options $<$<BOOL:${TFC_HAS_ALIGN_DATA}>:-malign-data=abi>)
 target_compile_options(tfc_options INTERFACE ${tfc_size_options})
-
-# A pointer's relocation takes a bit, not 24 bytes. The C library's loader must know the format too.
-set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:-z,pack-relative-relocs,--fatal-warnings)
-check_c_source_compiles("#include <features.h>
-    _Static_assert(__GLIBC_PREREQ(2, 36), \"\");
-    int main(void) { return 0; }" TFC_HAS_PACKED_RELOCATIONS)
-unset(CMAKE_REQUIRED_LINK_OPTIONS)
-target_link_options(tfc_options INTERFACE $<$<BOOL:${TFC_HAS_PACKED_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>)

@@ -3,6 +3,7 @@
 #include "tensor/weight.h"
 
 #include "base/memory/alloc.h"
+#include "base/memory/recycler.h"
 #include "base/os/lock.h"
 #include "tensor/convert.h"
 
@@ -52,8 +53,10 @@ static void free_derived(derived_weight **link) {
     }
 }
 
+/* The run that assigns a variable would keep the old value's memory, and has no use for it. */
 static void free_store(void *object) {
     weight_store *store = object;
+    tfc_recycler *outer = tfc_recycler_install(NULL);
     for (layout *each; (each = store->layouts);) {
         store->layouts = each->next;
         tfc_tensor_release(each->bytes);
@@ -64,6 +67,7 @@ static void free_store(void *object) {
     tfc_tensor_release(store->heir);
     tfc_tensor_release(store->widened);
     tfc_free(store);
+    tfc_recycler_install(outer);
 }
 
 bool tfc_deserves_weight(const tfc_tensor *constant) {
