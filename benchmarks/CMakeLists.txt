@@ -1,5 +1,5 @@
-# The timers use TensorFlow's API alone, so the scripts run the same binaries on either library.
-foreach(timer time_cases time_eager time_model time_op)
+# All timers but time_lengths use TensorFlow's API alone, so the scripts run the same binaries on either library.
+foreach(timer time_cases time_eager time_lengths time_model time_op)
     add_executable(${timer} ${timer}.c timing.c)
     target_link_libraries(${timer} PRIVATE support_support tfc::tfc)
 endforeach()
