@@ -8,6 +8,7 @@
 #include "timing.h"
 
 enum { MOST_INPUTS = 8, SHORTEST = 16, LONGEST = 144, LENGTHS = LONGEST - SHORTEST };
+enum { STRIDE = 37 }; /* It shares no factor with LENGTHS, so each length comes once, in a mixed order. */
 
 static TF_Status *status;
 
@@ -65,8 +66,9 @@ int main(int argc, char **argv) {
     tfc_model *model = open_and_count(argv[1]);
     double ratios[LENGTHS];
     for (int i = 0; i < LENGTHS; i++) {
-        const double first = run(model, SHORTEST + i, NULL);
-        ratios[i] = first / run(model, SHORTEST + i, NULL);
+        const int length = SHORTEST + i * STRIDE % LENGTHS;
+        const double first = run(model, length, NULL);
+        ratios[i] = first / run(model, length, NULL);
     }
     qsort(ratios, LENGTHS, sizeof *ratios, compare);
     printf("A new length, from %d to %d, takes %.3f times as long as a repeated one, at the median\n", SHORTEST,

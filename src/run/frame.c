@@ -1,6 +1,7 @@
 /* A frame's memory. execute.c has its runs. */
 #include "run/frame.h"
 
+#include "base/memory/budget.h"
 #include "base/os/pages.h"
 
 enum {
@@ -101,14 +102,16 @@ TF_Code tfc_frame_load(tfc_frame *frame, tfc_binding *binding, TF_Status *status
     trim_spare_memory(frame);
     const size_t needed = bytes_for(binding);
     if (needed > frame->capacity) {
+        /* Pages that no run touches cost nothing, so there is room to grow, unless a budget would count it. */
+        const size_t capacity = tfc_is_in_budget() ? needed : TFC_MAX(needed, frame->capacity + frame->capacity / 4);
         free_memory(frame);
         tfc_recycler *outer = tfc_recycler_install(NULL); /* It may be that of a run that this one is a part of. */
-        frame->memory = tfc_malloc(needed);
+        frame->memory = tfc_malloc(capacity);
         tfc_recycler_install(outer);
         if (!frame->memory)
             return tfc_fail(status, TF_RESOURCE_EXHAUSTED,
                             "out of memory for the %zu bytes of a run's intermediate values", binding->arena_size);
-        frame->capacity = needed;
+        frame->capacity = capacity;
     }
     fill_tables(frame, binding);
     frame->binding = tfc_binding_retain(binding);
