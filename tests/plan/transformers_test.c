@@ -26,6 +26,11 @@ static void finds_rotary_embedding(void **state) {
         X "a = StridedSlice ellipsis_mask=1 begin_mask=2 x [0,0] [0,5] [1,1];"
           "b = StridedSlice ellipsis_mask=1 end_mask=2 x [0,5] [0,0] [1,1]; n = Neg b; t = ConcatV2 (n a) -1;" TURN,
         feeds, "y", "_Rotary");
+    /* Both are the high half: the last entry of this slice is an ellipsis that stands for no axis. */
+    expect_ops(
+        X "a = StridedSlice ellipsis_mask=16 end_mask=15 x [0,0,0,5,0] [0,0,0,0,0] [1,1,1,1,1];"
+          "b = StridedSlice ellipsis_mask=1 end_mask=2 x [0,5] [0,0] [1,1]; n = Neg b; t = ConcatV2 (n a) -1;" TURN,
+        feeds, "y", "StridedSlice Neg StridedSlice ConcatV2 _Chain");
     expect_ops(SPLIT "n = Neg h; t = ConcatV2 (n h:1) 3;" TURN, feeds, "y", "Split Neg ConcatV2 _Chain");
     expect_ops(SPLIT "n = Neg h:1; p = Pack axis=-1 (n h); z = Shape x; t = Reshape p z;" TURN, feeds, "y",
                "Split Neg Pack Reshape _Chain");

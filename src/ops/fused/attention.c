@@ -53,6 +53,7 @@ static size_t greatest_common_divisor(size_t a, size_t b) {
 
 static void choose_blocks(attention *a, const tfc_gemm_kernels *gemm, size_t rows, size_t threads) {
     a->group_rows = greatest_common_divisor(shared_rows(&a->key_view), shared_rows(&a->value_view));
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the output is not empty, so no view has an axis of size 0
     a->groups = rows / a->group_rows;
     const size_t fitting = TFC_MAX(BLOCK_ELEMENTS / a->keys, LEAST_BLOCK_TILES * gemm->tile_rows);
     const size_t most = TFC_MIN(fitting, TFC_MOST_BLOCK_ROWS) / gemm->tile_rows * gemm->tile_rows;

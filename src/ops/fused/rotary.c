@@ -4,7 +4,7 @@
 #include "ops/fused/row_view.h"
 
 enum { X, COSINES, SINES };
-enum { ROWS_AT_ONCE = 64 };
+enum { ROWS_AT_ONCE = 64, PAIRS_AT_ONCE = 4 };
 
 typedef struct rotary {
     size_t length; /* Of a row. */
@@ -28,11 +28,20 @@ static TF_Code rotary_prepare(tfc_infer *c) {
     return TF_OK;
 }
 
-static void rotate_row(size_t half, const float *x, const float *cosines, const float *sines, float *restrict y) {
-    for (size_t i = 0; i < half; i++)
-        y[i] = x[i] * cosines[i] - x[half + i] * sines[i];
-    for (size_t i = half; i < 2 * half; i++)
-        y[i] = x[i] * cosines[i] + x[i - half] * sines[i];
+static inline void rotate_pairs(size_t count, size_t half, const float *x, const float *cosines, const float *sines,
+                                float *restrict low, float *restrict high) {
+    for (size_t i = 0; i < count; i++) {
+        low[i] = x[i] * cosines[i] - x[half + i] * sines[i];
+        high[i] = x[half + i] * cosines[half + i] + x[i] * sines[half + i];
+    }
+}
+
+/* A constant count lets the compiler use vectors. */
+static void rotate_row(size_t half, const float *x, const float *cosines, const float *sines, float *y) {
+    size_t i = 0;
+    for (; i + PAIRS_AT_ONCE <= half; i += PAIRS_AT_ONCE)
+        rotate_pairs(PAIRS_AT_ONCE, half, x + i, cosines + i, sines + i, y + i, y + half + i);
+    rotate_pairs(half - i, half, x + i, cosines + i, sines + i, y + i, y + half + i);
 }
 
 static void rotate_rows(void *context, size_t begin, size_t end, int worker) {

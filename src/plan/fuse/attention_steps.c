@@ -54,11 +54,17 @@ static TF_DataType dtype_of(tfc_output tensor) {
     return tfc_output_fact(tensor)->dtype;
 }
 
-/* Whether each input is proved to broadcast to the result by the usual rule. */
-static bool inputs_broadcast(const tfc_node *node) {
+static bool is_mask_type(TF_DataType dtype) {
+    return dtype == TF_BOOL || dtype == TF_INT32 || dtype == TF_INT64 || dtype == TF_FLOAT;
+}
+
+/* Whether each input has such a type, and is proved to broadcast to the result by the usual rule. */
+static bool inputs_fit(const tfc_node *node) {
     const tfc_shape result = node->outputs[0].shape;
     for (int i = 0; i < node->input_count; i++) {
         const tfc_shape shape = tfc_shape_of(tfc_node_input(node, i));
+        if (!is_mask_type(dtype_of(tfc_node_input(node, i))))
+            return false;
         if (!(node->op->shape == tfc_broadcast_shape ? tfc_surely_broadcasts(shape, result)
                                                      : tfc_same_shape(shape, result)))
             return false;
@@ -71,11 +77,7 @@ static bool is_function(const tfc_rewrite *r, const tfc_node *node) {
     if (!function || (function->check_integers && dtype_of(tfc_node_input(node, 0)) != TF_FLOAT))
         return false;
     const TF_DataType dtype = dtype_of(tfc_node_input(node, node->input_count - 1));
-    return tfc_function_in_type(r->runtime->isa, function, node->input_count, dtype, 0).loop && inputs_broadcast(node);
-}
-
-static bool is_mask_type(TF_DataType dtype) {
-    return dtype == TF_BOOL || dtype == TF_INT32 || dtype == TF_INT64 || dtype == TF_FLOAT;
+    return tfc_function_in_type(r->runtime->isa, function, node->input_count, dtype, 0).loop && inputs_fit(node);
 }
 
 static bool is_cast(const tfc_node *node) {

@@ -22,6 +22,8 @@ static int64_t start_of_slice(const tfc_node *slice, tfc_shape whole) {
         tfc_attr_int(slice->attrs, "shrink_axis_mask") != 0)
         return -1;
     const size_t last = begin->count - 1;
+    if (tfc_attr_int(slice->attrs, "ellipsis_mask") >> last & 1)
+        return -1;
     if (tfc_attr_int(slice->attrs, "begin_mask") >> last & 1)
         return 0;
     const int64_t start = tfc_tensor_int(begin, last);
