@@ -140,7 +140,7 @@ static void store_rows(const slice *s, size_t row, size_t rows, tile sums) {
     const bool accumulates = g.accumulates || s->first_step > 0, is_last = s->is_last;
     VEC_NO_UNROLL
     for (size_t j = 0; j * LANES < s->columns; j++) {
-        const size_t column = s->column + j * LANES, floats = (g.n - column) * (sizeof(number) / sizeof(float));
+        const size_t column = s->column + j * LANES, floats = (g.n - column) * (VF32_LANES / LANES);
         VEC_NO_UNROLL
         for (size_t i = 0, at = row * g.c_stride + column; i < rows; i++, at += g.c_stride) {
             float *c = (float *)((number *)g.c + at);
@@ -171,7 +171,7 @@ static void multiply_columns(rows_fn *compute, slice *s) {
 
 /* A last panel that is narrower than the others is taken a vector at a time. */
 static void multiply_with(rows_fn *compute, const tfc_gemm *g) {
-    const size_t tiles = tfc_divide_up(g->m + 1, TILE_ROWS), step_bytes = sizeof(weight) * GROUP * PANEL_COLUMNS;
+    const size_t tiles = g->m / TILE_ROWS + 1, step_bytes = sizeof(weight) * GROUP * PANEL_COLUMNS;
     slice s = {g, .prefetch_step = g->b_stride ? 0 : TFC_MIN(CACHE_LINE, tfc_divide_up(step_bytes, tiles))};
     for (; s.column < g->n; s.column += s.columns) {
         const size_t within = s.column % PANEL_COLUMNS, panel = s.column - within, width = width_of_panel(g->n - panel);

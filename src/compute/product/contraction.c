@@ -272,7 +272,11 @@ static TF_Code arrange_right(tfc_infer *c, tfc_contraction *plan, grouping *g, b
     plan->kernels = tfc_product_kernels(c->runtime, c->out[0].dtype);
     const bool may_pack = plan->kernels && is_weight;
     peel(g, COLUMNS, may_pack ? TFC_RESULT : TFC_RIGHT); /* Packing puts the columns in any order. */
-    return may_pack && pays_to_pack(plan, g) ? pack_right(c, plan, g) : TF_OK;
+    if (may_pack && pays_to_pack(plan, g))
+        TFC_TRY(pack_right(c, plan, g));
+    if (!plan->packed && c->out[0].dtype == TF_DOUBLE)
+        plan->kernels = NULL; /* There is no epilogue, and the best method depends on the shape. */
+    return TF_OK;
 }
 
 TF_Code tfc_plan_contraction(tfc_infer *c, tfc_contraction_spec spec, const tfc_contraction **out) {

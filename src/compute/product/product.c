@@ -10,6 +10,7 @@
 
 /* In fewer multiplications than this, plain loops finish before OpenBLAS has packed its operands. */
 enum { LEAST_FOR_BLAS = 4096 };
+enum { LEAST_FOR_DOUBLE_TILES = 256, LEAST_DOUBLE_ROWS = 16 };
 
 /* CBLAS's constants. */
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112, ADJOINT = 113, CONJUGATED = 114 };
@@ -104,6 +105,13 @@ const tfc_gemm_kernels *tfc_narrow_product_kernels(const tfc_runtime *runtime, T
     return dot ? dot : find_kernels(runtime, (tfc_number_type){TFC_NUMBER_FLOAT, sizeof(float)}, b);
 }
 
+/* The double kernels have no form for tiny matrices, nor for streaming a B that only a few rows use. */
+static bool suits_tiles(const tfc_product *p) {
+    const bool is_dot_products = p->m <= 2 && p->a.column_stride == 1 && p->b.row_stride == 1;
+    return p->dtype != TF_DOUBLE ||
+           (p->m * p->n * p->depth >= LEAST_FOR_DOUBLE_TILES && (p->m >= LEAST_DOUBLE_ROWS || is_dot_products));
+}
+
 static bool suits_blas(const tfc_product *p) {
     if (p->dtype == TF_FLOAT)
         return true;
@@ -116,7 +124,7 @@ TF_Code tfc_multiply(const tfc_call *k, const tfc_product *product) {
         return tfc_unsupported_dtype(k, product->dtype);
     if (product->m == 0 || product->n == 0 || tfc_batch_count(product) == 0)
         return TF_OK;
-    const tfc_gemm_kernels *kernels = tfc_product_kernels(k->runtime, product->dtype);
+    const tfc_gemm_kernels *kernels = suits_tiles(product) ? tfc_product_kernels(k->runtime, product->dtype) : NULL;
     if (!kernels && suits_blas(product) && multiply_with_blas(k->pool, product))
         return TF_OK;
     if (!kernels && product->dtype == TF_FLOAT)

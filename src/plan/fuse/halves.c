@@ -150,7 +150,7 @@ TF_Code tfc_widen_halves(tfc_rewrite *r) {
 static TF_Code narrow_weights(tfc_rewrite *r, tfc_node *node) {
     if (!tfc_node_is(node, "_Product") || type_of(tfc_node_input(node, 1)) != TF_FLOAT)
         return TF_OK;
-    tfc_output inputs[2 + TFC_MOST_EPILOGUE_STEPS];
+    tfc_output inputs[2 + TFC_MOST_EPILOGUE_STEPS] = {0};
     for (int i = 0; i < node->input_count; i++)
         inputs[i] = tfc_node_input(node, i);
     TFC_TRY(tfc_add_weight_before_cast(r, inputs[1], &inputs[1]));
