@@ -22,10 +22,10 @@ def test_the_digits_model_reads_a_stroke(root, form):
     assert probabilities[0, 1] > 0.9
 
 
-def test_precision_reaches_the_library(root):
-    path, images = root / "examples/digits/saved_model", np.random.default_rng(0).random((64, 16, 16, 1))
-    exact, rounded = (libtfc.load(path, precision=name)(images)["probabilities"] for name in ("float32", "int8"))
-    assert 0 < np.abs(exact - rounded).max() < 0.2
+def test_precision_reaches_the_library(data):
+    path, x = data / "layer", np.random.default_rng(0).random((64, 128))
+    exact, rounded = (libtfc.load(path, precision=name).signatures["apply"](x)["y"] for name in ("float32", "int8"))
+    assert 0 < np.linalg.norm(exact - rounded) < 0.1 * np.linalg.norm(exact)
     with pytest.raises(libtfc.InvalidArgumentError, match="int4"):
         libtfc.load(path, precision="int4")
 
