@@ -63,7 +63,11 @@ function(tfc_add_extension name isa folder)
     endif()
 endfunction()
 
-tfc_add_extension(neon_dot neon integer -DTFC_VEC_DOT -march=armv8.2-a+dotprod)
+if(APPLE) # Its compilers, zig among them, share no other spelling.
+    tfc_add_extension(neon_dot neon integer -DTFC_VEC_DOT "SHELL:-Xclang -target-feature -Xclang +dotprod")
+else()
+    tfc_add_extension(neon_dot neon integer -DTFC_VEC_DOT -march=armv8.2-a+dotprod)
+endif()
 tfc_add_extension(avx2_vnni avx2 integer -DTFC_VEC_DOT -mavxvnni)
 if(NOT TFC_EMULATE_AVX512)
     tfc_add_extension(avx512_vnni avx512 integer -DTFC_VEC_DOT -mavx512vnni)

@@ -54,9 +54,15 @@ function(tfc_add_support folder)
 endfunction()
 
 tfc_add_support(support test_options)
+if(WIN32)
+    include(support/windows/Windows.cmake)
+endif()
 
 # FOLDER/NAME_test.c is the target FOLDER_NAME_test and the test FOLDER/NAME.
 file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${test_pattern})
+if(left_out)
+    list(FILTER programs EXCLUDE REGEX ${left_out})
+endif()
 foreach(program IN LISTS programs)
     cmake_path(GET program PARENT_PATH folder)
     cmake_path(GET program STEM stem)
@@ -73,6 +79,9 @@ foreach(program IN LISTS programs)
     string(REGEX REPLACE "_test\\.c$" "" name ${program})
     tfc_add_test(${name} ${folder}_${stem})
 endforeach()
+
+set_property(SOURCE api/custom_op_test.c base/os_test.c
+    PROPERTY COMPILE_DEFINITIONS MODULE_SUFFIX="${CMAKE_SHARED_MODULE_SUFFIX}")
 
 if(TARGET fuzz_support)
     add_subdirectory(fuzz)
@@ -92,7 +101,7 @@ if(NOT TFC_REFERENCE_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
 endif()
 
 # qemu aborts when the child of a process with threads starts a thread.
-if(CMAKE_CROSSCOMPILING_EMULATOR)
+if(CMAKE_CROSSCOMPILING_EMULATOR AND TEST guest/fork)
     set_tests_properties(guest/fork PROPERTIES DISABLED ON)
 endif()
 
@@ -111,9 +120,9 @@ endif()
 file(GLOB case_files CONFIGURE_DEPENDS ops/cases/*.txt)
 foreach(case_file IN LISTS case_files)
     cmake_path(GET case_file STEM name)
-    tfc_add_test(ops/${name} op_runner ${case_file})
+    tfc_add_test(ops/${name} op_runner ${runner_options} ${case_file})
     foreach(isa IN LISTS narrower_isas)
-        tfc_add_test(ops/${name}/${isa} op_runner ${case_file})
+        tfc_add_test(ops/${name}/${isa} op_runner ${runner_options} ${case_file})
         set_property(TEST ops/${name}/${isa} APPEND PROPERTY ENVIRONMENT TFC_ISA=${isa})
     endforeach()
 endforeach()

@@ -2,6 +2,7 @@
 #include "command.h"
 
 #include <errno.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,7 +56,20 @@ void *allocate(size_t count, size_t size) {
 
 void *grow(void *array, size_t count, size_t size) {
     bool is_full = (count & (count - 1)) == 0; /* The capacity is a power of two. */
-    return require_memory(is_full ? reallocarray(array, count ? 2 * count : 1, size) : array);
+    return require_memory(is_full ? realloc(array, (count ? 2 * count : 1) * size) : array);
+}
+
+static int compare_as_equal(const void *a, const void *b) {
+    (void)a, (void)b;
+    return 0;
+}
+
+void free_tree(void *root, void (*free_item)(void *item)) {
+    while (root) {
+        void *item = *(void **)root;
+        (void)tdelete(item, &root, compare_as_equal);
+        free_item(item);
+    }
 }
 
 char *format_text(const char *format, ...) {

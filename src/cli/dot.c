@@ -44,7 +44,7 @@ static void begin_drawing(void) {
 
 static void end_drawing(numbering *numbers) {
     puts("}");
-    tdestroy(numbers->tree, free);
+    free_tree(numbers->tree, free);
 }
 
 static void draw_node(numbering *numbers, uintptr_t id, const char *op, const char *name, const tfc_port *output) {

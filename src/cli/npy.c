@@ -6,7 +6,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
 
 #include "command.h"
 #include "print.h"
@@ -106,14 +105,14 @@ static void swap_bytes(char *data, size_t size, size_t width) {
 
 /* An element is padded with NULs, and text is UTF-32. */
 static bool read_string(const header *h, const char *item, TF_Tensor *tensor, size_t index) {
-    char *text = allocate(h->item_size + MB_LEN_MAX, 1);
+    char *text = allocate(h->item_size, 1);
     size_t size = h->kind == 'S' ? h->item_size : 0;
     memcpy(text, item, size);
     for (size_t at = 0; h->kind == 'U' && at < h->item_size; at += CHARACTER_SIZE) {
         uint32_t character;
         memcpy(&character, item + at, sizeof character);
-        size_t written = wcrtomb(text + size, (wchar_t)character, &(mbstate_t){0});
-        if (written > CHARACTER_SIZE) {
+        size_t written = encode_character(character, text + size);
+        if (written == 0) {
             free(text);
             return false;
         }

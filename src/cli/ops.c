@@ -1,6 +1,7 @@
 /* tfc ops: what this build can run. */
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "command.h"
 #include "print.h"
@@ -10,9 +11,16 @@ typedef struct search {
     size_t matches;
 } search;
 
+static bool holds_in_any_case(const char *text, const char *part) {
+    for (; *text; text++)
+        if (strncasecmp(text, part, strlen(part)) == 0)
+            return true;
+    return false;
+}
+
 static void print_if_matching(void *context, const tfc_op_info *op) {
     search *s = context;
-    if (!strcasestr(op->name, s->args->subject))
+    if (!holds_in_any_case(op->name, s->args->subject))
         return;
     if (s->args->json) {
         printf("%s{\"name\": \"%s\", \"definition\": ", comma(s->matches), op->name);

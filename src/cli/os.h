@@ -4,8 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Makes the functions for wide characters work in UTF-8. */
+/* Call it before anything is printed or classified. */
 void use_utf8(void);
+bool is_printable(int32_t character);
 /* How many columns of a terminal a printable character takes. */
 int character_width(int32_t character);
 /* From some fixed moment. */

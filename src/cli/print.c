@@ -4,22 +4,49 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
-#include <wctype.h>
 
 #include "command.h"
 #include "os.h"
 #include "tensors.h"
 
-enum { LAST_CHARACTER = 0x10ffff };
+/* In UTF-8, by the length of a character: the high bits of its first byte, and the least that it can be. */
+static const struct {
+    unsigned char lead;
+    uint32_t least;
+} forms[] = {[1] = {0, 0}, {0xc0, 0x80}, {0xe0, 0x800}, {0xf0, 0x10000}};
+
+/* 0 for a surrogate, and past the last character. */
+static size_t encoded_length(uint32_t character) {
+    if (character > 0x10ffff || (character >= 0xd800 && character <= 0xdfff))
+        return 0;
+    size_t length = 4;
+    while (character < forms[length].least)
+        length--;
+    return length;
+}
+
+size_t encode_character(uint32_t character, char *text) {
+    const size_t length = encoded_length(character);
+    for (size_t i = length; i-- > 0; character >>= 6)
+        text[i] = (char)(i > 0 ? 0x80 | (character & 0x3f) : forms[length].lead | character);
+    return length;
+}
 
 int32_t decode_character(const char *text, size_t size, size_t *used) {
-    wchar_t character;
-    *used = mbrtowc(&character, text, size, &(mbstate_t){0});
-    bool is_valid = *used <= size && character <= LAST_CHARACTER;
-    if (!is_valid || *used == 0)
-        *used = 1;
-    return is_valid ? (int32_t)character : -1;
+    size_t length = 4;
+    while ((unsigned char)*text < forms[length].lead)
+        length--;
+    uint32_t character = (unsigned char)*text - forms[length].lead;
+    *used = 1;
+    for (size_t i = 1; i < length; i++) {
+        if (i == size || (text[i] & 0xc0) != 0x80)
+            return -1;
+        character = character << 6 | (text[i] & 0x3f);
+    }
+    if (encoded_length(character) != length)
+        return -1;
+    *used = length;
+    return (int32_t)character;
 }
 
 /* `backslash` is how the destination spells one, and each of `specials` gets one before it. */
@@ -27,7 +54,7 @@ static int print_visibly(FILE *out, const char *text, const char *backslash, con
     int columns = 0;
     for (size_t size = strlen(text), used; size > 0; text += used, size -= used) {
         int32_t character = decode_character(text, size, &used);
-        if (character < 0 || !iswprint((wint_t)character)) {
+        if (character < 0 || !is_printable(character)) {
             for (size_t i = 0; i < used; i++)
                 columns += fprintf(out, "%sx%02x", backslash, (unsigned char)text[i]);
             continue;
@@ -62,7 +89,7 @@ void print_json_bytes(FILE *out, const char *text, size_t size) {
             fprintf(out, "\\udc%02x", (unsigned char)*text);
         else if (character == '"' || character == '\\')
             fprintf(out, "\\%c", *text);
-        else if (character <= UINT16_MAX && !iswprint((wint_t)character))
+        else if (character <= UINT16_MAX && !is_printable(character))
             fprintf(out, "\\u%04x", (unsigned)character);
         else
             fwrite(text, 1, used, out);

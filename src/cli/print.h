@@ -7,6 +7,8 @@
 
 /* The next character of UTF-8 text and its size in bytes; -1 and 1 for a byte that is not part of one. */
 int32_t decode_character(const char *text, size_t size, size_t *used);
+/* Writes up to four bytes of UTF-8, and returns how many. That is 0 for what is no character. */
+size_t encode_character(uint32_t character, char *text);
 
 /* For a terminal: control characters and stray bytes become \xNN. Returns the number of columns. */
 int print_name(FILE *out, const char *name);

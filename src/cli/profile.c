@@ -68,7 +68,7 @@ static void free_row(void *object) {
 }
 
 static void free_table(table *t) {
-    tdestroy(t->tree, free_row);
+    free_tree(t->tree, free_row);
     free(t->rows);
 }
 

@@ -121,6 +121,13 @@ static TF_Tensor *read_input(const tfc_port *port, const char *word) {
     return tensor;
 }
 
+/* The sequence of POSIX's drand48, which not every system has. */
+static double next_uniform(uint64_t *state) {
+    const uint64_t period = UINT64_C(1) << 48;
+    *state = (*state * 0x5deece66d + 11) % period;
+    return (double)*state / (double)period;
+}
+
 /* Floats are spread over [0, 1). Integers are 1, which is a valid index and is not padding. */
 static TF_Tensor *generate_input(const tfc_port *port, const layout *shape) {
     char kind = dtype_kind(port->dtype);
@@ -130,9 +137,9 @@ static TF_Tensor *generate_input(const tfc_port *port, const layout *shape) {
         return new_tensor(port->dtype, shape->port.rank, shape->dims);
     TF_Tensor *tensor = new_tensor(TF_FLOAT, shape->port.rank, shape->dims);
     float *values = TF_TensorData(tensor);
-    unsigned short seed[3] = {0};
+    uint64_t state = 0;
     for (int64_t i = 0, count = TF_TensorElementCount(tensor); i < count; i++)
-        values[i] = kind == 'i' || kind == 'u' ? 1 : (float)erand48(seed);
+        values[i] = kind == 'i' || kind == 'u' ? 1 : (float)next_uniform(&state);
     convert(&tensor, port);
     return tensor;
 }

@@ -11,5 +11,5 @@
 
 /* TFC_OPTIONAL_LIBRARY, for a list of ICU's functions. */
 #define TFC_ICU_LIBRARY(LIST)                                                                                          \
-    TFC_OPTIONAL_LIBRARY(LIST, .sonames = "libicuuc.so." U_ICU_VERSION_SHORT, .package = "libicu" U_ICU_VERSION_SHORT, \
+    TFC_OPTIONAL_LIBRARY(LIST, .sonames = TFC_ICU_NAMES(U_ICU_VERSION_SHORT), .package = "libicu" U_ICU_VERSION_SHORT, \
                          .oldest_version = 50, .newest_version = 99)

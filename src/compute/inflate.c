@@ -32,7 +32,7 @@ enum { CHUNK_SIZE = 4096, GZIP_WRAPPER = 16 };
 
 #define FUNCTIONS(F) F(inflateInit2_) F(inflateReset) F(inflate)
 
-TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = "libz.so.1", .package = "zlib1g");
+TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = TFC_ZLIB_NAMES, .package = "zlib1g");
 
 struct tfc_inflater {
     z_stream stream;

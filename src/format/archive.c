@@ -55,7 +55,7 @@ enum { CHUNK_SIZE = 1 << 16 };
     F(archive_entry_pathname) F(archive_entry_hardlink) F(archive_entry_filetype) F(archive_entry_size)
 // clang-format on
 
-TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = "libarchive.so.13", .package = "libarchive13");
+TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = TFC_ARCHIVE_NAMES, .package = "libarchive13");
 
 typedef struct reader {
     tfc_region region;

@@ -44,17 +44,17 @@ tfc_path_kind tfc_path_kind_of(const tfc_files *files, const char *path) {
 
 char *tfc_join_path(tfc_region *region, const char *folder, const char *name) {
     size_t length = strlen(folder);
-    return tfc_region_printf(region, "%s%s%s", folder, length == 0 || folder[length - 1] == '/' ? "" : "/", name);
+    return tfc_region_printf(region, "%s%s%s", folder,
+                             length == 0 || tfc_fs_is_separator(folder[length - 1]) ? "" : "/", name);
 }
 
 char *tfc_folder_of(tfc_region *region, const char *path) {
-    const char *slash = strrchr(path, '/');
-    return tfc_region_copy(region, path, slash ? (size_t)(slash - path) + (slash == path) : 0);
+    const size_t length = (size_t)(tfc_fs_last_part(path) - path);
+    return tfc_region_copy(region, path, length > 1 ? length - 1 : length);
 }
 
 const char *tfc_name_of(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return tfc_fs_last_part(path);
 }
 
 TF_Code tfc_local_path(const char *name, const char **path, TF_Status *status) {
@@ -94,7 +94,8 @@ static TF_Code confine(const tfc_files *files, const char **path, tfc_region *re
     const char *resolved;
     TFC_TRY(tfc_resolve_path(region, *path, &resolved, status));
     size_t length = strlen(files->folder);
-    if (strncmp(resolved, files->folder, length) != 0 || (length > 1 && resolved[length] != '/'))
+    const bool is_root = tfc_fs_is_separator(files->folder[length - 1]);
+    if (strncmp(resolved, files->folder, length) != 0 || !(is_root || tfc_fs_is_separator(resolved[length])))
         return tfc_fail(status, TF_PERMISSION_DENIED, "%s: the model is confined to %s, and this file is outside it",
                         *path, files->folder);
     *path = resolved;

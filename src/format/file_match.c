@@ -35,16 +35,16 @@ static bool descend(search *s, size_t first, const char *part) {
 
 /* The folders before the first wildcard are taken as they are spelled. False means no memory. */
 static bool match(search *s, const char *pattern) {
-    size_t fixed = strcspn(pattern, "*?[\\");
+    size_t fixed = strcspn(pattern, TFC_FS_WILDCARDS);
     if (!pattern[fixed])
         return tfc_fs_kind_of(pattern) == TFC_FS_MISSING || add_path(s, tfc_region_strdup(s->region, pattern));
-    while (fixed > 0 && pattern[fixed - 1] != '/')
+    while (fixed > 0 && !tfc_fs_is_separator(pattern[fixed - 1]))
         fixed--;
     const size_t first = s->paths.count;
     if (!add_path(s, fixed > 0 ? tfc_region_copy(s->region, pattern, fixed) : "."))
         return false;
-    for (const char *rest = pattern + fixed; *rest; rest += strspn(rest, "/")) {
-        const size_t length = strcspn(rest, "/");
+    for (const char *rest = pattern + fixed; *rest; rest += strspn(rest, TFC_FS_SEPARATORS)) {
+        const size_t length = strcspn(rest, TFC_FS_SEPARATORS);
         const char *part = tfc_region_copy(s->region, rest, length);
         if (!part || !descend(s, first, part))
             return false;

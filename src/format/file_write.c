@@ -18,7 +18,7 @@ static TF_Code prepare_to_write(const tfc_files *files, const char *path, TF_Sta
     char folder[TFC_MAX_PATH];
     for (size_t i = 0; path[i] && i < sizeof folder; i++) {
         folder[i] = '\0';
-        if (path[i] == '/' && tfc_fs_make_folder(folder) == 0)
+        if (tfc_fs_is_separator(path[i]) && tfc_fs_make_folder(folder) == 0)
             TFC_TRY(tfc_check_errno(folder, tfc_fs_sync_name(folder), status));
         folder[i] = path[i];
     }
@@ -58,10 +58,9 @@ static TF_Code name_draft(const tfc_files *files, const char *path, tfc_region *
     uint64_t number;
     if (!tfc_get_entropy(&number, sizeof number))
         number = (uint64_t)tfc_nanoseconds();
-    const char *slash = strrchr(path, '/');
     const tfc_draft named = {tfc_region_strdup(region, path),
-                             tfc_region_printf(region, "%.*stfc.temp%016llx", slash ? (int)(slash + 1 - path) : 0, path,
-                                               (unsigned long long)number),
+                             tfc_region_printf(region, "%.*stfc.temp%016llx", (int)(tfc_fs_last_part(path) - path),
+                                               path, (unsigned long long)number),
                              .descriptor = -1};
     *draft = tfc_region_copy(region, &named, sizeof named);
     const bool is_made = *draft && named.path && named.temporary && tfc_region_defer(region, discard_draft, *draft);

@@ -385,7 +385,7 @@ static void a_client_may_supply_a_kernel_that_the_library_lacks(void **state) {
 static void a_plug_in_lists_its_ops_each_time_it_is_loaded(void **state) {
     (void)state;
     for (int load = 0; load < 2; load++) {
-        TF_Library *plugin = TF_LoadLibrary(TFC_BINARY_DIR "/examples/clip_norm_op.so", status);
+        TF_Library *plugin = TF_LoadLibrary(TFC_BINARY_DIR "/examples/clip_norm_op" MODULE_SUFFIX, status);
         expect_ok(status);
         const TF_Buffer ops = TF_GetOpList(plugin);
         assert_true(wire_contains(&ops, "f1=ClipNorm") && !wire_contains(&ops, "f1=RowSums"));

@@ -42,8 +42,8 @@ static void a_loaded_model_needs_no_files(void **state) {
     expect_run(g, "word=str{\"two\",\"ten\"}", "number", "i64{102,99}");
     test_graph_free(g);
 #ifndef TFC_ON_REFERENCE /* It takes the path for a pattern. */
-    copy_test_path(TEST_DATA "/vocabulary", "[*]");
-    g = load("[*]");
+    copy_test_path(TEST_DATA "/vocabulary", "[a-z]");
+    g = load("[a-z]");
     expect_ok(g->status);
     test_graph_free(g);
 #endif

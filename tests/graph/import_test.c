@@ -1,4 +1,6 @@
 /* Import at a depth that would overflow a stack, and of what only the planner may write. */
+#include <pthread.h>
+
 #include "graph/import.h"
 
 #include "graph/user_graph.h"

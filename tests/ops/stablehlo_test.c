@@ -145,7 +145,7 @@ static void any_allocation_may_fail(void **state) {
 
 int main(void) {
     glob_t folders;
-    if (glob(TEST_DATA "/jax/[0-9]*", 0, NULL, &folders) != 0)
+    if (glob(TEST_DATA "/jax/?.*", 0, NULL, &folders) != 0)
         return EXIT_FAILURE;
     int failures = 0;
     for (size_t i = 0; i < folders.gl_pathc; i++) {

@@ -55,8 +55,8 @@ static void nor_is_one_that_a_fed_handle_might_write(void **state) {
 static void nor_one_whose_handle_comes_out_of_a_container(void **state) {
     (void)state;
     const char *const routes[] = {
-        "q = FIFOQueueV2 component_types=[resource]; e = QueueEnqueueV2 q (v); h = QueueDequeueV2 "
-        "component_types=[resource] q",
+        ("q = FIFOQueueV2 component_types=[resource]; e = QueueEnqueueV2 q (v); "
+         "h = QueueDequeueV2 component_types=[resource] q"),
         "s = StackV2 elem_type=resource -1; p = StackPushV2 s v; h = StackPopV2 elem_type=resource s",
         "o = OptionalFromValue (v); h = OptionalGetValue output_types=[resource] output_shapes=[<>] o",
     };

@@ -26,7 +26,7 @@ grep -rnE '^# *(include|define TFC_TEMPLATE) *["<]' include kernels src | awk -F
 
         is_portable = $3 !~ /</ || target == "include" || header ~ iso || header ~ compiler || header ~ libraries ||
             (room == "cli" && header ~ command)
-        is_port = $1 ~ /^src\/(base\/os\/([a-z]+\/.*\.c|native\.h)|cli\/os\.c)$/
+        is_port = $1 ~ /^src\/(base\/os\/([a-z]+\/.*|native\.h)|cli\/os\.c)$/
 
         if (!is_portable && !is_port) refuse(header " belongs to the system, so use src/base/os")
         else if (!(room in level)) refuse(room " has no place in the order")

@@ -8,6 +8,10 @@
 bool status_is(const TF_Status *status, TF_Code code, const char *words) {
     if (TF_GetCode(status) == code && strstr(TF_Message(status), words))
         return true;
+#ifdef _WIN32 /* Debian has no DLLs of most optional libraries. */
+    if (strstr(TF_Message(status), ", from the package "))
+        skip();
+#endif
     fprintf(stderr, "got code %d \"%s\", want code %d with \"%s\"\n", TF_GetCode(status), TF_Message(status), code,
             words);
     return false;

@@ -2,9 +2,9 @@
 #include "support/files.h"
 
 #include <dirent.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -61,13 +61,21 @@ void copy_test_path(const char *from, const char *to) {
     closedir(listing);
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
-    (void)info, (void)kind, (void)place;
-    return remove(path);
-}
-
+/* A link goes at the first try, and so is never followed. */
 void remove_test_path(const char *path) {
-    if (nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0)
+    if (remove(path) == 0)
+        return;
+    DIR *listing = opendir(path);
+    if (!listing)
+        die("cannot remove %s", path);
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        char *inner = must_format("%s/%s", path, entry->d_name);
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            remove_test_path(inner);
+        free(inner);
+    }
+    closedir(listing);
+    if (rmdir(path) != 0)
         die("cannot remove %s", path);
 }
 

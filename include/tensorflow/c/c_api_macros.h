@@ -2,7 +2,9 @@
 #ifndef TENSORFLOW_C_C_API_MACROS_H_
 #define TENSORFLOW_C_C_API_MACROS_H_
 
-#ifdef SWIG
+#if defined(_WIN32) && defined(TF_COMPILE_LIBRARY)
+#define TF_CAPI_EXPORT __declspec(dllexport)
+#elif defined(_WIN32) || defined(SWIG)
 #define TF_CAPI_EXPORT
 #elif defined(TF_CAPI_WEAK)
 #define TF_CAPI_EXPORT __attribute__((visibility("default"), weak))

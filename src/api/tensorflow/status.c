@@ -56,16 +56,37 @@ const char *TF_Message(const TF_Status *s) {
     return tfc_status_message(s);
 }
 
-#define ALIAS(name) __typeof__(TF_##name) TSL_##name __attribute__((alias("TF_" #name)))
+TSL_Status *TSL_NewStatus(void) {
+    return TF_NewStatus();
+}
 
-ALIAS(NewStatus);
-ALIAS(DeleteStatus);
-ALIAS(SetStatus);
-ALIAS(SetStatusFromIOError);
-ALIAS(SetPayload);
-ALIAS(ForEachPayload);
-ALIAS(GetCode);
-ALIAS(Message);
+void TSL_DeleteStatus(TSL_Status *s) {
+    TF_DeleteStatus(s);
+}
+
+void TSL_SetStatus(TSL_Status *s, TSL_Code code, const char *msg) {
+    TF_SetStatus(s, code, msg);
+}
+
+void TSL_SetStatusFromIOError(TSL_Status *s, int error_code, const char *context) {
+    TF_SetStatusFromIOError(s, error_code, context);
+}
+
+void TSL_SetPayload(TSL_Status *s, const char *key, const char *value) {
+    TF_SetPayload(s, key, value);
+}
+
+void TSL_ForEachPayload(const TSL_Status *s, TSL_PayloadVisitor visitor, void *capture) {
+    TF_ForEachPayload(s, visitor, capture);
+}
+
+TSL_Code TSL_GetCode(const TSL_Status *s) {
+    return TF_GetCode(s);
+}
+
+const char *TSL_Message(const TSL_Status *s) {
+    return TF_Message(s);
+}
 
 void TF_RegisterLogListener(void (*listener)(const char *)) {
     tfc_log_listen(listener);

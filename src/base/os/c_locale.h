@@ -7,7 +7,7 @@ typedef void *tfc_locale;
 tfc_locale tfc_c_locale_enter(void);
 void tfc_c_locale_leave(tfc_locale host);
 
-/* The same, but with UTF-8 as the encoding of text, if the system has that. */
+/* The same, but with UTF-8 as the encoding of text, if the system has that. These do not nest. */
 tfc_locale tfc_utf8_locale_enter(void);
 void tfc_utf8_locale_leave(tfc_locale host);
 

@@ -22,7 +22,7 @@ int tfc_count_cpus(const tfc_cpu_set *cpus);
 int tfc_available_cpus(void);
 
 /* The CPU time that the process may use, in CPUs and rounded up, or INT_MAX. `root` comes before each path that it
- * reads, and is "" but in tests. */
+ * reads, and is "" but in tests. Only Linux has it. */
 int tfc_cpu_quota(const char *root);
 
 #ifdef __aarch64__

@@ -7,6 +7,8 @@
 
 #include "base/os/lock.h"
 
+static const char digits[] = "0123456789";
+
 /* Never under a lock: a library's constructors may wait for a fork to end. */
 TF_Code tfc_dynamic_library_open(const tfc_dynamic_library *library, tfc_load_mode mode, tfc_opened_library *opened,
                                  TF_Status *status) {
@@ -21,9 +23,10 @@ TF_Code tfc_dynamic_library_open(const tfc_dynamic_library *library, tfc_load_mo
             (void)snprintf(first_reason, sizeof first_reason, "%s", reason);
         name += length;
     }
-    for (int version = library->newest_version; version > 0 && version >= library->oldest_version; version--) {
-        char *number = strrchr(opened->soname, '.') + 1;
-        (void)snprintf(number, sizeof opened->soname - (size_t)(number - opened->soname), "%d", version);
+    char *number = library->newest_version ? strpbrk(opened->soname, digits) : NULL;
+    for (int version = library->newest_version; number && version >= library->oldest_version; version--) {
+        number[0] = digits[version / 10];
+        number[1] = digits[version % 10];
         if ((opened->handle = tfc_loader_open(opened->soname, mode, &reason)))
             return TF_OK;
     }
@@ -33,7 +36,7 @@ TF_Code tfc_dynamic_library_open(const tfc_dynamic_library *library, tfc_load_mo
 
 static void *find_function(const tfc_dynamic_library *library, const tfc_opened_library *opened, const char *name) {
     char numbered[128];
-    (void)snprintf(numbered, sizeof numbered, "%s_%s", name, strrchr(opened->soname, '.') + 1);
+    (void)snprintf(numbered, sizeof numbered, "%s_%.2s", name, opened->soname + strcspn(opened->soname, digits));
     void *function = library->newest_version ? tfc_loader_find(opened->handle, numbered) : NULL;
     return function ? function : tfc_loader_find(opened->handle, name);
 }

@@ -3,16 +3,17 @@
 
 #include <stddef.h>
 
+#include "base/os/library_names.h"
 #include "base/os/loader.h"
 #include "base/status.h"
 
 /* One static instance for each library. Once loaded it stays for the life of the process. */
 typedef struct tfc_dynamic_library {
-    const char *sonames;      /* Those that it goes by, with spaces between. The first that loads is taken. */
+    const char *sonames;      /* From library_names.h. The first that loads is taken. */
     const char *package;      /* What to install, for the error message. */
     const char *const *names; /* The functions to resolve; ends with NULL. */
     void *functions;          /* A struct of function pointers, in the order of `names`. */
-    /* If set, the sonames that end in these numbers are tried too, and functions may end in _NUMBER, as ICU's do. */
+    /* If set, the last soname is tried with each of these two-digit numbers, and functions may end in _NUMBER. */
     int oldest_version, newest_version;
     _Atomic(void *) handle;
 } tfc_dynamic_library;

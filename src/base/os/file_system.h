@@ -5,8 +5,30 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { TFC_MAX_PATH = 4096 }; /* With its NUL. */
+
+/* What divides the parts of a path, and what is special in a part of a pattern. */
+#ifdef _WIN32
+#define TFC_FS_SEPARATORS "/\\"
+#define TFC_FS_WILDCARDS "*?["
+#else
+#define TFC_FS_SEPARATORS "/"
+#define TFC_FS_WILDCARDS "*?[\\"
+#endif
+
+static inline bool tfc_fs_is_separator(char c) {
+    return c != '\0' && strchr(TFC_FS_SEPARATORS, c);
+}
+
+/* What follows the last separator, or all of a path that has none. */
+static inline const char *tfc_fs_last_part(const char *path) {
+    const char *part = path + strlen(path);
+    while (part > path && !tfc_fs_is_separator(part[-1]))
+        part--;
+    return part;
+}
 
 typedef enum tfc_fs_kind { TFC_FS_MISSING, TFC_FS_FILE, TFC_FS_FOLDER, TFC_FS_PIPE, TFC_FS_DEVICE } tfc_fs_kind;
 

@@ -13,5 +13,5 @@ void *tfc_loader_open(const char *name, tfc_load_mode mode, const char **reason)
 void *tfc_loader_find(void *library, const char *symbol);
 void tfc_loader_close(void *library);
 
-/* The part of tfc_loader_open that differs from one system to the next. */
+/* The part of tfc_loader_open that differs from one POSIX system to the next. */
 void *tfc_loader_open_private(const char *name);

@@ -9,6 +9,7 @@
 #include "base/os/cpus.h"
 #include "base/os/native.h"
 
+/* `thread` must stay where it is until it is joined. */
 bool tfc_thread_start(tfc_thread *thread, size_t stack_size, void *(*run)(void *), void *argument);
 void tfc_thread_join(tfc_thread thread);
 

@@ -21,7 +21,7 @@ typedef struct tfc_blas_routines {
 #else
 typedef tfc_dynamic_library tfc_blas_routines;
 #define TFC_BLAS_ROUTINES(name, LIST, functions)                                                                       \
-    static tfc_blas_routines name = {"libopenblas.so.0 libopenblas.so.3", "libopenblas0",                              \
+    static tfc_blas_routines name = {TFC_OPENBLAS_NAMES, "libopenblas0",                                               \
                                      (const char *const[]){LIST(TFC_FUNCTION_NAME) NULL}, &(functions)}
 #endif
 

@@ -11,7 +11,7 @@
     F(DGifGetExtensionNext) F(DGifSlurp) F(DGifSavedExtensionToGCB) F(DGifCloseFile) F(GifErrorString)
 // clang-format on
 
-TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = "libgif.so.7", .package = "libgif7");
+TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = TFC_GIF_NAMES, .package = "libgif7");
 
 typedef struct source {
     tfc_bytes unread;

@@ -16,7 +16,7 @@
     F(png_write_info) F(png_write_row) F(png_write_end)
 // clang-format on
 
-TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = "libpng16.so.16", .package = "libpng16-16");
+TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = TFC_PNG_NAMES, .package = "libpng16-16");
 
 typedef struct codec {
     TF_Status *status;

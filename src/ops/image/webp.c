@@ -10,7 +10,7 @@
     F(WebPDemuxDelete) F(WebPAnimDecoderNewInternal) F(WebPAnimDecoderGetNext) F(WebPAnimDecoderDelete)
 // clang-format on
 
-TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = "libwebpdemux.so.2", .package = "libwebpdemux2");
+TFC_OPTIONAL_LIBRARY(FUNCTIONS, .sonames = TFC_WEBP_NAMES, .package = "libwebpdemux2");
 
 enum { RGB = 3, RGBA = 4 };
 

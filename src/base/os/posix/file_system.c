@@ -12,9 +12,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/compiler.h"
 #include "base/os/c_locale.h"
 
 _Static_assert(PATH_MAX <= TFC_MAX_PATH, "realpath fills PATH_MAX bytes");
+
+enum { LARGEST_TRANSFER = 1 << 30 }; /* macOS refuses more than INT_MAX bytes. */
 
 static int error_of(int result) {
     return result < 0 ? errno : 0;
@@ -59,7 +62,8 @@ int tfc_fs_describe(int descriptor, tfc_fs_kind *kind, uint64_t *size) {
 
 int tfc_fs_read(int descriptor, uint64_t offset, size_t size, void *out, size_t *got) {
     for (*got = 0; *got < size;) {
-        const ssize_t more = pread(descriptor, (char *)out + *got, size - *got, (off_t)(offset + *got));
+        const ssize_t more =
+            pread(descriptor, (char *)out + *got, TFC_MIN(size - *got, LARGEST_TRANSFER), (off_t)(offset + *got));
         if (more == 0)
             break;
         if (more > 0)
@@ -72,7 +76,7 @@ int tfc_fs_read(int descriptor, uint64_t offset, size_t size, void *out, size_t 
 
 int tfc_fs_write(int descriptor, const void *data, size_t size) {
     for (size_t done = 0; done < size;) {
-        const ssize_t written = write(descriptor, (const char *)data + done, size - done);
+        const ssize_t written = write(descriptor, (const char *)data + done, TFC_MIN(size - done, LARGEST_TRANSFER));
         if (written >= 0)
             done += (size_t)written;
         else if (errno != EINTR)
@@ -82,6 +86,10 @@ int tfc_fs_write(int descriptor, const void *data, size_t size) {
 }
 
 int tfc_fs_sync(int descriptor) {
+#ifdef F_FULLFSYNC /* On macOS, fsync stops at the drive's cache. Not every file system there can do better. */
+    if (fcntl(descriptor, F_FULLFSYNC) == 0)
+        return 0;
+#endif
     return error_of(fsync(descriptor));
 }
 
@@ -112,9 +120,8 @@ int tfc_fs_remove_folder(const char *path) {
 /* A folder that may only be written cannot be opened, and some file systems sync none. Nothing more can be done there.
  */
 int tfc_fs_sync_name(const char *path) {
-    const char *slash = strrchr(path, '/');
     char folder[TFC_MAX_PATH];
-    (void)snprintf(folder, sizeof folder, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
+    (void)snprintf(folder, sizeof folder, "%.*s.", (int)(tfc_fs_last_part(path) - path), path);
     int descriptor, error = tfc_fs_open(folder, TFC_FS_READ, &descriptor);
     if (error == 0) {
         error = tfc_fs_sync(descriptor);

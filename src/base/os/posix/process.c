@@ -1,12 +1,9 @@
-/* Threads, clocks, locales, pages and the environment, as POSIX has them. */
-#include <locale.h>
+/* Threads, clocks, pages and the environment, as POSIX has them. */
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 
-#include "base/os/c_locale.h"
 #include "base/os/clock.h"
 #include "base/os/environment.h"
 #include "base/os/pages.h"
@@ -52,33 +49,6 @@ double tfc_seconds_since_1970(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-/* It is a static object in glibc and musl, so there is nothing to free. */
-static locale_t c_locale(void) {
-    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
-
-tfc_locale tfc_c_locale_enter(void) {
-    return uselocale(c_locale());
-}
-
-void tfc_c_locale_leave(tfc_locale host) {
-    uselocale(host);
-}
-
-tfc_locale tfc_utf8_locale_enter(void) {
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    return utf8 ? uselocale(utf8) : NULL;
-}
-
-void tfc_utf8_locale_leave(tfc_locale host) {
-    if (host)
-        freelocale(uselocale(host));
-}
-
-const char *tfc_describe_errno(int error) {
-    return strerror_l(error, c_locale());
 }
 
 const char *tfc_environment(const char *variable) {
