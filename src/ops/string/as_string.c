@@ -1,4 +1,5 @@
 /* AsString, with printf's conversions. */
+#include <math.h>
 #include <stdio.h>
 
 #include "base/number.h"
@@ -48,7 +49,13 @@ static TF_Code as_string_prepare(tfc_infer *c) {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 static void append_real(tfc_text *text, const number_format *format, double value) {
-    tfc_text_printf(text, format->conversion, format->width, format->precision, value);
+    /* Not every printf shows the sign of a NaN, so one is laid out as an infinity. */
+    const size_t start = text->size;
+    tfc_text_printf(text, format->conversion, format->width, format->precision,
+                    isnan(value) ? copysign(INFINITY, value) : value);
+    char *word = isnan(value) && !text->failed ? memchr(text->data + start, 'i', text->size - start) : NULL;
+    if (word)
+        tfc_copy(word, "nan", 3);
 }
 
 static void append_integer(tfc_text *text, const number_format *format, long long value) {
