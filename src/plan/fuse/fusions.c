@@ -9,6 +9,7 @@ const tfc_fusion tfc_fusions[] = {
         .numbers = TFC_SAME_BITS,
         .apply = tfc_inline_defined_ops,
     },
+#if !defined TFC_TRIMMED || defined TFC_KEEPS_TensorListFromTensor || defined TFC_KEEPS_TensorListStack
     /* This is early, so that the others see the shapes. */
     {
         .name = "narrow lists",
@@ -16,6 +17,10 @@ const tfc_fusion tfc_fusions[] = {
         .numbers = TFC_SAME_BITS,
         .apply = tfc_narrow_lists,
     },
+#endif
+#if !defined TFC_TRIMMED || defined TFC_KEEPS_Log || defined TFC_KEEPS_Exp || defined TFC_KEEPS_Pow ||                 \
+    defined TFC_KEEPS_LogicalNot || defined TFC_KEEPS_ArgMax || defined TFC_KEEPS_ArgMin || defined TFC_KEEPS_Max ||   \
+    defined TFC_KEEPS_Min || defined TFC_KEEPS_MaxPool || defined TFC_KEEPS_MaxPoolV2 || defined TFC_KEEPS_MaxPool3D
     /* This comes before the graph is changed, so that it sees what Grappler sees. */
     {
         .name = "Grappler's forms",
@@ -25,12 +30,15 @@ const tfc_fusion tfc_fusions[] = {
         .numbers = TFC_AS_GRAPPLER,
         .apply = tfc_apply_grappler_forms,
     },
+#endif
+#if !defined TFC_TRIMMED || defined TFC_KEEPS__ByteProduct
     {
         .name = "byte products",
         .makes = "_ByteProduct from BatchMatMulV3",
         .numbers = TFC_SAME_BITS,
         .apply = tfc_fuse_byte_products,
     },
+#endif
     /* This comes before all the rules for floats. */
     {
         .name = "widen halves",
@@ -65,12 +73,14 @@ const tfc_fusion tfc_fusions[] = {
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_fuse_layer_norms,
     },
+#if !defined TFC_TRIMMED || defined TFC_KEEPS_Exp
     {
         .name = "softmaxes",
         .makes = "Softmax from Exp",
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_fuse_softmaxes,
     },
+#endif
 #if !defined TFC_TRIMMED || defined TFC_KEEPS__Rotary
     {
         .name = "rotary embeddings",
@@ -104,12 +114,14 @@ const tfc_fusion tfc_fusions[] = {
         .apply = tfc_hoist_invariants,
     },
 #endif
+#if !defined TFC_TRIMMED || defined TFC_KEEPS_TensorListGetItem
     {
         .name = "hoist products",
         .makes = "", /* It is not worth an op that the model does not have. */
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_hoist_products,
     },
+#endif
     {
         .name = "producers",
         .makes = "_Conv Reshape from Conv Conv2D Conv3D DepthwiseConv2dNative, "
@@ -139,12 +151,14 @@ const tfc_fusion tfc_fusions[] = {
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_chain_convolutions,
     },
+#if !defined TFC_TRIMMED || defined TFC_KEEPS__ScaledSoftmax
     {
         .name = "softmax scales",
         .makes = "_ScaledSoftmax from Softmax",
         .numbers = TFC_AS_GRAPPLER,
         .apply = tfc_fuse_softmax_scales,
     },
+#endif
     /* This is last, because it hides what it takes. */
     {
         .name = "chains",
