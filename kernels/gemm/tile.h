@@ -24,7 +24,7 @@ static inline size_t panel_width(size_t remaining) {
     return TFC_MIN(PANEL_WIDTH, tfc_divide_up(remaining, VF32_LANES) * VF32_LANES);
 }
 
-void ISA(tfc_gemm_pack)(const tfc_matrix *b, void *packed, size_t first_row, size_t total_rows);
+void ISA(tfc_gemm_pack)(const tfc_matrix *b, void *result, size_t first_row, size_t total_rows);
 void ISA(tfc_gemm_unpack)(const tfc_matrix *b, void *data, const void *packed, size_t first_row, size_t total_rows);
-void ISA(tfc_gemm_gather)(const tfc_matrix *a, void *dense);
+void ISA(tfc_gemm_gather)(const tfc_matrix *a, void *result);
 void ISA(tfc_gemm_multiply)(const tfc_gemm *g);

@@ -136,6 +136,7 @@ static void compute_tile(const panel *p, block_fn *add, block *x, tile totals) {
     x->b = p->b;
     for (size_t tap = 0; tap < g->taps; tap++) {
         for (size_t k = 0; k < g->depth; k += x->words) {
+            // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): there is an offset for each tap
             x->offset = p->tap_offsets[tap] + k;
             add(x, totals);
             x->earlier = (const vf32(*)[PANEL_VECTORS])totals;

@@ -140,6 +140,7 @@ static void store_rows(const slice *s, size_t row, size_t rows, tile sums) {
     const bool accumulates = g.accumulates || s->first_step > 0, is_last = s->is_last;
     VEC_NO_UNROLL
     for (size_t j = 0; j * LANES < s->columns; j++) {
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): the ratio is 1 where the sums are floats
         const size_t column = s->column + j * LANES, floats = (g.n - column) * (VF32_LANES / LANES);
         VEC_NO_UNROLL
         for (size_t i = 0, at = row * g.c_stride + column; i < rows; i++, at += g.c_stride) {

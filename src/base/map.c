@@ -38,7 +38,7 @@ static bool grow(tfc_map *map, size_t count) {
     grown.entries = tfc_calloc(grown.capacity, sizeof *grown.entries);
     if (!grown.entries)
         return false;
-    if (!map->entries) /* An address is hard to foresee, so a file cannot be made of colliding names. */
+    if (map->capacity == 0) /* An address is hard to foresee, so a file cannot be made of colliding names. */
         grown.seed = mix((uintptr_t)grown.entries);
     for (const tfc_map_entry *entry = NULL; (entry = tfc_map_next(map, entry));)
         *probe(&grown, entry->key, entry->hash) = *entry;

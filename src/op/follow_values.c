@@ -14,6 +14,7 @@ static bool is_integer(const tfc_fact *fact) {
 }
 
 static bool holds_only_numbers(const tfc_tensor *value) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a kernel that succeeds sets every output
     for (size_t i = 0; i < value->count; i++)
         if (!tfc_is_number(tfc_tensor_int(value, i)))
             return false;

@@ -32,12 +32,12 @@ static bool has_invalid_dimension(const tfc_symbols *symbols, tfc_shape shape) {
 }
 
 static const char *fault_in_node(const tfc_node *node) {
-    for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));)
+    for (const tfc_edge *edge = NULL; (edge = tfc_node_next_edge(node, edge));) {
         if (fault_in_edge(edge))
             return fault_in_edge(edge);
-    for (int i = 0; i < node->input_count; i++)
-        if (has_wrong_input_type(node, i))
+        if (edge->input != TFC_CONTROL && has_wrong_input_type(node, edge->input))
             return "an input has the wrong type";
+    }
     for (int i = 0; i < node->output_count; i++)
         if (has_invalid_dimension(node->graph->symbols, node->outputs[i].shape))
             return "a dimension is neither a number, a symbol nor unknown";

@@ -14,7 +14,7 @@ static void free_frames(tfc_frame *first) {
 static tfc_frame *review(tfc_idle_frames *idle) {
     tfc_frame **link = &idle->newest;
     idle->count -= idle->fewest_left;
-    for (int i = 0; i < idle->count; i++)
+    for (int i = 0; i < idle->count && *link; i++)
         link = &(*link)->next;
     tfc_frame *unused = *link;
     *link = NULL;

@@ -1,9 +1,6 @@
 /* Checkpoints and files, through the ops and TF_CheckpointReader. */
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -266,6 +266,7 @@ static void shapes_and_attributes_of_every_kind_reach_the_client(void **state) {
 
 static void pick(TF_OpKernelContext *c, bool last) {
     TF_Status *result = TF_NewStatus();
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the struct's last field is a pointer
     TF_InputRange_Args range = {.struct_size = TF_InputRange_Args_STRUCT_SIZE, .status = result};
     TF_InputRange(c, "items", &range);
     TF_Tensor *item;

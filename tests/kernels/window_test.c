@@ -88,6 +88,7 @@ static void convolves_rows(void **state) {
 /* Transforms a dense patch. Its accuracy is not looked at. */
 static void transform_patch(const tfc_isa *isa, const float *x, size_t channels, float *points, size_t stride,
                             size_t vector_stride) {
+    // NOLINTNEXTLINE(clang-analyzer-unix.MallocSizeof): the findings are counted in floats
     tfc_winograd_findings *findings = calloc(tfc_winograd_findings_floats(channels, 0), sizeof(float));
     assert_non_null(findings);
     tfc_winograd_patch patch = {.channels = channels, .rows = 1, .columns = 1, .findings = findings};

@@ -119,6 +119,7 @@ static void pop_first(tfc_queue *queue, tfc_tensor **tuple) {
 
 static void pop_chosen(tfc_queue *queue, tfc_tensor **tuple) {
     size_t last = --queue->size;
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the queue is not empty
     swap_tuples(queue, queue->kind == TFC_SHUFFLE_QUEUE ? tfc_next_word(&queue->random) % (last + 1) : 0, last);
     take_tuple(queue, last, tuple);
     queue->tuples.count -= queue->width;

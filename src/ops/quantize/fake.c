@@ -105,7 +105,7 @@ static TF_Code fake_run(const tfc_call *k) {
     float *values = tfc_scratch(k, length, GRID_ARRAYS * sizeof *values), *y = k->out[0]->data;
     if (!values)
         return TF_RESOURCE_EXHAUSTED;
-    snapping s = {k, spell_grid(k, length, values), is_uniform ? BLOCK : channels};
+    snapping s = {k, spell_grid(k, length, values), is_uniform ? BLOCK : TFC_MAX(channels, 1)};
     tfc_parallel_for(k->pool, tfc_divide_up(count, s.run), s.run / 4 + 1, snap_runs, &s);
     for (size_t channel = 0; channel < channels; channel++)
         if (grid_of(k, channel).is_unset)

@@ -38,6 +38,7 @@ static bool move_by_characters(tfc_bytes text, int64_t steps, size_t *offset) {
     for (; steps > 0 && *offset < text.size; steps--)
         do
             ++*offset;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only an empty text has no data
         while (*offset < text.size && tfc_utf8_is_continuation(text.data[*offset]));
     for (; steps < 0 && *offset > 0; steps++)
         do

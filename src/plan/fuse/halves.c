@@ -153,7 +153,7 @@ static TF_Code narrow_weights(tfc_rewrite *r, tfc_node *node) {
     tfc_output inputs[2 + TFC_MOST_EPILOGUE_STEPS] = {0};
     for (int i = 0; i < node->input_count; i++)
         inputs[i] = tfc_node_input(node, i);
-    TFC_TRY(tfc_add_weight_before_cast(r, inputs[1], &inputs[1]));
+    TFC_TRY(tfc_add_weight_before_cast(r, tfc_node_input(node, 1), &inputs[1]));
     if (!inputs[1].node || !tfc_narrow_product_kernels(r->runtime, type_of(inputs[1]), false))
         return TF_OK;
     const tfc_attr type = TFC_TYPE_ATTR("Tb", type_of(inputs[1]));
