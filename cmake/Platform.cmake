@@ -25,4 +25,7 @@ elseif(APPLE)
 else()
     set(tfc_system linux)
     set(tfc_os_folders posix linux)
+    # Unwind tables are a ninth of the library, and nothing in it throws. RelWithDebInfo has them, for backtraces.
+    target_compile_options(tfc_options INTERFACE
+        "$<$<CONFIG:Release,MinSizeRel>:-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
 endif()
