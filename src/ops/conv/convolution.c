@@ -151,7 +151,7 @@ static void choose_rounding(const tfc_infer *c, tfc_conv *conv) {
     const bool is_forward = conv->direction == TFC_TO_OUTPUT;
     if (is_forward && pays_for_skipped_pixels(conv))
         conv->rounding = tfc_choose_rounding(c, conv->filter_input, taps, inputs, outputs);
-    else if (tfc_conv_transposed.suits(conv) && pays_for_phases(conv))
+    else if (tfc_phases_apply(conv) && pays_for_phases(conv))
         conv->rounding = tfc_choose_rounding(c, conv->filter_input, taps, outputs, inputs);
     if (tfc_rounds(&conv->rounding))
         conv->method = is_forward ? &tfc_conv_direct : &tfc_conv_transposed;

@@ -51,6 +51,9 @@ typedef struct tfc_conv_method {
 extern const tfc_conv_method tfc_conv_depthwise, tfc_conv_winograd_groups, tfc_conv_winograd, tfc_conv_abreast,
     tfc_conv_direct, tfc_conv_transposed;
 
+/* Whether tfc_conv_transposed can compute it, fast or not. */
+bool tfc_phases_apply(const tfc_conv *conv);
+
 /* A kernel, for a state that is a tfc_conv. */
 TF_Code tfc_run_conv(const tfc_call *k);
 

@@ -28,17 +28,20 @@ static phase nth_phase(const tfc_window *w, size_t index) {
     return p;
 }
 
+bool tfc_phases_apply(const tfc_conv *conv) {
+    for (int i = 0; i < TFC_WINDOW_AXES; i++)
+        if (conv->window.axes[i].dilation != 1 || conv->window.axes[i].stride > conv->window.axes[i].input)
+            return false;
+    return conv->direction == TFC_TO_INPUT && conv->groups == 1;
+}
+
 /* Where a large filter spreads a small source, most taps of a phase fall outside the source, and patches are faster. */
 static bool suits(const tfc_conv *conv) {
     enum { MOST_WASTE = 3 };
     double waste = 1;
-    for (int i = 0; i < TFC_WINDOW_AXES; i++) {
-        const tfc_window_axis *axis = &conv->window.axes[i];
-        if (axis->dilation != 1 || axis->stride > axis->input)
-            return false;
+    for (const tfc_window_axis *axis = conv->window.axes; axis < conv->window.axes + TFC_WINDOW_AXES; axis++)
         waste *= (double)axis->input / ((double)axis->stride * (double)axis->output);
-    }
-    return conv->direction == TFC_TO_INPUT && conv->groups == 1 && waste <= MOST_WASTE;
+    return tfc_phases_apply(conv) && waste <= MOST_WASTE;
 }
 
 static size_t phase_floats(const tfc_conv *conv, size_t taps) {
