@@ -330,7 +330,7 @@ static TF_Code multiply(const tfc_call *k, const tfc_contraction *plan, const vo
     p.c = c;
     TFC_TRY(stage_operand(k, &plan->stagings[TFC_LEFT], &p.a.data));
     TFC_TRY(stage_operand(k, &plan->stagings[TFC_RIGHT], &p.b.data));
-    if (!plan->kernels)
+    if (!plan->kernels || (tfc_are_tiny_products(&p) && !plan->packed && plan->epilogue.count == 0))
         return tfc_multiply(k, &p);
     tfc_epilogue epilogue = tfc_no_epilogue;
     if (fuses_epilogue(plan))

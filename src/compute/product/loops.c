@@ -79,6 +79,11 @@ static tfc_row_product *kernel_for(const tfc_typed_kernels *kernels, const tfc_p
 }
 
 void tfc_multiply_in_loops(const tfc_call *k, const tfc_product *product) {
+    if (tfc_are_tiny_products(product)) {
+        tfc_parallel_for(k->pool, tfc_batch_count(product), 20 + product->m * product->n * product->depth,
+                         product->dtype == TF_FLOAT ? multiply_tiny_f32 : multiply_tiny_f64, (void *)product);
+        return;
+    }
     job j = {product, kernel_for(k->isa->typed, product)};
     if (product->depth > SLICE_DEPTH && tfc_dtype_is(product->dtype, TFC_FLOATS | TFC_COMPLEXES))
         j.add = tfc_arithmetic_loop(k->isa, TFC_ADD, product->dtype);

@@ -66,3 +66,25 @@ static void TYPED(add_row)(const tfc_product *p, size_t a_offset, size_t b_offse
     for (size_t j = 0; j < p->n; j++)
         c[j] = (T)(c[j] + TYPED(dot)(p, a, b + j * p->b.column_stride));
 }
+
+#if T_KIND == TFC_FLOATS
+static void TYPED(multiply_tiny)(void *product, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const tfc_product p = *(const tfc_product *)product;
+    for (size_t item = begin; item < end; item++) {
+        const tfc_product_axis at = tfc_product_offsets(p.batch_rank, p.batch, item);
+        const T *a = (const T *)p.a.data + at.a, *b = (const T *)p.b.data + at.b;
+        T *c = (T *)p.c + at.c;
+        for (size_t i = 0; i < p.m; i++) {
+            for (size_t j = 0; j < p.n; j++) {
+                T sum = 0;
+#pragma GCC unroll 4
+                for (size_t k = 0; k < TFC_MIN(p.depth, TFC_TINY_DEPTH); k++)
+                    sum +=
+                        a[i * p.a.row_stride + k * p.a.column_stride] * b[k * p.b.row_stride + j * p.b.column_stride];
+                c[i * p.c_stride + j] = sum;
+            }
+        }
+    }
+}
+#endif

@@ -124,6 +124,10 @@ TF_Code tfc_multiply(const tfc_call *k, const tfc_product *product) {
         return tfc_unsupported_dtype(k, product->dtype);
     if (product->m == 0 || product->n == 0 || tfc_batch_count(product) == 0)
         return TF_OK;
+    if (tfc_are_tiny_products(product)) {
+        tfc_multiply_in_loops(k, product);
+        return TF_OK;
+    }
     const tfc_gemm_kernels *kernels = suits_tiles(product) ? tfc_product_kernels(k->runtime, product->dtype) : NULL;
     if (!kernels && suits_blas(product) && multiply_with_blas(k->pool, product))
         return TF_OK;

@@ -62,3 +62,11 @@ static inline size_t tfc_batch_count(const tfc_product *product) {
         count *= product->batch[i].size;
     return count;
 }
+
+enum { TFC_TINY_DEPTH = 4, TFC_TINY_RESULT = 16 };
+
+/* Whether it is a batch of real matrices so small that plain loops are done before a kernel has started. */
+static inline bool tfc_are_tiny_products(const tfc_product *p) {
+    return p->depth <= TFC_TINY_DEPTH && p->m * p->n <= TFC_TINY_RESULT && tfc_dtype_is(p->dtype, TFC_FLOATS) &&
+           !p->accumulates && tfc_batch_count(p) > 1;
+}
