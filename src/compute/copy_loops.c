@@ -161,6 +161,16 @@ static void transpose_narrow(const tfc_tile *tile, char *to, const char *from) {
     }
 }
 
+/* For elements of eight bytes, in strips one cache line wide. Wider ones would evict lines before they are used up. */
+static void transpose_wide(const tfc_tile *tile, char *to, const char *from) {
+    const ptrdiff_t side = LINE_BYTES / sizeof(uint64_t), columns = (ptrdiff_t)tile->columns;
+    tfc_tile strip = *tile;
+    for (ptrdiff_t column = 0; column < columns; column += side) {
+        strip.columns = (size_t)(columns - column < side ? columns - column : side);
+        copy_scattered(&strip, to + column * strip.to_column, from + column * strip.from_column);
+    }
+}
+
 tfc_tile_loop tfc_choose_tile_loop(const tfc_tile *tile) {
     const ptrdiff_t width = (ptrdiff_t)tile->width;
     if (tile->to_column == width && tile->from_column == width)
@@ -171,6 +181,8 @@ tfc_tile_loop tfc_choose_tile_loop(const tfc_tile *tile) {
         return copy_scattered;
     if (tile->width == sizeof(uint32_t) && tile->isa)
         return transpose_words;
+    if (tile->width == sizeof(uint64_t))
+        return transpose_wide;
     return tile->width <= 2 ? transpose_narrow : copy_scattered;
 }
 

@@ -1,8 +1,11 @@
 /* Softmax and its logarithm, along the last axis. */
 #include <math.h>
 
+#include "compute/arithmetic.h"
 #include "op/op.h"
 #include "ops/norm/gradients.h"
+
+enum { MOST_PLANES = 4, PLANE = 256 };
 
 typedef struct softmax {
     bool is_log;
@@ -24,6 +27,27 @@ static void softmax_of_doubles(size_t n, bool is_log, const double *x, double *y
         y[i] = is_log ? y[i] - log_sum : y[i] / sum;
 }
 
+/* For pixels of a few classes, which would leave vectors nearly empty. Each class becomes a plane of its own. */
+static void softmax_by_planes(const tfc_isa *isa, size_t rows, size_t classes, const float *x, float *y) {
+    const tfc_loop *loops = isa->elementwise->loops;
+    float planes[MOST_PLANES][PLANE], fold[PLANE];
+    for (size_t n; rows > 0; rows -= n, x += n * classes, y += n * classes) {
+        n = TFC_MIN(rows, PLANE);
+        isa->transpose(classes, n, planes, PLANE, x, (ptrdiff_t)classes);
+        for (size_t i = 1; i < classes; i++)
+            tfc_combine(loops[TFC_F32_MAX], n, i == 1 ? planes[0] : fold, planes[i], fold);
+        for (size_t i = 0; i < classes; i++) {
+            tfc_combine(loops[TFC_F32_SUB], n, planes[i], fold, planes[i]);
+            tfc_combine(loops[TFC_F32_EXP], n, planes[i], NULL, planes[i]);
+        }
+        for (size_t i = 1; i < classes; i++)
+            tfc_combine(loops[TFC_F32_ADD], n, i == 1 ? planes[0] : fold, planes[i], fold);
+        for (size_t i = 0; i < classes; i++)
+            tfc_combine(loops[TFC_F32_DIV], n, planes[i], fold, planes[i]);
+        isa->transpose(n, classes, y, (ptrdiff_t)classes, planes, PLANE);
+    }
+}
+
 static void softmax_rows(void *context, size_t begin, size_t end, int worker) {
     (void)worker;
     const tfc_call *k = context;
@@ -35,6 +59,8 @@ static void softmax_rows(void *context, size_t begin, size_t end, int worker) {
             softmax_of_doubles(s->length, s->is_log, (const double *)x + i, (double *)y + i);
     else if (s->is_log)
         k->isa->normalization->log_softmax(end - begin, s->length, x, y);
+    else if (s->length >= 2 && s->length <= MOST_PLANES && s->rows >= PLANE && s->scale == 1)
+        softmax_by_planes(k->isa, end - begin, s->length, x, y);
     else
         k->isa->normalization->softmax(end - begin, s->length, s->scale, x, y);
 }
