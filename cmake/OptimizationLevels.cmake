@@ -20,6 +20,7 @@ set(tfc_vectorized_sources
     ops/math/bitwise.c
     ops/math/compare.c
     ops/math/complex.c
+    ops/math/composite.c
     ops/math/derivative.c
     ops/math/select.c
     ops/math/unary.c

@@ -27,6 +27,11 @@ typedef struct tfc_elementwise {
     tfc_complex_function complex_;
     const char *parameter;                        /* A float attribute that the loops take. */
     TF_Code (*check_integers)(const tfc_call *k); /* Rejects operands for which there is no result. */
+    /* A composite and a comparison come first where they apply. The former's parameter is the address of the
+     * element-wise kernels. */
+    tfc_loop composite;
+    TF_DataType composite_type;
+    tfc_comparison comparison;
 } tfc_elementwise;
 
 #define TFC_LOOPS(...) ((const tfc_loop[TFC_DTYPE_COUNT]){__VA_ARGS__})
@@ -56,6 +61,7 @@ typedef struct tfc_typed_function {
         float number;
         tfc_real_function real;
         tfc_complex_function complex_;
+        const tfc_elementwise_kernels *kernels;
     } parameter;
 } tfc_typed_function;
 

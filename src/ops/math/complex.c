@@ -1,5 +1,6 @@
 /* Ops that build complex numbers and take them apart. */
 #include "compute/elementwise.h"
+#include "ops/math/composite.h"
 #include "ops/math/gradients.h"
 
 #define TFC_TEMPLATE "ops/math/complex.inc"
@@ -26,5 +27,8 @@ const tfc_op tfc_op_Complex = {BETWEEN_KINDS([TF_FLOAT] = join_c64, [TF_DOUBLE] 
 const tfc_op tfc_op_Real = {BETWEEN_KINDS(TFC_BY_COMPLEXES(real)), .grad = tfc_real_grad};
 const tfc_op tfc_op_Imag = {BETWEEN_KINDS(TFC_BY_COMPLEXES(imag)), .grad = tfc_imag_grad};
 const tfc_op tfc_op_ComplexAbs = {BETWEEN_KINDS(TFC_BY_COMPLEXES(modulus))};
-const tfc_op tfc_op_Angle = {BETWEEN_KINDS(TFC_BY_COMPLEXES(angle)), .grad = tfc_angle_grad};
+const tfc_op tfc_op_Angle = {TFC_ELEMENTWISE_WITH(tfc_broadcast_shape, prepare_same_precision, tfc_elementwise_run,
+                                                  .loops = TFC_LOOPS([TF_COMPLEX128] = angle_c128),
+                                                  .composite = tfc_angle_loop, TF_COMPLEX64),
+                             .grad = tfc_angle_grad};
 const tfc_op tfc_op_Conj = {TFC_ELEMENTWISE(.loops = TFC_LOOPS(TFC_BY_COMPLEXES(conj))), .grad = tfc_conj_grad};

@@ -23,17 +23,25 @@ static void TYPED(conj)(size_t n, const void *const in[], void *out) {
         ((T *)out)[i] = (T)conj(z[i]);
 }
 
+#if T_BITS == 64
 /* In double, the squares of floats cannot overflow. An infinite part outweighs a NaN. */
 static void TYPED(modulus)(size_t n, const void *const in[], void *out) {
-    const T *z = in[0];
-    for (size_t i = 0; i < n; i++) {
-        double x = creal(z[i]), y = cimag(z[i]);
-        ((REAL_T *)out)[i] = (REAL_T)(T_BITS == 64 && !isunordered(x, y) ? sqrt(x * x + y * y) : hypot(x, y));
+    const float *parts = in[0];
+    TFC_EACH (i, n) {
+        const float x = parts[2 * i], y = parts[2 * i + 1], length = (float)sqrt((double)x * x + (double)y * y);
+        ((float *)out)[i] = (fabsf(x) == INFINITY) | (fabsf(y) == INFINITY) ? INFINITY : length;
     }
+}
+#else
+static void TYPED(modulus)(size_t n, const void *const in[], void *out) {
+    const T *z = in[0];
+    for (size_t i = 0; i < n; i++)
+        ((double *)out)[i] = cabs(z[i]);
 }
 
 static void TYPED(angle)(size_t n, const void *const in[], void *out) {
     const T *z = in[0];
     for (size_t i = 0; i < n; i++)
-        ((REAL_T *)out)[i] = MATH(arg)(z[i]);
+        ((double *)out)[i] = carg(z[i]);
 }
+#endif
