@@ -12,8 +12,12 @@ static void finish(tfc_object *object) {
 
 static const tfc_object_class csr_class = {"CSR matrix", sizeof(tfc_csr), finish};
 
+/* The signature's own attributes come first, so a stray one of the other name cannot take its place. */
 TF_DataType tfc_csr_dtype(tfc_attrs attrs) {
-    return tfc_attr_type(attrs, tfc_attr_find(attrs, "T") ? "T" : "type");
+    for (int i = 0; i < attrs.count; i++)
+        if (strcmp(attrs.items[i].name, "T") == 0 || strcmp(attrs.items[i].name, "type") == 0)
+            return tfc_attr_type(attrs, attrs.items[i].name);
+    return TFC_NO_DTYPE;
 }
 
 tfc_shape tfc_csr_input_shape(const tfc_infer *c, int input) {
@@ -60,6 +64,8 @@ TF_Code tfc_input_csr(const tfc_call *k, int input, const tfc_csr **out) {
 /* The ops give rows, columns and counts as int32. */
 TF_Code tfc_csr_new(const tfc_call *k, tfc_shape shape, tfc_csr **out) {
     TFC_TRY(check_rank(shape, k->status));
+    if (!tfc_dtype_is(tfc_csr_dtype(k->attrs), TFC_NUMBERS))
+        return tfc_unsupported_dtype(k, tfc_csr_dtype(k->attrs));
     int64_t batch = shape.rank == 3 ? shape.dims[0] : 1, rows = tfc_shape_dim(shape, -2);
     if (batch > INT32_MAX || rows > INT32_MAX || tfc_shape_dim(shape, -1) > INT32_MAX || batch * rows > INT32_MAX)
         return tfc_invalid(k, "shape %s is too large for a CSR matrix", TFC_SHAPE_TEXT(shape));
