@@ -29,7 +29,7 @@ static void TYPED(modulus)(size_t n, const void *const in[], void *out) {
     const float *parts = in[0];
     TFC_EACH (i, n) {
         const float x = parts[2 * i], y = parts[2 * i + 1], length = (float)sqrt((double)x * x + (double)y * y);
-        ((float *)out)[i] = (fabsf(x) == INFINITY) | (fabsf(y) == INFINITY) ? INFINITY : length;
+        ((float *)out)[i] = ((fabsf(x) == INFINITY) | (fabsf(y) == INFINITY)) ? INFINITY : length;
     }
 }
 #else
