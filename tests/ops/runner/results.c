@@ -92,9 +92,11 @@ static bool is_excepted(const term *record, run_mode mode) {
 
 /* Only a build that lacks an optional library has this excuse. */
 static bool needs_absent_library(const outcome *o) {
+    if (!LACKS_LIBRARIES)
+        return false;
     const char *message = TF_Message(o->status);
-    return LACKS_LIBRARIES && (strstr(message, "built without") || strstr(message, "has no kernel for: ") ||
-                               strstr(message, ", from the package "));
+    return strstr(message, "built without") || strstr(message, "has no kernel for: ") ||
+           strstr(message, ", from the package ");
 }
 
 verdict check_case(const case_file *file, const op_case *c) {
