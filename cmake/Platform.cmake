@@ -19,6 +19,7 @@ if(WIN32)
 elseif(APPLE)
     set(tfc_system macos)
     set(tfc_os_folders posix macos generic)
+    set(CMAKE_SHARED_MODULE_CREATE_C_FLAGS -dynamiclib) # zig makes no bundles, and dlopen takes either.
     set(CMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG -Wl,-rpath,) # CMake knows of @rpath only when it runs on a Mac.
     set(CMAKE_EXECUTABLE_RUNTIME_C_FLAG -Wl,-rpath,)
     target_compile_options(tfc_options INTERFACE ${extensions})
