@@ -28,5 +28,5 @@ else()
     set(tfc_os_folders posix linux)
     # Unwind tables are a ninth of the library, and nothing in it throws. RelWithDebInfo has them, for backtraces.
     target_compile_options(tfc_options INTERFACE
-        "$<$<CONFIG:Release,MinSizeRel>:-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
+        "$<$<CONFIG:Release>:-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
 endif()
