@@ -65,7 +65,7 @@ TF_ShapeHandle *TF_ShapeInferenceContextVectorFromSize(TF_ShapeInferenceContext 
     int64_t *dim = tfc_region_new(infer_of(ctx)->region, int64_t, 1);
     if (!dim)
         return NULL;
-    *dim = size == SIZE_MAX ? TFC_UNKNOWN : TFC_MAX((int64_t)size, TFC_UNKNOWN);
+    *dim = size > (size_t)PTRDIFF_MAX ? TFC_UNKNOWN : (int64_t)size;
     return new_handle((tfc_shape){1, dim});
 }
 

@@ -1,4 +1,5 @@
 /* Stand-ins for icu.c, where cmake/OptionalLibraries.cmake leaves it out. */
+#include "base/os/dynamic_library.h"
 #include "ops/string/icu.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
