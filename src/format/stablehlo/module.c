@@ -307,7 +307,8 @@ static TF_Code list_functions(reader *m, const tfc_hlo_block *top, const tfc_hlo
     if (!module || !tfc_region_defer(m->r.region, free_module, module))
         return tfc_out_of_memory(m->r.status);
     const tfc_hlo_block *body = top->operations->regions;
-    for (const tfc_hlo_operation *op = body->operations; op < body->operations + body->operation_count; op++) {
+    for (int place = 0; place < body->operation_count; place++) {
+        const tfc_hlo_operation *op = &body->operations[place];
         const tfc_hlo_attr *name = tfc_hlo_attribute(op, "sym_name");
         if (strcmp(op->name, "func") == 0 && op->region_count == 1 && name && name->kind == TFC_HLO_STRING &&
             !tfc_map_put(&module->functions, name->bytes, (void *)op))

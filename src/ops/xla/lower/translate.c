@@ -60,7 +60,8 @@ typedef struct region {
 
 static xla_list translate_block(xla_builder *b, xla_frame frame, const tfc_hlo_block *block, xla_list arguments) {
     define_values(b, frame, block->first_argument, block->argument_count, block->argument_types, arguments);
-    for (const tfc_hlo_operation *op = block->operations; op < block->operations + block->operation_count; op++) {
+    for (int place = 0; place < block->operation_count; place++) {
+        const tfc_hlo_operation *op = &block->operations[place];
         const xla_site site = {b, frame, op, tfc_xla_list(b, op->operand_count, NULL)};
         for (int i = 0; i < op->operand_count; i++)
             site.operands.items[i] = frame.values[op->operands[i]];
