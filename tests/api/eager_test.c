@@ -3,28 +3,10 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "eager_context.h"
 #include "support/traps.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 #include "wire.h"
-
-static TF_Status *status;
-static TFE_Context *context;
-
-static int open_context(void **state) {
-    (void)state;
-    status = TF_NewStatus();
-    TFE_ContextOptions *options = TFE_NewContextOptions();
-    context = TFE_NewContext(options, status);
-    TFE_DeleteContextOptions(options);
-    return TF_GetCode(status) != TF_OK;
-}
-
-static int close_context(void **state) {
-    (void)state;
-    TFE_DeleteContext(context);
-    TF_DeleteStatus(status);
-    return 0;
-}
 
 static TFE_TensorHandle *handle_of(const char *text) {
     TF_Tensor *tensor = test_tensor(text);

@@ -4,28 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "eager_context.h"
 #include "tensorflow/c/c_api_experimental.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 #include "wire.h"
-
-static TF_Status *status;
-static TFE_Context *context;
-
-static int open_context(void **state) {
-    (void)state;
-    status = TF_NewStatus();
-    TFE_ContextOptions *options = TFE_NewContextOptions();
-    context = TFE_NewContext(options, status);
-    TFE_DeleteContextOptions(options);
-    return TF_GetCode(status) != TF_OK;
-}
-
-static int close_context(void **state) {
-    (void)state;
-    TFE_DeleteContext(context);
-    TF_DeleteStatus(status);
-    return 0;
-}
 
 static void expect_message(TF_Buffer *made, const char *fields) {
     assert_true(wire_equals(made, fields));
