@@ -1,8 +1,6 @@
 /* Pooling and depthwise convolution. */
 #include "kernels/conv/window.h"
 
-#include <float.h>
-
 #include "kernels/channel_steps.h"
 #include "kernels/isa.h"
 #include "kernels/kept.h"
@@ -11,13 +9,13 @@ typedef enum reduction { MAXIMUM, AVERAGE, WEIGHTED_SUM } reduction;
 
 enum { GROUP = 4, GROUP_LANES = GROUP * VF32_LANES };
 
-/* Reduces taps [begin, end) of one window, over `vectors` vectors of `lanes` channels each. */
-VEC_INLINE void reduce_taps(reduction kind, size_t vectors, size_t lanes, const tfc_window_run *run,
+/* Reduces `initial` and taps [begin, end) of one window, over `vectors` vectors of `lanes` channels each. */
+VEC_INLINE void reduce_taps(reduction kind, float initial, size_t vectors, size_t lanes, const tfc_window_run *run,
                             const tfc_depthwise_filter *filter, size_t channel, const float *x, size_t begin,
                             size_t end, vf32 results[GROUP]) {
     VEC_UNROLL
     for (size_t j = 0; j < vectors; j++)
-        results[j] = vf32_splat(kind == MAXIMUM ? -FLT_MAX : 0);
+        results[j] = vf32_splat(initial);
     for (size_t tap = begin; tap < end; tap++) {
         VEC_UNROLL
         for (size_t j = 0; j < vectors; j++) {
@@ -35,14 +33,14 @@ VEC_INLINE void reduce_taps(reduction kind, size_t vectors, size_t lanes, const 
     }
 }
 
-VEC_INLINE void reduce_window(reduction kind, size_t vectors, size_t lanes, const tfc_window_run *run,
+VEC_INLINE void reduce_window(reduction kind, float initial, size_t vectors, size_t lanes, const tfc_window_run *run,
                               const tfc_depthwise_filter *filter, size_t channel, const float *x, float *y) {
     vf32 results[GROUP];
     size_t done = kind == MAXIMUM ? run->taps : TFC_MIN(run->taps, TFC_WINDOW_SLICE);
-    reduce_taps(kind, vectors, lanes, run, filter, channel, x, 0, done, results);
+    reduce_taps(kind, initial, vectors, lanes, run, filter, channel, x, 0, done, results);
     for (; done < run->taps; done += TFC_WINDOW_SLICE) {
         vf32 partial[GROUP];
-        reduce_taps(kind, vectors, lanes, run, filter, channel, x, done, TFC_MIN(run->taps, done + TFC_WINDOW_SLICE),
+        reduce_taps(kind, 0, vectors, lanes, run, filter, channel, x, done, TFC_MIN(run->taps, done + TFC_WINDOW_SLICE),
                     partial);
         VEC_UNROLL
         for (size_t j = 0; j < vectors; j++)
@@ -59,8 +57,8 @@ VEC_INLINE void reduce_window(reduction kind, size_t vectors, size_t lanes, cons
 }
 
 /* Where windows are one pixel apart, those of several pixels are one window with more channels. */
-VEC_INLINE void reduce_run(reduction kind, tfc_window_run run, const tfc_depthwise_filter *filter, const float *x,
-                           float *y) {
+VEC_INLINE void reduce_run(reduction kind, float initial, tfc_window_run run, const tfc_depthwise_filter *filter,
+                           const float *x, float *y) {
     const size_t abreast = run.step != run.channels ? 1 : kind == WEIGHTED_SUM ? filter->copies : run.pixels;
     for (size_t pixel = 0; pixel < run.pixels; pixel += abreast) {
         const float *window = x + pixel * run.step;
@@ -68,25 +66,25 @@ VEC_INLINE void reduce_run(reduction kind, tfc_window_run run, const tfc_depthwi
         const size_t channels = TFC_MIN(abreast, run.pixels - pixel) * run.channels;
         size_t channel = 0;
         for (; channel + GROUP_LANES <= channels; channel += GROUP_LANES)
-            reduce_window(kind, GROUP, VF32_LANES, &run, filter, channel, window, out);
+            reduce_window(kind, initial, GROUP, VF32_LANES, &run, filter, channel, window, out);
         for (; channel + VF32_LANES <= channels; channel += VF32_LANES)
-            reduce_window(kind, 1, VF32_LANES, &run, filter, channel, window, out);
+            reduce_window(kind, initial, 1, VF32_LANES, &run, filter, channel, window, out);
         if (channel < channels)
-            reduce_window(kind, 1, channels % VF32_LANES, &run, filter, channel, window, out);
+            reduce_window(kind, initial, 1, channels % VF32_LANES, &run, filter, channel, window, out);
     }
 }
 
-static void maximum(const tfc_window_run *run, const float *x, float *y) {
-    reduce_run(MAXIMUM, *run, NULL, x, y);
+static void maximum(const tfc_window_run *run, float lowest, const float *x, float *y) {
+    reduce_run(MAXIMUM, lowest, *run, NULL, x, y);
 }
 
 static void average(const tfc_window_run *run, const float *x, float *y) {
-    reduce_run(AVERAGE, *run, NULL, x, y);
+    reduce_run(AVERAGE, 0, *run, NULL, x, y);
 }
 
 static void depthwise(const tfc_window_run *run, const tfc_depthwise_filter *filter, const float *x, float *y) {
     const tfc_depthwise_filter copy = *filter;
-    reduce_run(WEIGHTED_SUM, *run, &copy, x, y);
+    reduce_run(WEIGHTED_SUM, 0, *run, &copy, x, y);
 }
 
 /* The row kernels compute a block of neighbouring pixels at once, so that each input is loaded once per filter row. */

@@ -40,8 +40,8 @@ typedef void tfc_depthwise_row_fn(const tfc_depthwise_row *row, const tfc_depthw
                                   float *y);
 
 typedef struct tfc_window_kernels {
-    /* As in TensorFlow, a maximum ignores NaN and is never below -FLT_MAX. */
-    void (*maximum)(const tfc_window_run *run, const float *x, float *y);
+    /* As in TensorFlow, a maximum ignores NaN and is never below `lowest`. */
+    void (*maximum)(const tfc_window_run *run, float lowest, const float *x, float *y);
     void (*average)(const tfc_window_run *run, const float *x, float *y);
     void (*depthwise)(const tfc_window_run *run, const tfc_depthwise_filter *filter, const float *x, float *y);
 

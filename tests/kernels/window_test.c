@@ -22,12 +22,13 @@ static void check_run(const tfc_isa *isa, size_t channels) {
     const floats means = random_floats(maxima.count, 5), sums = random_floats(maxima.count, 6);
     const size_t inputs[TAPS] = {0, channels, 3 * channels}, taps[TAPS] = {2 * channels, 0, channels};
     const tfc_window_run run = {PIXELS, channels, channels, TAPS, inputs, taps};
-    isa->window->maximum(&run, x.data, maxima.data);
+    const float lowest = 0.25F;
+    isa->window->maximum(&run, lowest, x.data, maxima.data);
     isa->window->average(&run, x.data, means.data);
     isa->window->depthwise(&run, &(tfc_depthwise_filter){weights.data, {bias.data, .clamp = bounds}, 1}, x.data,
                            sums.data);
     for (size_t i = 0; i < maxima.count; i++) {
-        double maximum = -INFINITY, mean = 0, sum = bias.data[i % channels];
+        double maximum = lowest, mean = 0, sum = bias.data[i % channels];
         for (size_t tap = 0; tap < TAPS; tap++) {
             const double value = x.data[inputs[tap] + i];
             maximum = fmax(maximum, value);

@@ -32,6 +32,10 @@ static void layers_of_halves_fuse(void **state) {
     expect_ops(HALF "c = Conv2D strides=[1,1,1,1] padding=SAME x f16[3,3,4,5];"
                     "n = FusedBatchNormV3 is_training=false c f32[5] f32[5] f32[5] f32[5]{1~2}; y = Relu6 n",
                "x=f16[1,6,6,4]", "y", "Cast _Conv Cast");
+    expect_ops(HALF "c = Conv2D strides=[1,1,1,1] padding=SAME x f16[3,3,4,5];"
+                    "p = MaxPool ksize=[1,2,2,1] strides=[1,2,2,1] padding=SAME c;"
+                    "y = Conv2D strides=[1,1,1,1] padding=SAME p f16[1,1,5,3]",
+               "x=f16[1,6,6,4]", "y", "Cast _Conv _WidenedMaxPool _Conv Cast");
 }
 
 static void activations_of_halves_fuse(void **state) {
@@ -50,6 +54,9 @@ static void halves_still_round_and_overflow(void **state) {
     expect_result("x = Placeholder dtype=f32; h = Cast DstT=f16 x;"
                   "p = MaxPool ksize=[1,1,2,1] strides=[1,1,2,1] padding=VALID h; y = Cast DstT=f32 p",
                   "x=f32[1,1,4,1]{-inf,-1e9,-inf,2}", "f32[1,1,2,1]{-65504,2}");
+    expect_result("x = Placeholder dtype=f32; h = Cast DstT=bf16 x;"
+                  "p = MaxPool ksize=[1,1,2,1] strides=[1,1,2,1] padding=VALID h; y = Cast DstT=f32 p",
+                  "x=f32[1,1,2,1]{-inf,nan}", "f32[1,1,1,1]{-3.3895314e38}");
     expect_result(HALF "s = Square x; y = Sqrt s", "x=f16{3,300,1e-4}", "f16{3,inf,0}");
     expect_result(HALF "p = MatMul x f16[2,1]{1}; y = Sub p f16[]{2048}", "x=f16[1,2]{2048,1}", "f16[1,1]{0}");
     expect_result("x = Placeholder dtype=f32; h = Cast DstT=bf16 x; y = Cast DstT=f32 h", "x=f32{257,259}",

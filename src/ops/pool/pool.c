@@ -1,6 +1,8 @@
 /* Maximum and average pooling. */
 #include "ops/pool/pool.h"
 
+#include <float.h>
+
 #include "compute/reduce.h"
 #include "ops/pool/gradients.h"
 
@@ -78,40 +80,40 @@ static TF_Code pool_shape(tfc_infer *c) {
 }
 
 typedef struct float_job {
-    void (*kernel)(const tfc_window_run *run, const float *x, float *y);
+    const tfc_window_kernels *kernels;
     const float *x;
     float *y;
+    float lowest; /* Of a maximum. */
 } float_job;
 
-static void pool_floats(const void *context, const tfc_window_run *run, size_t pixel) {
+static void take_maxima(const void *context, const tfc_window_run *run, size_t pixel) {
     const float_job *job = context;
-    job->kernel(run, job->x, job->y + pixel * run->channels);
+    job->kernels->maximum(run, job->lowest, job->x, job->y + pixel * run->channels);
 }
 
-static TF_Code pool(const tfc_call *k, float_job floats, const tfc_window_visitor others[]) {
+static void take_averages(const void *context, const tfc_window_run *run, size_t pixel) {
+    const float_job *job = context;
+    job->kernels->average(run, job->x, job->y + pixel * run->channels);
+}
+
+static TF_Code pool(const tfc_call *k, float lowest, tfc_window_visitor floats, const tfc_window_visitor others[]) {
     const tfc_pooling *state = k->state;
     const tfc_pool_job job = {k->in[0]->data, k->out[0]->data};
-    floats.x = job.x;
-    floats.y = job.y;
     if (k->in[0]->dtype == TF_FLOAT)
-        return tfc_visit_windows(k, &state->window, TFC_SHARE_PIXELS, pool_floats, &floats);
+        return tfc_visit_windows(k, &state->window, TFC_SHARE_PIXELS, floats,
+                                 &(float_job){k->isa->window, job.x, job.y, lowest});
     return tfc_visit_windows(k, &state->window, TFC_SHARE_PIXELS, others[k->in[0]->dtype], &job);
 }
 
 /* In two dimensions a maximum starts from the lowest finite value of the op's type, though halves arrive as floats. */
 static TF_Code run_maximum(const tfc_call *k) {
-    TFC_TRY(pool(k, (float_job){k->isa->window->maximum}, tfc_pool_maximum));
     const TF_DataType dtype = tfc_attr_type(k->attrs, "T");
-    if (tfc_dtype_is(dtype, TFC_HALVES) && k->out[0]->shape.rank == 4) {
-        float *y = k->out[0]->data;
-        for (size_t i = 0; i < k->out[0]->count; i++)
-            y[i] = TFC_MAX(y[i], tfc_lowest_half(dtype));
-    }
-    return TF_OK;
+    const bool has_floor_of_halves = tfc_dtype_is(dtype, TFC_HALVES) && k->out[0]->shape.rank == 4;
+    return pool(k, has_floor_of_halves ? tfc_lowest_half(dtype) : -FLT_MAX, take_maxima, tfc_pool_maximum);
 }
 
 static TF_Code run_average(const tfc_call *k) {
-    return pool(k, (float_job){k->isa->window->average}, tfc_pool_average);
+    return pool(k, 0, take_averages, tfc_pool_average);
 }
 
 /* MaxPool may instead pool groups of channels. *size is 1 if it does not, and may be unknown. */
@@ -205,3 +207,9 @@ const tfc_op tfc_op_MaxPoolV2 = {MAX_POOL_OP, .data = &(const tfc_pool_op){2, 1,
 const tfc_op tfc_op_MaxPool3D = {POOL_OP, .data = &(const tfc_pool_op){3, 0, {1, true}, run_maximum},
                                  .grad = tfc_max_pool_grad};
 const tfc_op tfc_op_MaxPoolWithArgmax = {POOL_OP, .data = &(const tfc_pool_op){2, .run = run_with_argmax}};
+
+/* The planner makes this of a MaxPool whose halves, of type T, are already held as floats. */
+const tfc_op tfc_op__WidenedMaxPool = {
+    POOL_OP, .data = &(const tfc_pool_op){2, 0, {1, true}, run_maximum},
+    .signature = "_WidenedMaxPool(input: float) -> (output: float) {T: type; ksize: list(int); strides: list(int); "
+                 "padding: string; explicit_paddings: list(int); data_format: string}"};

@@ -39,7 +39,7 @@ const tfc_fusion tfc_fusions[] = {
     {
         .name = "widen halves",
         .needs = "Cast",
-        .makes = "_RoundToHalf _RoundToBfloat16, Maximum from MaxPool",
+        .makes = "_RoundToHalf _RoundToBfloat16, _WidenedMaxPool from MaxPool",
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_widen_halves,
     },

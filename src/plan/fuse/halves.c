@@ -47,6 +47,8 @@ static bool is_rounded_to(tfc_output value, TF_DataType dtype) {
         return tfc_operand_dtype(node, 0) == dtype;
     if (tfc_is_producer(node))
         return ends_in_rounding(tfc_attr_list(node->attrs, "steps", TF_ATTR_INT), dtype);
+    if (tfc_node_is(node, "_WidenedMaxPool"))
+        return tfc_attr_type(node->attrs, "T") == dtype;
     return tfc_node_is(node, rounding_op(dtype));
 }
 
@@ -85,13 +87,6 @@ static bool pools_pixels(const tfc_node *node) {
     return sizes.count == 4 && sizes.ints[3] == 1;
 }
 
-/* A pooling starts from the lowest finite value of its type, and that of floats is lower. */
-static TF_Code raise_to_lowest(tfc_rewrite *r, TF_DataType dtype, tfc_output *value) {
-    tfc_output inputs[2] = {*value};
-    TFC_TRY(tfc_add_filled(r, TF_FLOAT, (tfc_shape){0}, tfc_lowest_half(dtype), &inputs[1]));
-    return tfc_add_op(r, "Maximum", 2, inputs, (tfc_attrs){0}, &value->node);
-}
-
 static bool is_worth_widening(const tfc_node *node) {
     if (node->output_count == 0 || !tfc_dtype_is(node->outputs[0].dtype, TFC_HALVES) ||
         !tfc_uses_only_first_output(node) || node->input_count > MOST_INPUTS || node->attrs.count > MOST_ATTRS)
@@ -100,6 +95,21 @@ static bool is_worth_widening(const tfc_node *node) {
         return unrounded(tfc_node_input(node, 0)).node;
     return tfc_has_flag(node, TFC_OP_WIDENS) &&
            (tfc_elementwise_of(node) || TFC_IS_AMONG(node, products) || TFC_IS_AMONG(node, reductions));
+}
+
+/* A pooling keeps its type as an attribute, because the lowest that it can give depends on that. */
+static TF_Code add_float_op(tfc_rewrite *r, const tfc_node *node, const tfc_output *inputs, tfc_node **out) {
+    if (pools_pixels(node))
+        return tfc_add_op(r, "_WidenedMaxPool", 1, inputs, node->attrs, out);
+    static const TF_DataType wide = TF_FLOAT;
+    tfc_attr attrs[MOST_ATTRS];
+    for (int i = 0; i < node->attrs.count; i++) {
+        attrs[i] = node->attrs.items[i];
+        tfc_attr_value *value = &attrs[i].value;
+        if (value->type == TF_ATTR_TYPE && !value->is_list && tfc_dtype_is(*value->types, TFC_HALVES))
+            value->types = &wide;
+    }
+    return tfc_add_op(r, node->def->name, node->input_count, inputs, (tfc_attrs){node->attrs.count, attrs}, out);
 }
 
 static TF_Code widen_op(tfc_rewrite *r, tfc_node *node) {
@@ -113,19 +123,8 @@ static TF_Code widen_op(tfc_rewrite *r, tfc_node *node) {
         else if (tfc_dtype_is(tfc_output_dtype(inputs[i]), TFC_HALVES))
             TFC_TRY(add_widened(r, inputs[i], &inputs[i]));
     }
-    static const TF_DataType wide = TF_FLOAT;
-    tfc_attr attrs[MOST_ATTRS];
-    for (int i = 0; i < node->attrs.count; i++) {
-        attrs[i] = node->attrs.items[i];
-        tfc_attr_value *value = &attrs[i].value;
-        if (value->type == TF_ATTR_TYPE && !value->is_list && tfc_dtype_is(*value->types, TFC_HALVES))
-            value->types = &wide;
-    }
-    TFC_TRY(
-        tfc_add_op(r, node->def->name, node->input_count, inputs, (tfc_attrs){node->attrs.count, attrs}, &result.node));
+    TFC_TRY(add_float_op(r, node, inputs, &result.node));
     result.node->mark = WIDENED;
-    if (pools_pixels(node))
-        TFC_TRY(raise_to_lowest(r, node->outputs[0].dtype, &result));
     TFC_TRY(tfc_add_cast(r, result, node->outputs[0].dtype, &result));
     return tfc_replace(r, (tfc_output){node}, result);
 }
