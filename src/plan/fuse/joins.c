@@ -8,6 +8,8 @@
 #include "plan/fuse/operands.h"
 #include "plan/fuse/producer.h"
 
+enum { MOST_PARTS = 50 };
+
 /* Whether it is sure to join floats along their last axis, with some from each input. */
 static bool joins_channels(const tfc_node *node) {
     if (!tfc_node_is(node, "ConcatV2") || node->outputs[0].dtype != TF_FLOAT)
@@ -38,13 +40,13 @@ static bool meets_channel_weights(const tfc_node *node) {
 }
 
 static TF_Code fuse_join(tfc_rewrite *r, tfc_node *node) {
-    if (!joins_channels(node) || node->input_count - 1 > TFC_MOST_JOINED || !meets_channel_weights(node))
+    if (!joins_channels(node) || node->input_count - 1 > MOST_PARTS || !meets_channel_weights(node))
         return TF_OK;
-    tfc_output parts[TFC_MOST_JOINED];
+    tfc_output parts[MOST_PARTS];
     int count = 0;
     for (int i = 0, later = node->input_count - 2; later >= 0; i++, later--) {
         const tfc_node *inner = tfc_node_input(node, i).node;
-        const bool opens = tfc_node_is(inner, "_Join") && count + inner->input_count + later <= TFC_MOST_JOINED;
+        const bool opens = tfc_node_is(inner, "_Join") && count + inner->input_count + later <= MOST_PARTS;
         for (int j = 0; j < (opens ? inner->input_count : 1); j++)
             parts[count++] = opens ? tfc_node_input(inner, j) : tfc_node_input(node, i);
     }

@@ -9,7 +9,7 @@
     TFC_INT_ATTR("N", 0), TFC_INTS_ATTR("steps", 0, NULL), TFC_INTS_ATTR("reversed", 0, NULL),                         \
         TFC_FLOATS_ATTR("parameters", 0, NULL)
 
-enum { TFC_MOST_JOINED = 50, TFC_PRODUCER_INPUTS = TFC_MOST_JOINED, TFC_PRODUCER_ATTRS = 4 };
+enum { TFC_PRODUCER_INPUTS = 3, TFC_PRODUCER_ATTRS = 4 };
 
 /* What is to become one fused node. */
 typedef struct tfc_producer {

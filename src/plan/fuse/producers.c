@@ -14,7 +14,8 @@
 
 typedef struct fusion {
     tfc_producer producer;
-    tfc_output end; /* The producer's tail, or a reshaping of it. */
+    const tfc_node *bare; /* If set, the producer is this fused node, and has no inputs or attributes of its own. */
+    tfc_output end;       /* The producer's tail, or a reshaping of it. */
     int step_count, operand_count;
     int64_t steps[TFC_MOST_EPILOGUE_STEPS], reversed[TFC_MOST_EPILOGUE_STEPS];
     float parameters[TFC_MOST_EPILOGUE_STEPS];
@@ -88,7 +89,25 @@ static void follow(const tfc_rewrite *r, fusion *f) {
     }
 }
 
-static TF_Code replace(tfc_rewrite *r, const fusion *f) {
+/* A fused op that an earlier rule made, and that has no epilogue yet. */
+static bool is_bare(const tfc_node *node) {
+    const bool takes_epilogue =
+        (TFC_KEEPS(_GroupNorm) && tfc_node_is(node, "_GroupNorm")) || (TFC_KEEPS(_Join) && tfc_node_is(node, "_Join"));
+    return takes_epilogue && tfc_attr_list(node->attrs, "steps", TF_ATTR_INT).count == 0;
+}
+
+static TF_Code add_with_epilogue(tfc_rewrite *r, tfc_region *region, const fusion *f, tfc_attrs epilogue,
+                                 tfc_output *out) {
+    const int count = f->bare->input_count + f->operand_count;
+    tfc_output *inputs = tfc_region_new(region, tfc_output, (size_t)count);
+    if (!inputs)
+        return tfc_out_of_memory(r->status);
+    tfc_list_inputs(f->bare, inputs);
+    memcpy(inputs + f->bare->input_count, f->operands, (size_t)f->operand_count * sizeof *inputs);
+    return tfc_add_variant(r, f->bare, count, inputs, epilogue, out);
+}
+
+static TF_Code replace(tfc_rewrite *r, tfc_region *region, const fusion *f) {
     enum { EPILOGUE_ATTRS = 4 };
     const tfc_producer *p = &f->producer;
     tfc_attr attrs[EPILOGUE_ATTRS + TFC_PRODUCER_ATTRS] = {
@@ -97,24 +116,20 @@ static TF_Code replace(tfc_rewrite *r, const fusion *f) {
         TFC_INTS_ATTR("reversed", f->step_count, f->reversed),
         TFC_FLOATS_ATTR("parameters", f->step_count, f->parameters),
     };
-    memcpy(attrs + EPILOGUE_ATTRS, p->attrs, sizeof p->attrs);
-    tfc_output inputs[TFC_PRODUCER_INPUTS + TFC_MOST_EPILOGUE_STEPS], fused = {0};
-    memcpy(inputs, p->inputs, sizeof p->inputs);
-    memcpy(inputs + p->input_count, f->operands, sizeof f->operands);
-    TFC_TRY(tfc_add_op(r, p->type, p->input_count + f->operand_count, inputs,
-                       (tfc_attrs){EPILOGUE_ATTRS + p->attr_count, attrs}, &fused.node));
+    tfc_output fused = {0};
+    if ((TFC_KEEPS(_GroupNorm) || TFC_KEEPS(_Join)) && f->bare) {
+        TFC_TRY(add_with_epilogue(r, region, f, (tfc_attrs){EPILOGUE_ATTRS, attrs}, &fused));
+    } else {
+        tfc_output inputs[TFC_PRODUCER_INPUTS + TFC_MOST_EPILOGUE_STEPS];
+        memcpy(inputs, p->inputs, sizeof p->inputs);
+        memcpy(inputs + p->input_count, f->operands, sizeof f->operands);
+        memcpy(attrs + EPILOGUE_ATTRS, p->attrs, sizeof p->attrs);
+        TFC_TRY(tfc_add_op(r, p->type, p->input_count + f->operand_count, inputs,
+                           (tfc_attrs){EPILOGUE_ATTRS + p->attr_count, attrs}, &fused.node));
+    }
     if (tfc_shape_is_determined(tfc_output_shape(p->tail)))
         TFC_TRY(tfc_add_reshape(r, fused, tfc_output_shape(p->tail), &fused));
     return tfc_replace(r, p->tail, fused);
-}
-
-/* Takes a fused op that has no epilogue yet. The attributes that are its own come first. */
-static void match_bare(tfc_node *node, const char *type, int attr_count, tfc_producer *out) {
-    if (!tfc_node_is(node, type) || tfc_attr_list(node->attrs, "steps", TF_ATTR_INT).count > 0)
-        return;
-    *out = (tfc_producer){type, node->input_count, attr_count, .tail = {node, 0}};
-    tfc_list_inputs(node, out->inputs);
-    memcpy(out->attrs, node->attrs.items, (size_t)attr_count * sizeof *out->attrs);
 }
 
 static TF_Code fuse_in(tfc_rewrite *r, tfc_region *region, tfc_node *node) {
@@ -122,15 +137,15 @@ static TF_Code fuse_in(tfc_rewrite *r, tfc_region *region, tfc_node *node) {
     TFC_TRY(tfc_match_product(r, region, node, &f.producer));
     if (node->outputs[0].dtype == TF_FLOAT)
         TFC_TRY(tfc_match_convolution(r, region, node, &f.producer));
-    if (TFC_KEEPS(_GroupNorm))
-        match_bare(node, "_GroupNorm", 2, &f.producer);
-    if (TFC_KEEPS(_Join))
-        match_bare(node, "_Join", 1, &f.producer);
+    if (is_bare(node)) {
+        f.bare = node;
+        f.producer = (tfc_producer){node->def->name, .tail = {node, 0}};
+    }
     if (!f.producer.type)
         return TF_OK;
     f.end = f.producer.tail;
     follow(r, &f);
-    return f.step_count == 0 && tfc_node_is(node, f.producer.type) ? TF_OK : replace(r, &f);
+    return f.bare && f.step_count == 0 ? TF_OK : replace(r, region, &f);
 }
 
 static TF_Code fuse(tfc_rewrite *r, tfc_node *node) {
