@@ -8,7 +8,6 @@
 enum {
     POINTS = TFC_STRIP_POINTS,
     BLOCK_FLOATS = 100000, /* Of a block's transformed inputs, which should stay in L2. */
-    SLICE_FLOATS = 8192,   /* Of one point of a slice of the filter. */
     KEPT_FLOATS = 100000,  /* Of a transformed filter that is kept. */
     LEAST_BLOCK_STRIPS = 24,
     MOST_BLOCK_STRIPS = 48,
@@ -105,7 +104,7 @@ static void transform_filter(const job *j, columns panel, size_t row, size_t end
 static void multiply_panel(const job *j, const block *b, columns panel) {
     const tfc_gemm_kernels *gemm = j->conv->isa->gemm;
     const size_t width = tfc_packed_size(gemm, 1, panel.count);
-    const size_t slices = j->keeps_filter ? 1 : tfc_divide_up(j->depth, SLICE_FLOATS / width);
+    const size_t slices = j->keeps_filter ? 1 : tfc_divide_up(j->depth, TFC_FILTER_SLICE_FLOATS / width);
     const size_t slice = tfc_divide_up(j->depth, slices);
     float *filters = b->memory->filters + (j->keeps_filter ? panel.first * j->depth : 0);
     tfc_gemm g = {
@@ -241,7 +240,7 @@ static void divide_work(job *j, size_t threads) {
     j->keeps_filter = j->split.shares == 1 && point_floats <= KEPT_FLOATS / POINTS;
     j->input_stride = tfc_staggered(block_strips * j->padded_depth);
     j->sum_stride = tfc_staggered(tfc_packed_size(gemm, block_strips, TFC_MIN(outputs, gemm->panel_width)));
-    j->filter_stride = tfc_staggered(j->keeps_filter ? point_floats : SLICE_FLOATS);
+    j->filter_stride = tfc_staggered(j->keeps_filter ? point_floats : TFC_FILTER_SLICE_FLOATS);
 }
 
 static TF_Code list_pieces(const tfc_call *k, job *j) {

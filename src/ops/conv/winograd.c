@@ -10,7 +10,6 @@ enum {
     PATCH = TFC_WINOGRAD_PATCH,
     POINTS = TFC_WINOGRAD_POINTS,
     BLOCK_FLOATS = 150000, /* Of a block's transformed inputs and sums, which should stay in L2. */
-    SLICE_FLOATS = 8192,   /* Of one point of a slice of the filter. */
     KEPT_FLOATS = 80000,   /* Of a transformed filter that is kept. */
     LEAST_BLOCK_TILES = 16,
     MOST_BLOCK_TILES = 48,
@@ -141,7 +140,7 @@ static void multiply_panel(const job *j, const block *b) {
         multiply_kept(j, b);
         return;
     }
-    const size_t inputs = j->tiled.planes.channels, slice = SLICE_FLOATS / b->width;
+    const size_t inputs = j->tiled.planes.channels, slice = TFC_FILTER_SLICE_FLOATS / b->width;
     for (size_t first = 0; first < inputs; first += slice)
         multiply_slice(j, b, first, TFC_MIN(slice, inputs - first));
 }
@@ -197,7 +196,7 @@ static void divide_work(job *j, size_t threads) {
     const size_t block_tiles = tfc_divide_up(j->tiles, j->split.blocks);
     j->input_stride = tfc_staggered(block_tiles * j->depth);
     j->sum_stride = tfc_staggered(block_tiles * width);
-    j->filter_stride = tfc_staggered(SLICE_FLOATS);
+    j->filter_stride = tfc_staggered(TFC_FILTER_SLICE_FLOATS);
 }
 
 static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data *data) {

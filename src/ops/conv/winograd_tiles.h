@@ -49,6 +49,9 @@ typedef struct tfc_tiled_conv {
 typedef uint64_t tfc_tile_set;
 enum { TFC_MOST_BLOCK_TILES = 64 };
 
+/* A large filter is transformed a slice at a time. One point of a slice has at most this many floats. */
+enum { TFC_FILTER_SLICE_FLOATS = 8192 };
+
 /* Some output channels, and their weights as tfc_gemm takes them: a matrix for each tap. */
 typedef struct tfc_tile_channels {
     size_t first, count;

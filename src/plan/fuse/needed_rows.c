@@ -11,7 +11,7 @@
 #include "plan/fuse/producer.h"
 #include "plan/fuse/views.h"
 
-enum { MOST_MEMBERS = 32, MOST_RANK = 6, MOST_INPUTS = 16, IMAGE_RANK = 4 };
+enum { MOST_MEMBERS = 32, MOST_RANK = 6, MOST_INPUTS = 16 };
 
 /* What a member does with one of its inputs. */
 typedef enum role { UNFIT, BY_ROWS, WHOLE } role;
@@ -22,7 +22,7 @@ typedef struct selection {
     tfc_node *slice;
     tfc_shape shape; /* Of the slice's input. Every member has these rows, in some shape. */
     bool is_regular; /* It takes every so many pixels of an image, and `strides` says how many. */
-    int64_t strides[IMAGE_RANK];
+    int64_t strides[TFC_IMAGE_RANK];
     int count;
     tfc_node *members[MOST_MEMBERS];
     tfc_output selected[MOST_MEMBERS]; /* What stands for the needed rows of each, once it is made. */
@@ -55,7 +55,7 @@ static role first_input_role(const selection *s, const tfc_node *node) {
         return tfc_attr_int(node->attrs, "axes") == 1 ? BY_ROWS : UNFIT;
     if (tfc_node_is(node, "_Product"))
         return depth_label(node) ? BY_ROWS : UNFIT;
-    if (!tfc_node_is(node, "_Conv") || !s->is_regular || shape.rank != IMAGE_RANK ||
+    if (!tfc_node_is(node, "_Conv") || !s->is_regular || shape.rank != TFC_IMAGE_RANK ||
         !tfc_same_shape(tfc_shape_slice(shape, 0, 3), tfc_shape_slice(s->shape, 0, 3)) || tfc_has_strides(node) ||
         !tfc_shape_is_known(tfc_operand_shape(node, 1)))
         return UNFIT;
@@ -124,7 +124,7 @@ static bool collect_members(selection *s, tfc_node *node) {
 
 /* Padding that does not depend on the strides, so that each pixel stays where it was. */
 static TF_Code add_strided_conv(const selection *s, const tfc_node *conv, const tfc_output *inputs, tfc_output *out) {
-    int64_t paddings[IMAGE_RANK][2] = {{0}};
+    int64_t paddings[TFC_IMAGE_RANK][2] = {{0}};
     if (tfc_attr_is(conv->attrs, "padding", "EXPLICIT"))
         memcpy(paddings, ints_of(conv, "explicit_paddings"), sizeof paddings);
     for (int axis = 1; axis <= 2 && tfc_attr_is(conv->attrs, "padding", "SAME"); axis++) {
@@ -133,9 +133,9 @@ static TF_Code add_strided_conv(const selection *s, const tfc_node *conv, const 
         paddings[axis][1] = total - total / 2;
     }
     return tfc_add_variant(s->r, conv, conv->input_count, inputs,
-                           TFC_ATTRS(TFC_INTS_ATTR("strides", IMAGE_RANK, s->strides),
+                           TFC_ATTRS(TFC_INTS_ATTR("strides", TFC_IMAGE_RANK, s->strides),
                                      TFC_STRING_ATTR("padding", "EXPLICIT"),
-                                     TFC_INTS_ATTR("explicit_paddings", 2 * IMAGE_RANK, &paddings[0][0])),
+                                     TFC_INTS_ATTR("explicit_paddings", 2 * TFC_IMAGE_RANK, &paddings[0][0])),
                            out);
 }
 
@@ -197,7 +197,7 @@ static bool read_slice(selection *s) {
     const int64_t unbounded = tfc_attr_int(attrs, "begin_mask") & tfc_attr_int(attrs, "end_mask") & ~ellipsis & ~shrunk;
     if ((ellipsis || last == rank - 1) && (!(unbounded >> last & 1) || tfc_tensor_int(strides, (size_t)last) != 1))
         return false;
-    s->is_regular = rank == IMAGE_RANK && unbounded == (2 << last) - 1;
+    s->is_regular = rank == TFC_IMAGE_RANK && unbounded == (2 << last) - 1;
     bool drops_half = result.rank < rank;
     for (int axis = 0; axis < result.rank && result.rank == rank; axis++) {
         drops_half |= result.dims[axis] >= 0 && result.dims[axis] < s->shape.dims[axis] &&

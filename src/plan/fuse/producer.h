@@ -31,6 +31,8 @@ static inline bool tfc_is_producer(const tfc_node *node) {
            tfc_node_is(node, "_TransposedConv");
 }
 
+enum { TFC_IMAGE_RANK = 4 };
+
 /* Whether it is a _Conv of images whose filter is one pixel, with no padding. */
 bool tfc_is_pointwise_conv(const tfc_node *node);
 /* Whether a _Conv of images skips pixels. */

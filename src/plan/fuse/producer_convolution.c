@@ -192,7 +192,7 @@ bool tfc_is_pointwise_conv(const tfc_node *node) {
     if (!tfc_node_is(node, "_Conv") || tfc_attr_is(node->attrs, "padding", "EXPLICIT"))
         return false;
     const tfc_shape filter = tfc_operand_shape(node, 1);
-    return filter.rank == 4 && filter.dims[0] == 1 && filter.dims[1] == 1;
+    return filter.rank == TFC_IMAGE_RANK && filter.dims[0] == 1 && filter.dims[1] == 1;
 }
 
 bool tfc_has_strides(const tfc_node *conv) {
