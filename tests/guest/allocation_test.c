@@ -364,6 +364,21 @@ static void fusing_and_packing(void **state) {
     sweep((scenario){add_network, run, check_result});
 }
 
+/* Each column of `a` is fitted by itself alone, so the solution is the identity. */
+static void add_least_squares(void) {
+    test_graph_add(g, "x = Placeholder dtype=f32; t = Sum x [0,1]; d = Cast DstT=f64 t; a = Mul f64[200,64] d;"
+                      "i = MatrixSolveLs a a f64[]{0}; v = MatrixInverse i; s = Sum v [0,1]; y = Cast DstT=f32 s");
+}
+
+/* A product that is left out must not make a matrix seem singular. */
+static void solving_in_blocks(void **state) {
+    (void)state;
+#ifdef TFC_WITHOUT_OPENBLAS
+    skip();
+#endif
+    sweep((scenario){add_least_squares, run, check_result});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(building_a_node),
@@ -373,6 +388,7 @@ int main(void) {
         cmocka_unit_test(loading_a_saved_model),
         cmocka_unit_test(plan_and_run),
         cmocka_unit_test(fusing_and_packing),
+        cmocka_unit_test(solving_in_blocks),
         cmocka_unit_test(partial_run),
         cmocka_unit_test(gradients),
         cmocka_unit_test(functions_and_eager_calls),

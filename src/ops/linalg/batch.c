@@ -82,8 +82,6 @@ static TF_Code visit_matrices(tfc_matrix_job *job, size_t count, const batch_of_
                 move_to(&out[i], item, &job->out[i]);
         }
         code = op->compute(job);
-        if (code == TF_OK) /* The functions of blocked.h report only through the status. */
-            code = job->k->status->code;
         tfc_region_reset(&job->memory);
     }
     tfc_blas_leave();

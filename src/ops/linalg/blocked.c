@@ -8,7 +8,7 @@
 
 enum { LARGEST_UNHALVED = 16, TILE_COLUMNS = 16 };
 
-/* A part of a matrix or of its transpose. One of the steps is 1. */
+/* A part of a matrix or of its transpose. A product needs one of the steps to be 1. */
 typedef struct view {
     double *data;
     size_t rows, columns, row_step, column_step;
@@ -41,11 +41,9 @@ bool tfc_suits_blocks(const tfc_matrix_job *job, int rows) {
 
 /* ---- Products ---- */
 
-static void multiply(const tfc_call *k, view a, view b, view c, bool accumulates) {
-    if (c.row_step == 1 && c.column_step != 1) {
-        multiply(k, transposed(b), transposed(a), transposed(c), accumulates);
-        return;
-    }
+static TF_Code multiply(const tfc_call *k, view a, view b, view c, bool accumulates) {
+    if (c.row_step == 1 && c.column_step != 1)
+        return multiply(k, transposed(b), transposed(a), transposed(c), accumulates);
     const tfc_product product = {TF_DOUBLE,
                                  c.rows,
                                  c.columns,
@@ -56,13 +54,12 @@ static void multiply(const tfc_call *k, view a, view b, view c, bool accumulates
                                  c.row_step,
                                  accumulates};
     const tfc_product_extras extras = {tfc_product_kernels(k->runtime, TF_DOUBLE), &tfc_no_epilogue};
-    const TF_Code code = c.rows * c.columns > 0 ? tfc_multiply_tiles(k, &product, &extras) : TF_OK;
-    (void)code; /* It stays in the status. */
+    return c.rows * c.columns > 0 ? tfc_multiply_tiles(k, &product, &extras) : TF_OK;
 }
 
-void tfc_multiply_in_blocks(const tfc_matrix_job *job, tfc_wide_matrix a, bool transposes_a, tfc_wide_matrix b,
-                            bool transposes_b, tfc_wide_matrix c) {
-    multiply(job->k, view_of(a, transposes_a), view_of(b, transposes_b), view_of(c, false), false);
+TF_Code tfc_multiply_in_blocks(const tfc_matrix_job *job, tfc_wide_matrix a, bool transposes_a, tfc_wide_matrix b,
+                               bool transposes_b, tfc_wide_matrix c) {
+    return multiply(job->k, view_of(a, transposes_a), view_of(b, transposes_b), view_of(c, false), false);
 }
 
 /* ---- Substitution ---- */
@@ -118,18 +115,18 @@ static void substitute(const tfc_triangle *how, const view *a, const view *b) {
 }
 
 /* Overwrites b with the x of a * x = -b. */
-static void solve_negated(const tfc_call *k, const tfc_triangle *how, view a, view b) {
+static TF_Code solve_negated(const tfc_call *k, const tfc_triangle *how, view a, view b) {
     if (a.rows <= LARGEST_UNHALVED) {
         substitute(how, &a, &b);
-        return;
+        return TF_OK;
     }
     const size_t half = first_half(a.rows), starts[] = {0, half}, sizes[] = {half, a.rows - half};
     const size_t early = !how->is_lower, late = how->is_lower;
     const view known = part(&b, starts[early], sizes[early], 0, b.columns);
     const view rest = part(&b, starts[late], sizes[late], 0, b.columns);
-    solve_negated(k, how, part(&a, starts[early], sizes[early], starts[early], sizes[early]), known);
-    multiply(k, part(&a, starts[late], sizes[late], starts[early], sizes[early]), known, rest, true);
-    solve_negated(k, how, part(&a, starts[late], sizes[late], starts[late], sizes[late]), rest);
+    TFC_TRY(solve_negated(k, how, part(&a, starts[early], sizes[early], starts[early], sizes[early]), known));
+    TFC_TRY(multiply(k, part(&a, starts[late], sizes[late], starts[early], sizes[early]), known, rest, true));
+    return solve_negated(k, how, part(&a, starts[late], sizes[late], starts[late], sizes[late]), rest);
 }
 
 /* The view is not transposed. */
@@ -141,25 +138,33 @@ static void negate(view v) {
     }
 }
 
-void tfc_solve_in_blocks(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a, tfc_wide_matrix b) {
+TF_Code tfc_solve_in_blocks(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a, tfc_wide_matrix b) {
     const bool transposes = how.is_adjoint != how.is_on_right;
     how.is_lower = how.is_lower != transposes;
-    solve_negated(job->k, &how, view_of(a, transposes), view_of(b, how.is_on_right));
+    TFC_TRY(solve_negated(job->k, &how, view_of(a, transposes), view_of(b, how.is_on_right)));
     negate(view_of(b, false));
+    return TF_OK;
 }
 
 /* ---- LU. Pivots count the rows of the whole matrix, and a view starts at row `top` of it. ---- */
 
-static void swap_rows(view v, size_t top, const int *pivots, size_t count) {
+/* An element is `parts` doubles. That is a constant, so that real rows do not pay for complex ones. */
+TFC_INLINE void swap_rows_of(size_t parts, view v, size_t top, const int *pivots, size_t count) {
     for (size_t column = 0; column < v.columns; column++) {
         double *x = at(&v, 0, column);
         for (size_t i = 0; i < count; i++) {
             const size_t other = (size_t)pivots[i] - 1 - top;
-            const double kept = x[i];
-            x[i] = x[other];
-            x[other] = kept;
+            for (size_t j = 0; j < parts; j++) {
+                const double kept = x[i * parts + j];
+                x[i * parts + j] = x[other * parts + j];
+                x[other * parts + j] = kept;
+            }
         }
     }
+}
+
+static void swap_rows(view v, size_t top, const int *pivots, size_t count) {
+    swap_rows_of(1, v, top, pivots, count);
 }
 
 /* Clears the first column below its pivot. It divides, and does not multiply by a reciprocal, so equal rows cancel. */
@@ -197,26 +202,36 @@ static bool factor_narrow(view v, size_t top, int *pivots) {
     return is_regular;
 }
 
-static bool factor(const tfc_call *k, view v, size_t top, int *pivots) {
-    if (v.columns <= LARGEST_UNHALVED)
-        return factor_narrow(v, top, pivots);
+static TF_Code factor(const tfc_call *k, view v, size_t top, int *pivots, bool *is_singular) {
+    if (v.columns <= LARGEST_UNHALVED) {
+        *is_singular |= !factor_narrow(v, top, pivots);
+        return TF_OK;
+    }
     const size_t half = first_half(v.columns), right = v.columns - half, below = v.rows - half;
     const view upper = part(&v, 0, half, half, right), lower = part(&v, half, below, 0, half);
     const view rest = part(&v, half, below, half, right);
-    bool is_regular = factor(k, part(&v, 0, v.rows, 0, half), top, pivots);
+    TFC_TRY(factor(k, part(&v, 0, v.rows, 0, half), top, pivots, is_singular));
     swap_rows(upper, top, pivots, half);
-    solve_negated(k, &(tfc_triangle){.is_lower = true, .has_unit_diagonal = true}, part(&v, 0, half, 0, half), upper);
-    multiply(k, lower, upper, rest, true);
+    TFC_TRY(solve_negated(k, &(tfc_triangle){.is_lower = true, .has_unit_diagonal = true}, part(&v, 0, half, 0, half),
+                          upper));
+    TFC_TRY(multiply(k, lower, upper, rest, true));
     negate(upper);
-    is_regular &= factor(k, rest, top + half, pivots + half);
+    TFC_TRY(factor(k, rest, top + half, pivots + half, is_singular));
     swap_rows(lower, top + half, pivots + half, right);
-    return is_regular;
+    return TF_OK;
 }
 
-bool tfc_factor_lu_in_blocks(const tfc_matrix_job *job, tfc_wide_matrix a, int *pivots) {
-    return factor(job->k, view_of(a, false), 0, pivots);
+TF_Code tfc_factor_lu_in_blocks(const tfc_matrix_job *job, tfc_wide_matrix a, int *pivots, bool *is_singular) {
+    *is_singular = false;
+    return factor(job->k, view_of(a, false), 0, pivots, is_singular);
 }
 
-void tfc_swap_real_rows(tfc_wide_matrix m, const int *pivots) {
-    swap_rows(view_of(m, false), 0, pivots, (size_t)m.rows);
+void tfc_swap_rows(tfc_wide_matrix m, const int *pivots, int begin, int end) {
+    const size_t parts = m.is_complex ? 2 : 1, top = (size_t)begin, count = (size_t)(end - begin);
+    const view v = {tfc_matrix_at(m, begin, 0), (size_t)m.rows - top, (size_t)m.columns, parts,
+                    parts * (size_t)m.stride};
+    if (m.is_complex)
+        swap_rows_of(2, v, top, pivots + top, count);
+    else
+        swap_rows(v, top, pivots + top, count);
 }

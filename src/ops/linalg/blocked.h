@@ -1,7 +1,5 @@
 /* Real factorisations and substitutions that halve their matrix, so that most of the work is products on our own
- * kernels. Those are wider than OpenBLAS's on a CPU that is newer than it, and start sooner on small matrices.
- *
- * Without memory they leave an error in the call's status, which the walk over the batch reports. */
+ * kernels. Those are wider than OpenBLAS's on a CPU that is newer than it, and start sooner on small matrices. */
 #pragma once
 
 #include "ops/linalg/matrices.h"
@@ -10,11 +8,14 @@
 bool tfc_suits_blocks(const tfc_matrix_job *job, int rows);
 
 /* As tfc_matrix_multiply and tfc_solve_triangular. */
-void tfc_multiply_in_blocks(const tfc_matrix_job *job, tfc_wide_matrix a, bool transposes_a, tfc_wide_matrix b,
-                            bool transposes_b, tfc_wide_matrix c);
-void tfc_solve_in_blocks(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a, tfc_wide_matrix b);
+TFC_NODISCARD TF_Code tfc_multiply_in_blocks(const tfc_matrix_job *job, tfc_wide_matrix a, bool transposes_a,
+                                             tfc_wide_matrix b, bool transposes_b, tfc_wide_matrix c);
+TFC_NODISCARD TF_Code tfc_solve_in_blocks(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a,
+                                          tfc_wide_matrix b);
 
-/* As LAPACK's getrf, for a finite square matrix. False if it is singular. */
-bool tfc_factor_lu_in_blocks(const tfc_matrix_job *job, tfc_wide_matrix a, int *pivots);
-/* Swaps each row in turn with the one that its pivot names. */
-void tfc_swap_real_rows(tfc_wide_matrix m, const int *pivots);
+/* As LAPACK's getrf, for a finite square matrix. */
+TFC_NODISCARD TF_Code tfc_factor_lu_in_blocks(const tfc_matrix_job *job, tfc_wide_matrix a, int *pivots,
+                                              bool *is_singular);
+
+/* Swaps each of rows [begin, end) in turn with the one that its pivot names. This alone takes any matrix. */
+void tfc_swap_rows(tfc_wide_matrix m, const int *pivots, int begin, int end);

@@ -52,13 +52,12 @@ static TF_Code cholesky_grad(tfc_matrix_job *job) {
     tfc_wide_matrix l = job->in[0], s = job->out[0];
     tfc_matrix_clear_above_diagonal(l);
     tfc_matrix_clear_above_diagonal(job->in[1]);
-    tfc_matrix_multiply(job, l, "C", job->in[1], "N", s);
+    TFC_TRY(tfc_matrix_multiply(job, l, "C", job->in[1], "N", s));
     for (int j = 0; j < s.rows; j++)
         for (int i = j; i < s.rows; i++)
             *tfc_matrix_at(s, j, i) = *tfc_matrix_at(s, i, j) /= 2;
-    tfc_solve_triangular(job, lower_adjoint, l, s);
-    tfc_solve_triangular(job, (tfc_triangle){.is_lower = true, .is_on_right = true}, l, s);
-    return TF_OK;
+    TFC_TRY(tfc_solve_triangular(job, lower_adjoint, l, s));
+    return tfc_solve_triangular(job, (tfc_triangle){.is_lower = true, .is_on_right = true}, l, s);
 }
 
 const tfc_op tfc_op_CholeskyGrad = TFC_MATRIX_OP(grad_shape, cholesky_grad);
@@ -78,18 +77,18 @@ static TF_Code solve_normal_equations(tfc_matrix_job *job, double regularizer) {
     bool is_tall = a.rows >= a.columns;
     int size = TFC_MIN(a.rows, a.columns);
     TFC_TRY(tfc_new_matrix(job, size, size, &gram));
-    tfc_matrix_multiply(job, a, is_tall ? "C" : "N", a, is_tall ? "N" : "C", gram);
+    TFC_TRY(tfc_matrix_multiply(job, a, is_tall ? "C" : "N", a, is_tall ? "N" : "C", gram));
     tfc_matrix_add_to_diagonal(gram, regularizer);
     if (tfc_spread_nan(job, gram))
         return TF_OK;
     if (!factor(job, gram))
         return tfc_invalid(job->k, "a matrix lacks full rank; raise l2_regularizer, or set fast to false");
     if (is_tall)
-        tfc_matrix_multiply(job, a, "C", b, "N", x);
-    tfc_solve_triangular(job, lower, gram, is_tall ? x : b);
-    tfc_solve_triangular(job, lower_adjoint, gram, is_tall ? x : b);
+        TFC_TRY(tfc_matrix_multiply(job, a, "C", b, "N", x));
+    TFC_TRY(tfc_solve_triangular(job, lower, gram, is_tall ? x : b));
+    TFC_TRY(tfc_solve_triangular(job, lower_adjoint, gram, is_tall ? x : b));
     if (!is_tall)
-        tfc_matrix_multiply(job, a, "C", b, "N", x);
+        TFC_TRY(tfc_matrix_multiply(job, a, "C", b, "N", x));
     return TF_OK;
 }
 

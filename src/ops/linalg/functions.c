@@ -30,7 +30,7 @@ static TF_Code sum_series(tfc_matrix_job *job, const double coefficients[TERMS],
     TFC_TRY(tfc_new_matrix(job, x.rows, x.rows, &sum));
     TFC_TRY(tfc_new_matrix(job, x.rows, x.rows, &product));
     for (int i = TERMS - 1; i >= 0; i--) {
-        tfc_matrix_multiply(job, sum, "N", x, "N", product);
+        TFC_TRY(tfc_matrix_multiply(job, sum, "N", x, "N", product));
         tfc_matrix_add_to_diagonal(product, coefficients[i]);
         tfc_matrix_copy(sum, product);
     }
@@ -51,7 +51,7 @@ static TF_Code exponential(tfc_matrix_job *job) {
     TFC_TRY(sum_series(job, coefficients, x));
     tfc_matrix_copy(result, x);
     for (int i = 0; i < squarings; i++) {
-        tfc_matrix_multiply(job, x, "N", x, "N", result);
+        TFC_TRY(tfc_matrix_multiply(job, x, "N", x, "N", result));
         tfc_matrix_copy(x, result);
     }
     return TF_OK;
@@ -123,9 +123,8 @@ static TF_Code apply_to_schur_form(tfc_matrix_job *job, triangular_function appl
     if (is_real)
         make_form_complex(t, q);
     TFC_TRY(apply(job, t));
-    tfc_matrix_multiply(job, q, "N", t, "N", product);
-    tfc_matrix_multiply(job, product, "N", q, "C", job->out[0]);
-    return TF_OK;
+    TFC_TRY(tfc_matrix_multiply(job, q, "N", t, "N", product));
+    return tfc_matrix_multiply(job, product, "N", q, "C", job->out[0]);
 }
 
 /* Solves R * R = T a column at a time, from the diagonal upward. */

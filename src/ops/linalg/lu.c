@@ -9,24 +9,6 @@ typedef struct factors {
     bool is_singular;
 } factors;
 
-static void swap_rows(tfc_wide_matrix m, int a, int b) {
-    for (int column = 0; column < m.columns; column++) {
-        double complex kept = tfc_matrix_get(m, a, column);
-        tfc_matrix_set(m, a, column, tfc_matrix_get(m, b, column));
-        tfc_matrix_set(m, b, column, kept);
-    }
-}
-
-/* Swaps each row in turn with the one that its pivot names. */
-static void apply_pivots(tfc_wide_matrix m, const int *pivots) {
-    if (!m.is_complex) {
-        tfc_swap_real_rows(m, pivots);
-        return;
-    }
-    for (int row = 0; row < m.rows; row++)
-        swap_rows(m, row, pivots[row] - 1);
-}
-
 static double magnitude(tfc_wide_matrix m, int row, int column) {
     return m.is_complex ? cabs(tfc_matrix_get(m, row, column)) : fabs(*tfc_matrix_at(m, row, column));
 }
@@ -56,8 +38,8 @@ static TF_Code factor_unblocked(tfc_matrix_job *job, factors *f) {
         for (int row = step + 1; row < n; row++)
             if (magnitude(f->lu, row, step) > magnitude(f->lu, best, step))
                 best = row;
-        swap_rows(f->lu, step, best);
         f->pivots[step] = best + 1;
+        tfc_swap_rows(f->lu, f->pivots, step, step + 1);
         f->is_singular = tfc_matrix_get(f->lu, step, step) == 0;
         eliminate(f->lu, step);
     }
@@ -72,10 +54,8 @@ static TF_Code factor(tfc_matrix_job *job, factors *f) {
     if ((!takes_blocks && f->lu.rows <= LARGEST_UNBLOCKED) || !tfc_matrix_is_finite(f->lu))
         return factor_unblocked(job, f);
     TFC_TRY(tfc_new_integers(job, f->lu.rows, &f->pivots));
-    if (takes_blocks) {
-        f->is_singular = !tfc_factor_lu_in_blocks(job, f->lu, f->pivots);
-        return TF_OK;
-    }
+    if (takes_blocks)
+        return tfc_factor_lu_in_blocks(job, f->lu, f->pivots, &f->is_singular);
     job->lapack->getrf[job->is_complex](&f->lu.rows, &f->lu.rows, f->lu.data, &f->lu.stride, f->pivots, &info);
     f->is_singular = info > 0;
     return TF_OK;
@@ -104,7 +84,7 @@ static TF_Code lu(tfc_matrix_job *job) {
     tfc_matrix_copy(job->out[0], f.lu);
     for (int row = 0; row < order.rows; row++)
         tfc_matrix_set(order, row, 0, row);
-    apply_pivots(order, f.pivots);
+    tfc_swap_rows(order, f.pivots, 0, order.rows);
     return TF_OK;
 }
 
@@ -153,15 +133,15 @@ static TF_Code solve_in_place(tfc_matrix_job *job) {
     factors f;
     TFC_TRY(factor_invertible(job, factor, &f));
     if (tfc_attr_bool(job->k->attrs, "adjoint")) {
-        tfc_solve_triangular(job, (tfc_triangle){.is_adjoint = true}, f.lu, x);
-        tfc_solve_triangular(job, (tfc_triangle){.is_lower = true, .is_adjoint = true, .has_unit_diagonal = true}, f.lu,
-                             x);
+        TFC_TRY(tfc_solve_triangular(job, (tfc_triangle){.is_adjoint = true}, f.lu, x));
+        TFC_TRY(tfc_solve_triangular(
+            job, (tfc_triangle){.is_lower = true, .is_adjoint = true, .has_unit_diagonal = true}, f.lu, x));
         for (int row = x.rows - 1; row >= 0; row--)
-            swap_rows(x, row, f.pivots[row] - 1);
+            tfc_swap_rows(x, f.pivots, row, row + 1);
     } else {
-        apply_pivots(x, f.pivots);
-        tfc_solve_triangular(job, (tfc_triangle){.is_lower = true, .has_unit_diagonal = true}, f.lu, x);
-        tfc_solve_triangular(job, (tfc_triangle){.is_lower = false}, f.lu, x);
+        tfc_swap_rows(x, f.pivots, 0, x.rows);
+        TFC_TRY(tfc_solve_triangular(job, (tfc_triangle){.is_lower = true, .has_unit_diagonal = true}, f.lu, x));
+        TFC_TRY(tfc_solve_triangular(job, (tfc_triangle){.is_lower = false}, f.lu, x));
     }
     return TF_OK;
 }

@@ -107,24 +107,22 @@ TF_Code tfc_require_finite(const tfc_matrix_job *job, tfc_wide_matrix m) {
 
 static const double complex zero = 0, one = 1;
 
-void tfc_matrix_multiply(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a, tfc_wide_matrix b,
-                         const char *op_b, tfc_wide_matrix c) {
-    if (tfc_suits_blocks(job, INT_MAX) && a.rows > 0 && a.columns > 0) {
-        tfc_multiply_in_blocks(job, a, *op_a != 'N', b, *op_b != 'N', c);
-        return;
-    }
+TF_Code tfc_matrix_multiply(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a, tfc_wide_matrix b,
+                            const char *op_b, tfc_wide_matrix c) {
+    if (tfc_suits_blocks(job, INT_MAX) && a.rows > 0 && a.columns > 0)
+        return tfc_multiply_in_blocks(job, a, *op_a != 'N', b, *op_b != 'N', c);
     job->lapack->gemm[job->is_complex](op_a, op_b, &c.rows, &c.columns, *op_a == 'N' ? &a.columns : &a.rows, &one,
                                        a.data, &a.stride, b.data, &b.stride, &zero, c.data, &c.stride, 1, 1);
+    return TF_OK;
 }
 
-void tfc_solve_triangular(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a, tfc_wide_matrix b) {
-    if (tfc_suits_blocks(job, a.rows)) {
-        tfc_solve_in_blocks(job, how, a, b);
-        return;
-    }
+TF_Code tfc_solve_triangular(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a, tfc_wide_matrix b) {
+    if (tfc_suits_blocks(job, a.rows))
+        return tfc_solve_in_blocks(job, how, a, b);
     job->lapack->trsm[job->is_complex](how.is_on_right ? "R" : "L", how.is_lower ? "L" : "U",
                                        how.is_adjoint ? "C" : "N", how.has_unit_diagonal ? "U" : "N", &b.rows,
                                        &b.columns, &one, a.data, &a.stride, b.data, &b.stride, 1, 1, 1, 1);
+    return TF_OK;
 }
 
 /* ---- Memory ---- */

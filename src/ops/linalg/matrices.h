@@ -115,8 +115,8 @@ TFC_NODISCARD TF_Code tfc_require_finite(const tfc_matrix_job *job, tfc_wide_mat
 void tfc_mark_unsolved(const tfc_matrix_job *job);
 
 /* c = op(a) * op(b), where an op is "N" for nothing or "C" for the adjoint. */
-void tfc_matrix_multiply(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a, tfc_wide_matrix b,
-                         const char *op_b, tfc_wide_matrix c);
+TFC_NODISCARD TF_Code tfc_matrix_multiply(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a,
+                                          tfc_wide_matrix b, const char *op_b, tfc_wide_matrix c);
 
 /* Which triangle of a matrix is read, and how it is used. */
 typedef struct tfc_triangle {
@@ -124,7 +124,8 @@ typedef struct tfc_triangle {
 } tfc_triangle;
 
 /* Overwrites b with the x of a * x = b, or of x * a = b. */
-void tfc_solve_triangular(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a, tfc_wide_matrix b);
+TFC_NODISCARD TF_Code tfc_solve_triangular(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a,
+                                           tfc_wide_matrix b);
 
 /* ---- Memory, zeroed, for one matrix of the batch ---- */
 

@@ -13,8 +13,7 @@ static TF_Code triangular_shape(tfc_infer *c) {
 
 static TF_Code solve_triangular(tfc_matrix_job *job) {
     tfc_matrix_copy(job->out[0], job->in[1]);
-    tfc_solve_triangular(job, triangle_of(job), job->in[0], job->out[0]);
-    return TF_OK;
+    return tfc_solve_triangular(job, triangle_of(job), job->in[0], job->out[0]);
 }
 
 const tfc_op tfc_op_MatrixTriangularSolve = TFC_MATRIX_OP(triangular_shape, solve_triangular);
