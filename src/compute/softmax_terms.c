@@ -51,3 +51,23 @@ void tfc_find_softmax_terms(const tfc_isa *isa, size_t rows, size_t length, cons
     tfc_map_doubles(isa, TFC_F32_EXP, exp, rows * length, terms.shifted, terms.weights);
     sum_rows(rows, length, terms.weights, terms.sums);
 }
+
+TFC_VECTORIZED(normalize, (size_t rows, size_t n, bool is_log, const double *sums, double *y),
+               (rows, n, is_log, sums, y)) {
+    for (size_t row = 0; row < rows; row++, y += n) {
+        const double sum = is_log ? log(sums[row]) : sums[row];
+        if (is_log)
+            TFC_EACH (i, n)
+                y[i] -= sum;
+        else
+            TFC_EACH (i, n)
+                y[i] /= sum;
+    }
+}
+
+void tfc_softmax_doubles(const tfc_isa *isa, size_t rows, size_t length, const double *x, double *y,
+                         double *log_workspace) {
+    double sums[TFC_SOFTMAX_GROUP];
+    tfc_find_softmax_terms(isa, rows, length, x, (tfc_softmax_terms){y, log_workspace ? log_workspace : y, sums});
+    normalize(rows, length, log_workspace != NULL, sums, y);
+}

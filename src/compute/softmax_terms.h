@@ -1,4 +1,4 @@
-/* The parts of a softmax in double, for the ops that put them together in different ways. */
+/* The softmax in double, and its parts for the ops that put them together in other ways. */
 #pragma once
 
 #include "kernels/isa.h"
@@ -19,6 +19,10 @@ static inline size_t tfc_softmax_group_rows(size_t length) {
 
 void tfc_find_softmax_terms(const tfc_isa *isa, size_t rows, size_t length, const double *logits,
                             tfc_softmax_terms terms);
+
+/* The softmax of one group of rows, or its logarithm if there is a `log_workspace` of as many elements. y may be x. */
+void tfc_softmax_doubles(const tfc_isa *isa, size_t rows, size_t length, const double *x, double *y,
+                         double *log_workspace);
 
 /* The sum of each row. */
 void tfc_sum_double_rows(size_t rows, size_t length, const double *x, double *sums);

@@ -24,10 +24,8 @@ static TF_Code softmax_run(const tfc_call *k) {
     tfc_convert(count, logits->dtype, logits->values.items, TF_DOUBLE, values);
     for (int64_t row = 0; row < logits->batch * logits->rows; row++) {
         const size_t length = (size_t)(logits->starts[row + 1] - logits->starts[row]);
-        double *weights = values + logits->starts[row], sum;
-        tfc_find_softmax_terms(k->isa, 1, length, weights, (tfc_softmax_terms){weights, weights, &sum});
-        for (size_t i = 0; i < length; i++)
-            weights[i] /= sum;
+        double *entries = values + logits->starts[row];
+        tfc_softmax_doubles(k->isa, 1, length, entries, entries, NULL);
     }
     tfc_convert(count, TF_DOUBLE, values, result->dtype, result->values.items);
     return tfc_output_csr(k, result);

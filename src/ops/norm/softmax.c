@@ -1,6 +1,4 @@
 /* Softmax and its logarithm, along the last axis. */
-#include <math.h>
-
 #include "compute/arithmetic.h"
 #include "compute/softmax_terms.h"
 #include "op/op.h"
@@ -23,26 +21,11 @@ static size_t spare_count(const softmax *s) {
     return TFC_MAX(s->length, TFC_SOFTMAX_GROUP);
 }
 
-TFC_VECTORIZED(normalize, (size_t rows, size_t n, bool is_log, const double *sums, double *y),
-               (rows, n, is_log, sums, y)) {
-    for (size_t row = 0; row < rows; row++, y += n) {
-        const double sum = is_log ? log(sums[row]) : sums[row];
-        if (is_log)
-            TFC_EACH (i, n)
-                y[i] -= sum;
-        else
-            TFC_EACH (i, n)
-                y[i] /= sum;
-    }
-}
-
 static void softmax_of_doubles(const tfc_call *k, size_t rows, const double *x, double *y, double *spare) {
     const softmax *s = k->state;
-    double sums[TFC_SOFTMAX_GROUP];
     for (size_t n; rows > 0; rows -= n, x += n * s->length, y += n * s->length) {
         n = TFC_MIN(rows, tfc_softmax_group_rows(s->length));
-        tfc_find_softmax_terms(k->isa, n, s->length, x, (tfc_softmax_terms){y, s->is_log ? spare : y, sums});
-        normalize(n, s->length, s->is_log, sums, y);
+        tfc_softmax_doubles(k->isa, n, s->length, x, y, spare);
     }
 }
 

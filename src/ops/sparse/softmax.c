@@ -13,13 +13,6 @@ static TF_Code softmax_shape(tfc_infer *c) {
     return tfc_set_output_shape(c, 0, TFC_SHAPE(size.count));
 }
 
-static void softmax(const tfc_isa *isa, double *row, size_t count) {
-    double sum;
-    tfc_find_softmax_terms(isa, 1, count, row, (tfc_softmax_terms){row, row, &sum});
-    for (size_t i = 0; i < count; i++)
-        row[i] /= sum;
-}
-
 static TF_Code softmax_run(const tfc_call *k) {
     tfc_sparse sparse;
     const tfc_tensor *logits;
@@ -36,7 +29,7 @@ static TF_Code softmax_run(const tfc_call *k) {
         while (end < sparse.count &&
                tfc_compare_indices(row, tfc_sparse_index(&sparse, (size_t)order[end]), sparse.shape.rank - 1) == 0)
             end++;
-        softmax(k->isa, sorted + start, end - start);
+        tfc_softmax_doubles(k->isa, 1, end - start, sorted + start, sorted + start, NULL);
     }
     tfc_convert(sparse.count, TF_DOUBLE, sorted, k->out[0]->dtype, k->out[0]->data);
     return TF_OK;
