@@ -1,20 +1,10 @@
-/* Cutting strings, and building the elements of string outputs. */
+/* Building the elements of string outputs. */
 #include "compute/strings.h"
 
 TF_Code tfc_string_append(TF_TString *string, tfc_bytes bytes, TF_Status *status) {
     const size_t size = TF_TString_GetSize(string);
     TF_TString_AppendN(string, bytes.data, bytes.size);
     return TF_TString_GetSize(string) == size + bytes.size ? TF_OK : tfc_out_of_memory(status);
-}
-
-bool tfc_cut(tfc_bytes *rest, tfc_bytes separator, tfc_bytes *before) {
-    const char *found = separator.size == 1 ? memchr(rest->data, *separator.data, rest->size)
-                                            : memmem(rest->data, rest->size, separator.data, separator.size);
-    if (!found)
-        return false;
-    *before = (tfc_bytes){rest->data, (size_t)(found - rest->data)};
-    *rest = (tfc_bytes){found + separator.size, rest->size - before->size - separator.size};
-    return true;
 }
 
 static void free_text(void *text) {

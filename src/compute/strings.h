@@ -1,6 +1,7 @@
 /* What kernels that read and build strings share. */
 #pragma once
 
+#include "base/split.h"
 #include "base/text.h"
 #include "op/op.h"
 
@@ -18,9 +19,6 @@ static inline bool tfc_starts_with(tfc_bytes text, const char *prefix) {
 
 /* `bytes` must not lie within the string. */
 TFC_NODISCARD TF_Code tfc_string_append(TF_TString *string, tfc_bytes bytes, TF_Status *status);
-
-/* Moves *rest past the first `separator`, and gives what came before it. False, with no change, if there is none. */
-bool tfc_cut(tfc_bytes *rest, tfc_bytes separator, tfc_bytes *before);
 
 /* An empty text that is freed when the kernel returns. */
 TFC_NODISCARD TF_Code tfc_scratch_text(const tfc_call *k, tfc_text **out);

@@ -9,15 +9,6 @@
 /* What key_index and value_index may be, other than the number of a column. */
 enum { WHOLE_LINE = -2, LINE_NUMBER = -1 };
 
-/* Takes what comes before the next `separator` off `rest`, and the separator too. False if there was none. */
-static bool take_until(tfc_bytes *rest, char separator, tfc_bytes *taken) {
-    if (tfc_cut(rest, (tfc_bytes){&separator, 1}, taken))
-        return true;
-    *taken = *rest;
-    rest->size = 0;
-    return false;
-}
-
 /* The file without a byte order mark, carriage returns or final line feeds. */
 static TF_Code read_lines(const tfc_call *k, const char *path, tfc_bytes *lines) {
     tfc_bytes file;
@@ -41,8 +32,8 @@ static TF_Code read_lines(const tfc_call *k, const char *path, tfc_bytes *lines)
 
 static TF_Code count_entries(const tfc_call *k, tfc_bytes lines, int64_t *count) {
     int64_t present = 0, wanted = tfc_attr_int(k->attrs, "vocab_size");
-    for (tfc_bytes line; lines.size > 0; present++)
-        take_until(&lines, '\n', &line);
+    for (; lines.size > 0; present++)
+        tfc_take_until(&lines, '\n');
     if (present < wanted)
         return tfc_invalid(k, "vocab_size is %" PRId64 ", but there are only %" PRId64 " lines", wanted, present);
     *count = wanted < 0 ? present : wanted;
@@ -63,11 +54,12 @@ static TF_Code parse_field(const tfc_call *k, const column *source, tfc_bytes li
         tfc_tensor_set_int(elements, number, (int64_t)(number + (uint64_t)source->offset));
         return TF_OK;
     }
-    tfc_bytes field = line;
-    for (int64_t i = 0; i <= source->index; i++)
-        if (!take_until(&line, source->delimiter, &field) && i < source->index)
+    tfc_bytes skipped;
+    for (int64_t i = 0; i < source->index; i++)
+        if (!tfc_cut(&line, (tfc_bytes){&source->delimiter, 1}, &skipped))
             return tfc_invalid(k, "it has %" PRId64 " of the %" PRIu64 " columns needed; the delimiter is byte 0x%02x",
                                i + 1, (uint64_t)source->index + 1, (unsigned char)source->delimiter);
+    const tfc_bytes field = source->index == WHOLE_LINE ? line : tfc_take_until(&line, source->delimiter);
     TFC_TRY(tfc_parse_element(field, elements, number, k->status));
     if (elements->dtype == TF_INT32) /* The only parsed type to which TensorFlow adds the offset. */
         ((uint32_t *)elements->data)[number] += (uint32_t)source->offset;
@@ -83,9 +75,7 @@ static TF_Code read_column(const tfc_call *k, const char *attr, TF_DataType dtyp
         (source.index == WHOLE_LINE && !tfc_dtype_is(dtype, TFC_INTEGERS | TFC_STRINGS)))
         return tfc_invalid(k, "%s %" PRId64 " cannot give %s", attr, source.index, tfc_dtype_name(dtype));
     for (size_t number = 0; number < (size_t)count; number++) {
-        tfc_bytes line;
-        take_until(&lines, '\n', &line);
-        if (parse_field(k, &source, line, number) != TF_OK)
+        if (parse_field(k, &source, tfc_take_until(&lines, '\n'), number) != TF_OK)
             return tfc_add_context(k->status, "line %zu", number + 1);
     }
     return TF_OK;
