@@ -9,6 +9,13 @@ static inline bool tfc_is_space(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+/* The value of a digit in any base up to 36; 36 for other characters. */
+static inline unsigned tfc_digit_value(char c) {
+    if (c >= '0' && c <= '9')
+        return (unsigned)(c - '0');
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z' ? (unsigned)((c | 0x20) - 'a' + 10) : 36;
+}
+
 /* Without ASCII white space at either end. */
 tfc_bytes tfc_trim_spaces(tfc_bytes text);
 

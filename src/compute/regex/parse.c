@@ -1,4 +1,5 @@
 /* Reads RE2's syntax. */
+#include "base/number.h"
 #include "base/utf8.h"
 #include "compute/regex/regex.h"
 #include "compute/regex/syntax.h"
@@ -96,9 +97,9 @@ static bool is_alphanumeric(int32_t c) {
 /* Reads at most `most` digits, and returns how many there were. A value past any code point may lose digits. */
 static size_t accept_digits(parser *p, int base, size_t most, int32_t *value) {
     size_t count = 0;
-    for (*value = 0; count < most && is_alphanumeric(peek(p, 0)); count++, p->at++) {
-        const int digit = index_in("0123456789abcdef", peek(p, 0) | 0x20);
-        if (digit < 0 || digit >= base)
+    for (*value = 0; count < most && peek(p, 0) != END; count++, p->at++) {
+        const int digit = (int)tfc_digit_value(p->pattern.data[p->at]);
+        if (digit >= base)
             break;
         if (*value <= TFC_MAX_CODE_POINT)
             *value = *value * base + digit;

@@ -33,13 +33,6 @@ static TF_Code expected(const parser *p, const char *what) {
                     (size_t)(p->at - line_start) + 1, what, p->at == p->end ? ", but the text ends" : "");
 }
 
-/* The value of a digit in any base up to 36; 36 for other characters. */
-static unsigned digit_of(char c) {
-    if (c >= '0' && c <= '9')
-        return (unsigned)(c - '0');
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z' ? (unsigned)((c | 0x20) - 'a' + 10) : 36;
-}
-
 /* The first character of the next token; NUL at the end. */
 static char peek(parser *p) {
     for (bool in_comment = false; p->at < p->end; p->at++) {
@@ -63,7 +56,7 @@ static TF_Code read_word(parser *p, const char *what) {
     if (accept(p, '-'))
         p->word[size++] = '-';
     (void)peek(p);
-    while (p->at < p->end && size < MAX_WORD && (digit_of(*p->at) < 36 || (*p->at && strchr("_.+-/", *p->at))))
+    while (p->at < p->end && size < MAX_WORD && (tfc_digit_value(*p->at) < 36 || (*p->at && strchr("_.+-/", *p->at))))
         p->word[size++] = *p->at++;
     p->word[size] = '\0';
     return size > 0 && size < MAX_WORD ? TF_OK : expected(p, what);
@@ -72,8 +65,8 @@ static TF_Code read_word(parser *p, const char *what) {
 /* Reads up to `most` digits, and returns how many there were. */
 static int read_digits(parser *p, unsigned base, int most, uint32_t *value) {
     int count = 0;
-    for (*value = 0; count < most && p->at < p->end && digit_of(*p->at) < base; count++)
-        *value = *value * base + digit_of(*p->at++);
+    for (*value = 0; count < most && p->at < p->end && tfc_digit_value(*p->at) < base; count++)
+        *value = *value * base + tfc_digit_value(*p->at++);
     return count;
 }
 
@@ -150,7 +143,8 @@ static bool parse_integer(const char *word, int64_t least, uint64_t most, uint64
     errno = 0;
     uint64_t magnitude = strtoull(word + negative, &rest, 0);
     *value = negative ? 0 - magnitude : magnitude;
-    return digit_of(word[negative]) < 10 && !*rest && !errno && magnitude <= (negative ? 0 - (uint64_t)least : most);
+    return tfc_digit_value(word[negative]) < 10 && !*rest && !errno &&
+           magnitude <= (negative ? 0 - (uint64_t)least : most);
 }
 
 static bool parse_whole_value(const char *word, const ProtobufCFieldDescriptor *field, uint64_t *value) {

@@ -45,24 +45,16 @@ static bool accept(parser *p, const char *word) {
     return true;
 }
 
-/* Negative for any other character. */
-static int hex_digit(char c) {
-    const int lower = c | ' ';
-    if (c >= '0' && c <= '9')
-        return c - '0';
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
 /* Reads uXXXX, or is negative. */
 static int32_t read_code_unit(parser *p) {
     if (p->text.size - p->at < 5 || p->text.data[p->at] != 'u')
         return -1;
     int32_t unit = 0;
     for (size_t i = 1; i < 5; i++) {
-        const int digit = hex_digit(p->text.data[p->at + i]);
-        if (digit < 0)
+        const unsigned digit = tfc_digit_value(p->text.data[p->at + i]);
+        if (digit >= 16)
             return -1;
-        unit = unit << 4 | digit;
+        unit = unit << 4 | (int32_t)digit;
     }
     p->at += 5;
     return unit;
