@@ -14,20 +14,18 @@ typedef struct {
     double slack;           /* How far a sum may stray if each element is within its tolerance. */
 } digest;
 
+/* A number that is `magnitude` times two to the `power` has one hash, however it is spelled. */
+static uint64_t hash_finite(uint64_t state, bool is_negative, uint64_t magnitude, int power) {
+    const int shift = magnitude ? __builtin_clzll(magnitude) : 0, exponent = magnitude ? 64 - shift + power : 0;
+    return hash_mix(hash_mix(state, magnitude << shift), (uint64_t)exponent * 2 + is_negative);
+}
+
 static uint64_t hash_number(uint64_t state, long double x) {
     if (!isfinite(x))
         return hash_mix(state, isnan(x) ? 1 : x > 0 ? 2 : 3);
     int exponent;
     const uint64_t significand = (uint64_t)ldexpl(frexpl(fabsl(x), &exponent), 64);
-    return hash_mix(hash_mix(state, significand), (uint64_t)exponent * 2 + (x < 0));
-}
-
-/* As hash_number, from the bits, since a long double may have too few of them. */
-static uint64_t hash_wide_integer(uint64_t state, uint64_t bits, bool is_signed) {
-    const bool is_negative = is_signed && bits >> 63;
-    const uint64_t magnitude = is_negative ? -bits : bits;
-    const int exponent = magnitude ? 64 - __builtin_clzll(magnitude) : 0;
-    return hash_mix(hash_mix(state, magnitude << (64 - exponent) % 64), (uint64_t)exponent * 2 + is_negative);
+    return hash_finite(state, x < 0, significand, exponent - 64);
 }
 
 static bool is_inexact(const element_type *type, comparison how) {
@@ -46,8 +44,10 @@ static digest digest_of(const TF_Tensor *tensor, comparison how, double peak) {
             continue;
         }
         if (type->rtol == 0 && type->size == sizeof(uint64_t) && how != COMPARE_MAGNITUDE) {
+            /* A long double may have too few bits for these. */
             const uint64_t bits = ((const uint64_t *)TF_TensorData(tensor))[i];
-            hash = hash_number(hash_wide_integer(hash, bits, type->class == CLASS_SIGNED), 0);
+            const bool is_negative = type->class == CLASS_SIGNED && bits >> 63;
+            hash = hash_number(hash_finite(hash, is_negative, is_negative ? -bits : bits, 0), 0);
             continue;
         }
         const element x = element_at(tensor, i);
