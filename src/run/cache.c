@@ -9,6 +9,7 @@ typedef struct tfc_cache_entry {
     tfc_refcount refs; /* One for the cache, and one for each caller that is making a binding. */
     uint64_t hash;
     tfc_programs programs;
+    tfc_mutex first_callers; /* Those that find no binding at all take turns. */
 
     /* The cache's lock guards these. */
     bool is_listed;
@@ -76,7 +77,7 @@ static entry *find_entry(tfc_cache *cache, const tfc_request *request, uint64_t 
 static entry *add_entry(tfc_cache *cache, const tfc_request *request, uint64_t hash, TF_Status *status) {
     entry *e = tfc_malloc(sizeof *e);
     if (e)
-        *e = (entry){.refs = 1, .hash = hash, .is_listed = true};
+        *e = (entry){.refs = 1, .hash = hash, .first_callers = TFC_MUTEX_INIT, .is_listed = true};
     TF_Code code =
         e ? tfc_programs_start(&e->programs, cache->graph, request, cache->runtime, status) : tfc_out_of_memory(status);
     if (code == TF_OK && !tfc_map_put(&cache->by_request, key_of(&e->hash), e))
@@ -139,6 +140,25 @@ static void remember(tfc_cache *cache, entry *e, tfc_binding *binding, const tfc
     release_chain(evicted);
 }
 
+static TF_Code add_binding(tfc_cache *cache, entry *e, const tfc_tensor *const *inputs, tfc_binding **out,
+                           TF_Status *status) {
+    const TF_Code code = tfc_programs_bind(&e->programs, inputs, out, status);
+    remember(cache, e, *out, inputs);
+    return code;
+}
+
+/* Callers that arrive together wait for one plan, and would then all bind it at once, mostly to the same shapes. */
+static TF_Code share_first_binding(tfc_cache *cache, entry *e, const tfc_tensor *const *inputs, tfc_binding **out,
+                                   TF_Status *status) {
+    tfc_lock(&e->first_callers);
+    tfc_lock(&cache->lock);
+    *out = find_binding(e, inputs);
+    tfc_unlock(&cache->lock);
+    const TF_Code code = *out ? TF_OK : add_binding(cache, e, inputs, out, status);
+    tfc_unlock(&e->first_callers);
+    return code;
+}
+
 bool tfc_cache_reuse(const tfc_cache *cache, const tfc_binding *binding, const tfc_request *request,
                      const tfc_tensor *const *inputs) {
     return tfc_request_equal(&binding->program->request, request) && tfc_binding_fits(binding, inputs) &&
@@ -156,13 +176,14 @@ TF_Code tfc_cache_bind(tfc_cache *cache, const tfc_request *request, const tfc_t
         e = add_entry(cache, request, hash, status);
     if (e && !*out)
         tfc_ref(&e->refs);
+    const bool is_first = e && !e->bindings[0];
     tfc_unlock(&cache->lock);
     release_chain(evicted);
     if (*out || !e)
         return *out ? TF_OK : status->code;
 
-    const TF_Code code = tfc_programs_bind(&e->programs, inputs, out, status);
-    remember(cache, e, *out, inputs);
+    const TF_Code code =
+        is_first ? share_first_binding(cache, e, inputs, out, status) : add_binding(cache, e, inputs, out, status);
     release_entry(e);
     return code;
 }

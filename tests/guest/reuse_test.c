@@ -37,6 +37,7 @@ static size_t cost_of_rows(int rows, const char *fetch) {
     return cost;
 }
 
+/* It is so deep that its plan costs more than the frames of many callers together. */
 static void open_deep_network(void) {
     g = test_graph_new("x = Placeholder dtype=f32 shape=<?,64>; h0 = Identity x");
     for (int i = 1; i <= 100; i++) {
@@ -48,8 +49,7 @@ static void open_deep_network(void) {
     open_session(g, 1, 0);
 }
 
-/* A binding and a frame cost at most this fraction of a first run, most of which is the plan. */
-enum { BINDINGS_PER_PLAN = 4, CALLERS = 8 };
+enum { CALLERS = 8 };
 
 typedef struct crowd {
     pthread_barrier_t gate;
@@ -81,8 +81,7 @@ static void callers_that_arrive_together_share_one_plan(void **state) {
     for (int i = 0; i < CALLERS; i++)
         pthread_join(threads[i], NULL);
     assert_int_equal(c.failures, 0);
-    /* Callers that overlap may each bind for themselves. */
-    assert_in_range(c.cost, alone, alone + (CALLERS - 1) * alone / BINDINGS_PER_PLAN);
+    assert_in_range(c.cost, alone, 2 * alone);
     pthread_barrier_destroy(&c.gate);
     TF_DeleteTensor(c.x);
 }
@@ -92,7 +91,7 @@ static void a_new_shape_is_not_planned_again(void **state) {
     open_deep_network();
     const size_t first = cost_of_rows(5, "y");
     for (int rows = 1; rows < 5; rows++)
-        assert_in_range(cost_of_rows(rows, "y"), 0, first / BINDINGS_PER_PLAN);
+        assert_in_range(cost_of_rows(rows, "y"), 0, first / 4);
 }
 
 static void hundreds_of_requests_keep_their_plans(void **state) {
