@@ -67,6 +67,7 @@ set(tfc_fast_sources
     compute
     format/proto/attr_decode.c
     format/proto/fields.c
+    format/proto/function_decode.c
     format/proto/wire.c
     graph/add_node.c
     graph/wiring.c

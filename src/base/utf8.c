@@ -28,6 +28,20 @@ bool tfc_utf8_is_valid(tfc_bytes text) {
     return true;
 }
 
+bool tfc_is_c_text(tfc_bytes text) {
+    static const uint64_t ones = 0x0101010101010101U;
+    uint64_t outside_ascii = 0; /* A byte's top bit, which a NUL sets too. */
+    /* The last word overlaps the one before it. */
+    for (size_t done = 0; text.size >= sizeof ones && done < text.size; done += sizeof ones) {
+        uint64_t word;
+        memcpy(&word, text.data + TFC_MIN(done, text.size - sizeof word), sizeof word);
+        outside_ascii |= word | (word - ones);
+    }
+    for (size_t done = 0; text.size < sizeof ones && done < text.size; done++)
+        outside_ascii |= (uint8_t)(text.data[done] | (text.data[done] - 1));
+    return !(outside_ascii & ones << 7) || (!memchr(text.data, 0, text.size) && tfc_utf8_is_valid(text));
+}
+
 void tfc_utf8_append(tfc_text *text, int32_t code_point) {
     static const unsigned char lead_marks[] = {0, 0xc0, 0xe0, 0xf0};
     if (tfc_is_surrogate(code_point))

@@ -19,5 +19,7 @@ static inline bool tfc_utf8_is_continuation(char byte) {
  * of a valid sequence, or else one byte, as the Unicode standard advises. */
 int32_t tfc_utf8_next(tfc_bytes text, size_t *offset);
 bool tfc_utf8_is_valid(tfc_bytes text);
+/* Whether it is UTF-8 without a NUL, as a string field must be. */
+bool tfc_is_c_text(tfc_bytes text);
 /* A surrogate, which has no encoding, is written as the replacement character. */
 void tfc_utf8_append(tfc_text *text, int32_t code_point);

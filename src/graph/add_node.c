@@ -43,26 +43,48 @@ TF_Code tfc_conform_node(tfc_graph *graph, const tfc_op_def *def, const tfc_node
     return spec->is_lasting ? TF_OK : own_attrs(&graph->region, def, out, status);
 }
 
-static TF_Code add_node(tfc_graph *graph, const tfc_node_spec *spec, tfc_node **out, TF_Status *status) {
-    const char *name = spec->is_lasting ? spec->name : tfc_region_strdup(&graph->region, spec->name);
-    const char *device = spec->device && *spec->device ? tfc_region_strdup(&graph->region, spec->device) : "";
-    if (!name || !device)
-        return tfc_out_of_memory(status);
+static bool takes_same_types(const tfc_node *node, const tfc_node_spec *spec) {
+    if (node->input_count != spec->input_count)
+        return false;
+    for (int i = 0; i < node->input_count; i++) {
+        const tfc_output its = tfc_node_input(node, i), given = spec->inputs[i];
+        if (!its.node || !given.node || given.index < 0 || given.index >= given.node->output_count)
+            return false;
+        const tfc_fact *a = tfc_output_fact(its), *b = tfc_output_fact(given);
+        if (a->dtype != b->dtype || a->is_ref != b->is_ref)
+            return false;
+    }
+    return true;
+}
+
+/* The node has no name yet, and its inputs are not connected. */
+static TF_Code add_checked_node(tfc_graph *graph, const tfc_node_spec *spec, tfc_node **out, TF_Status *status) {
+    if (spec->alike && takes_same_types(spec->alike, spec))
+        return (*out = tfc_graph_clone_node(graph, spec->alike)) ? TF_OK : tfc_out_of_memory(status);
     const tfc_op_def *def;
     tfc_conformed conformed;
     TFC_TRY(tfc_library_find_signature(graph->library, spec->type, &def, status));
     TFC_TRY(tfc_conform_node(graph, def, spec, &conformed, status));
-
-    tfc_node *node = tfc_graph_new_node(graph, spec->input_count, conformed.output_count);
+    tfc_node *node = *out = tfc_graph_new_node(graph, spec->input_count, conformed.output_count);
     if (!node)
         return tfc_out_of_memory(status);
-    node->name = name;
-    node->device = device;
     node->def = def;
     /* An op counts on real values, so a node that waits for a function's attributes has none. */
     node->op = conformed.has_placeholders ? NULL : tfc_op_find(spec->type);
     node->attrs = (tfc_attrs){conformed.attr_count, conformed.attrs};
     tfc_type_outputs(node->def, node->attrs, node->outputs);
+    return TF_OK;
+}
+
+static TF_Code add_node(tfc_graph *graph, const tfc_node_spec *spec, tfc_node **out, TF_Status *status) {
+    const char *name = spec->is_lasting ? spec->name : tfc_region_strdup(&graph->region, spec->name);
+    const char *device = spec->device && *spec->device ? tfc_region_strdup(&graph->region, spec->device) : "";
+    if (!name || !device)
+        return tfc_out_of_memory(status);
+    tfc_node *node;
+    TFC_TRY(add_checked_node(graph, spec, &node, status));
+    node->name = name;
+    node->device = device;
     for (int i = 0; i < spec->input_count; i++)
         tfc_edge_connect(&node->inputs[i], spec->inputs[i]);
     *out = node;

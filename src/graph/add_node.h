@@ -11,8 +11,11 @@ typedef struct tfc_node_spec {
     const tfc_output *inputs; /* A null node stands for a back edge, to be connected later. */
     /* How many of the inputs go to each argument. May be NULL where the attributes say, or only one is a list. */
     const int *arg_lengths;
-    bool
-        is_lasting; /* The name, and all that the attributes point to, live as long as the graph, and are not copied. */
+    /* The name, and all that the attributes point to, live as long as the graph, and are not copied. */
+    bool is_lasting;
+    /* Optional: a node of the graph that was added with the same type and attributes, and has not changed since. If it
+     * also takes the same types, its checks and its attributes serve this one too. */
+    const tfc_node *alike;
 } tfc_node_spec;
 
 /* Infers type and length attributes from the inputs, fills in defaults, checks all against the signature, and types the

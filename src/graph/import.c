@@ -19,6 +19,7 @@ typedef struct importer {
     tfc_map mappings; /* By mapping_key. */
     bool *is_used;    /* For each mapping. */
     int call_budget;
+    tfc_region scratch; /* For one node. */
     TF_Status *status;
 } importer;
 
@@ -167,9 +168,13 @@ static TF_Code supply_input(importer *im, tfc_reference *input) {
 
 /* ---- Nodes ---- */
 
+static bool renames(const importer *im) {
+    return im->prefix || im->options->uniquify_names;
+}
+
 /* Colocation names other nodes, which may have been renamed. */
 static TF_Code update_colocation(importer *im, const tfc_node_def *def, tfc_attrs *attrs) {
-    tfc_region *region = &im->wiring.region;
+    tfc_region *region = &im->scratch;
     tfc_attr_value groups = tfc_attr_list(*attrs, colocation_attr, TF_ATTR_STRING);
     if (groups.count == 0)
         return TF_OK;
@@ -191,20 +196,20 @@ static TF_Code update_colocation(importer *im, const tfc_node_def *def, tfc_attr
         strings[i] = tfc_bytes_of(renamed);
     }
     groups.strings = strings;
-    return tfc_attrs_with(region, *attrs, colocation_attr, &groups, attrs, im->status);
+    return renames(im) ? tfc_attrs_with(region, *attrs, colocation_attr, &groups, attrs, im->status) : TF_OK;
 }
 
 /* Two imports of one loop must not share its frame. */
 static TF_Code update_frame(importer *im, const tfc_node_def *def, tfc_attrs *attrs) {
     if (!im->prefix || !tfc_is_flow_op(def->op, "Enter"))
         return TF_OK;
-    const char *frame = tfc_join_names(&im->wiring.region, im->prefix, tfc_attr_string(*attrs, "frame_name").data);
-    tfc_bytes *string = tfc_region_new(&im->wiring.region, tfc_bytes, 1);
+    const char *frame = tfc_join_names(&im->scratch, im->prefix, tfc_attr_string(*attrs, "frame_name").data);
+    tfc_bytes *string = tfc_region_new(&im->scratch, tfc_bytes, 1);
     if (!frame || !string)
         return tfc_out_of_memory(im->status);
     *string = tfc_bytes_of(frame);
     const tfc_attr_value value = {TF_ATTR_STRING, false, 1, .strings = string};
-    return tfc_attrs_with(&im->wiring.region, *attrs, "frame_name", &value, attrs, im->status);
+    return tfc_attrs_with(&im->scratch, *attrs, "frame_name", &value, attrs, im->status);
 }
 
 /* A node with an input from the file inherits the options' control dependencies through it. */
@@ -237,12 +242,13 @@ static int guess_output_count(const tfc_pending *pending, const tfc_attr_value *
 static TF_Code add_node(importer *im, tfc_pending *pending) {
     const tfc_node_def *def = pending->def;
     tfc_node_spec spec = {def->op, new_name(im, pending), *def->device ? def->device : im->options->default_device,
-                          def->attrs};
+                          def->attrs, .is_lasting = im->options->source_lasts && !renames(im)};
+    tfc_region_reset(&im->scratch);
     const tfc_attr_value *shapes = tfc_attr_find(def->attrs, shapes_attr);
     if (shapes && !(shapes->is_list && (shapes->count == 0 || shapes->type == TF_ATTR_SHAPE)))
         shapes = NULL;
     if (shapes)
-        TFC_TRY(tfc_attrs_with(&im->wiring.region, spec.attrs, shapes_attr, NULL, &spec.attrs, im->status));
+        TFC_TRY(tfc_attrs_with(&im->scratch, spec.attrs, shapes_attr, NULL, &spec.attrs, im->status));
     TFC_TRY(update_colocation(im, def, &spec.attrs));
     TFC_TRY(update_frame(im, def, &spec.attrs));
     pending->is_stand_in = im->options->keeps_unknown_ops && tfc_is_unknown_op(im->wiring.graph->library, def->op);
@@ -336,6 +342,7 @@ TF_Code tfc_graph_import(tfc_graph *graph, const tfc_graph_def *source, const tf
     TF_Code code = import(&im, results);
     if (code != TF_OK)
         tfc_graph_roll_back(graph, &mark);
+    tfc_region_free(&im.scratch);
     tfc_map_free(&im.mappings);
     tfc_name_set_free(&im.taken);
     tfc_wiring_free(&im.wiring);

@@ -168,6 +168,7 @@ TF_Code tfc_wiring_add(tfc_wiring *wiring, tfc_pending *pending, tfc_node_spec s
         return tfc_add_context(wiring->status, "node '%s' (%s)", spec.name, spec.type);
     spec.input_count = (int)wiring->inputs.count;
     spec.inputs = wiring->inputs.items;
+    spec.alike = pending[-pending->def->alike_before].node;
     if (pending->is_stand_in)
         TFC_TRY(tfc_add_stand_in(wiring->graph, &spec, pending->stand_in_outputs, &pending->node, wiring->status));
     else

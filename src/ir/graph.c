@@ -32,22 +32,26 @@ void tfc_graph_release(void *graph) {
 }
 
 tfc_node *tfc_graph_new_node(tfc_graph *graph, int input_count, int output_count) {
-    tfc_node *node = tfc_region_new(&graph->region, tfc_node, 1);
-    tfc_edge *inputs = tfc_region_new(&graph->region, tfc_edge, (size_t)input_count);
-    tfc_fact *outputs = tfc_region_new(&graph->region, tfc_fact, (size_t)output_count);
-    tfc_edge **newest_uses = tfc_region_new(&graph->region, tfc_edge *, (size_t)output_count);
-    if (!node || !inputs || !outputs || !newest_uses || !tfc_vector_push(&graph->nodes, node))
+    /* The parts lie in one block. None needs more alignment than the one before it. */
+    const uint64_t size = sizeof(tfc_node) + (uint64_t)input_count * sizeof(tfc_edge) +
+                          (uint64_t)output_count * (sizeof(tfc_fact) + sizeof(tfc_edge *));
+    tfc_node *node = tfc_region_aligned(&graph->region, 1, (size_t)TFC_MIN(size, SIZE_MAX), _Alignof(tfc_node));
+    if (!node || !tfc_vector_push(&graph->nodes, node))
         return NULL;
+    tfc_edge *inputs = (tfc_edge *)(node + 1);
+    tfc_fact *outputs = (tfc_fact *)(inputs + input_count);
     node->graph = graph;
     node->name = node->device = "";
     node->input_count = input_count;
     node->output_count = output_count;
     node->inputs = inputs;
     node->outputs = outputs;
-    node->newest_uses = newest_uses;
+    node->newest_uses = (tfc_edge **)(outputs + output_count);
     node->id = graph->nodes.count - 1;
-    for (int i = 0; i < input_count; i++)
-        inputs[i] = (tfc_edge){.to = node, .input = i};
+    for (int i = 0; i < input_count; i++) {
+        inputs[i].to = node;
+        inputs[i].input = i;
+    }
     for (int i = 0; i < output_count; i++)
         tfc_fact_reset(&outputs[i], TFC_NO_DTYPE, false);
     return node;

@@ -9,6 +9,7 @@ typedef struct tfc_node_def {
     int input_count;
     const char *const *inputs; /* "node", "node:1" or "^node"; in a function also "arg" and "node:output:0". */
     tfc_attrs attrs;
+    int alike_before; /* If not 0, the node this many places earlier is known to have the same op and attributes. */
 } tfc_node_def;
 
 typedef struct tfc_name_pair {

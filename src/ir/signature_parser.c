@@ -59,9 +59,11 @@ static void skip_spaces(parser *p) {
 /* Consumes a sign or a whole word if it comes next. */
 static bool accept(parser *p, const char *token) {
     skip_spaces(p);
-    size_t length = strlen(token);
-    if (strncmp(p->at, token, length) != 0 ||
-        (length > 0 && is_word_char(token[length - 1]) && is_word_char(p->at[length])))
+    size_t length = 0;
+    for (; token[length]; length++)
+        if (token[length] != p->at[length])
+            return false;
+    if (length > 0 && is_word_char(token[length - 1]) && is_word_char(p->at[length]))
         return false;
     p->at += length;
     return true;

@@ -2,13 +2,17 @@
 #include "op/evaluate.h"
 #include "op/follow.h"
 
-tfc_fact *tfc_input_facts(const tfc_node *node, tfc_region *region) {
-    tfc_fact *facts = tfc_region_new(region, tfc_fact, (size_t)node->input_count);
+/* Takes and gives NULL too. */
+static tfc_fact *fill_input_facts(const tfc_node *node, tfc_fact *facts) {
     for (int i = 0; facts && i < node->input_count; i++) {
         tfc_output from = tfc_node_input(node, i);
         facts[i] = from.node ? *tfc_output_fact(from) : tfc_fact_of_type(node->outputs[0].dtype);
     }
     return facts;
+}
+
+tfc_fact *tfc_input_facts(const tfc_node *node, tfc_region *region) {
+    return fill_input_facts(node, tfc_region_new(region, tfc_fact, (size_t)node->input_count));
 }
 
 void tfc_reset_outputs(const tfc_node *node, tfc_fact *outputs) {
@@ -85,8 +89,10 @@ static TF_Code infer_or_reset(tfc_infer *c, tfc_region *temporary) {
 
 TF_Code tfc_infer_node(tfc_node *node, bool trusts_declarations, TF_Status *status) {
     tfc_region temporary = {0};
+    tfc_fact few[4];
     tfc_infer c = {.node = node,
-                   .in = tfc_input_facts(node, &temporary),
+                   .in = (size_t)node->input_count <= TFC_COUNT_OF(few) ? fill_input_facts(node, few)
+                                                                        : tfc_input_facts(node, &temporary),
                    .out = node->outputs,
                    .region = &node->graph->region,
                    .status = status,

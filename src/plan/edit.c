@@ -35,15 +35,26 @@ TF_Code tfc_add_gated(tfc_rewrite *r, tfc_output value, tfc_output gate, tfc_out
     return TF_OK;
 }
 
-TF_Code tfc_add_holder(tfc_rewrite *r, const char *type, tfc_tensor *value, tfc_output *out) {
+TF_Code tfc_become_holder(tfc_rewrite *r, tfc_node *node, const char *type, tfc_tensor *value) {
     tfc_attrs attrs;
-    TF_Code code = tfc_attrs_copy(&r->graph->region, TFC_ATTRS(TFC_TENSOR_ATTR("value", value)), &attrs, r->status);
+    const TF_Code code =
+        tfc_attrs_copy(&r->graph->region, TFC_ATTRS(TFC_TENSOR_ATTR("value", value)), &attrs, r->status);
     tfc_tensor_release(value);
     TFC_TRY(code);
-    tfc_node *node;
-    TFC_TRY(tfc_add_bare(r, type, 0, 1, &node));
+    TFC_TRY(tfc_become(r, node, type));
     node->attrs = attrs;
-    node->outputs[0] = tfc_fact_of_constant(tfc_attr_tensor(attrs, "value"));
+    return TF_OK;
+}
+
+TF_Code tfc_add_holder(tfc_rewrite *r, const char *type, tfc_tensor *value, tfc_output *out) {
+    tfc_node *node = tfc_graph_new_node(r->graph, 0, 1);
+    if (!node) {
+        tfc_tensor_release(value);
+        return tfc_out_of_memory(r->status);
+    }
+    node->name = r->name;
+    TFC_TRY(tfc_become_holder(r, node, type, value));
+    node->outputs[0] = tfc_fact_of_constant(tfc_attr_tensor(node->attrs, "value"));
     if (node->op == &tfc_op__Sizes) {
         node->outputs[0].is_constant = false;
         node->outputs[0].is_partial = true;

@@ -33,6 +33,8 @@ TFC_NODISCARD TF_Code tfc_add_unary(tfc_rewrite *r, const char *type, tfc_output
 TFC_NODISCARD TF_Code tfc_add_gated(tfc_rewrite *r, tfc_output value, tfc_output gate, tfc_output *out);
 /* A Const, a _Handle or a _Sizes. Takes over the reference to `value`, even on failure. */
 TFC_NODISCARD TF_Code tfc_add_holder(tfc_rewrite *r, const char *type, tfc_tensor *value, tfc_output *out);
+/* The same of a node that has no inputs. What is known of its output stays. */
+TFC_NODISCARD TF_Code tfc_become_holder(tfc_rewrite *r, tfc_node *node, const char *type, tfc_tensor *value);
 TFC_NODISCARD TF_Code tfc_add_scalar(tfc_rewrite *r, TF_DataType dtype, int64_t value, tfc_output *out);
 /* An unconnected _Loop with a body that has only its untyped arguments and its unconnected results. */
 TFC_NODISCARD TF_Code tfc_add_loop(tfc_rewrite *r, int input_count, int output_count, tfc_node **out);

@@ -19,23 +19,26 @@ static void note_constants_stored(const tfc_graph *graph) {
     }
 }
 
+/* The nodes keep the names and the attributes that are decoded, so those go straight into the graph's memory. */
+static TF_Code import_locked(tfc_graph *graph, tfc_bytes graph_def, bool is_own_copy, bool keeps_unknown_ops,
+                             TF_Status *status) {
+    if (graph->names.count > 0)
+        return tfc_fail(status, TF_INVALID_ARGUMENT, "a model can be loaded only into an empty graph");
+    tfc_graph_def source;
+    TFC_TRY(tfc_decode_graph_def_lazily(graph_def, is_own_copy, &graph->region, &source, status));
+    const tfc_import_options options = {.keeps_unknown_ops = keeps_unknown_ops, .source_lasts = true};
+    TFC_TRY(tfc_graph_import(graph, &source, &options, NULL, status));
+    if (TFC_REDUCED_PRECISION)
+        note_constants_stored(graph);
+    return TF_OK;
+}
+
 TF_Code tfc_import_model_graph(tfc_session *session, tfc_bytes graph_def, bool keeps_unknown_ops, TF_Status *status) {
     tfc_graph *graph = tfc_session_graph(session);
     const tfc_files *files = tfc_session_runtime(session)->files;
-    const bool is_own_copy = !files || !files->in_memory;
-    tfc_region region = {0};
-    tfc_graph_def source;
-    TF_Code code = tfc_decode_graph_def_lazily(graph_def, is_own_copy, &region, &source, status);
     tfc_lock(&graph->lock);
-    if (code == TF_OK && graph->names.count > 0)
-        code = tfc_fail(status, TF_INVALID_ARGUMENT, "a model can be loaded only into an empty graph");
-    if (code == TF_OK)
-        code = tfc_graph_import(graph, &source, &(tfc_import_options){.keeps_unknown_ops = keeps_unknown_ops}, NULL,
-                                status);
-    if (TFC_REDUCED_PRECISION && code == TF_OK)
-        note_constants_stored(graph);
+    const TF_Code code = import_locked(graph, graph_def, !files || !files->in_memory, keeps_unknown_ops, status);
     tfc_unlock(&graph->lock);
-    tfc_region_free(&region);
     return code;
 }
 

@@ -155,6 +155,26 @@ static void each_part_of_a_message_must_be_whole(void **state) {
     tfc_text_free(&normal);
 }
 
+static void only_nodes_of_one_op_and_equal_attributes_are_alike(void **state) {
+    (void)state;
+    tfc_graph_def graph;
+    expect_success(decode(graph_wire("node { name: 'a' op: 'Sin' attr { key: 'n' value { i: 1 } } }"
+                                     "node { name: 'b' op: 'Sin' input: 'a' attr { key: 'n' value { i: 1 } } }"
+                                     "node { name: 'c' op: 'Cos' attr { key: 'n' value { i: 1 } } }"
+                                     "node { name: 'd' op: 'Cos' attr { key: 'n' value { i: 2 } } }"),
+                          &graph));
+    static const struct {
+        const char *op;
+        int n, input_count, alike_before;
+    } wanted[] = {{"Sin", 1, 0, 0}, {"Sin", 1, 1, 1}, {"Cos", 1, 0, 0}, {"Cos", 2, 0, 0}};
+    for (size_t i = 0; i < TFC_COUNT_OF(wanted); i++) {
+        assert_string_equal(graph.nodes[i].op, wanted[i].op);
+        assert_int_equal(tfc_attr_int(graph.nodes[i].attrs, "n"), wanted[i].n);
+        assert_int_equal(graph.nodes[i].input_count, wanted[i].input_count);
+        assert_int_equal(graph.nodes[i].alike_before, wanted[i].alike_before);
+    }
+}
+
 static void a_function_has_the_last_of_its_names_and_results(void **state) {
     (void)state;
     const tfc_bytes file =

@@ -7,6 +7,7 @@
 #include "base/checked.h"
 #include "base/memory/alloc.h"
 #include "base/memory/poison.h"
+#include "base/short_copy.h"
 #include "base/text.h"
 
 enum { FIRST_CHUNK = 496, LARGEST_STEP = 16 * 1024 };
@@ -63,7 +64,12 @@ static inline void *take(tfc_region *region, size_t count, size_t size, size_t a
 
 void *tfc_region_aligned(tfc_region *region, size_t count, size_t size, size_t alignment) {
     void *memory = take(region, count, size, alignment);
-    return memory ? memset(memory, 0, count * size) : NULL;
+    static const char zeros[64];
+    if (memory && count * size <= sizeof zeros)
+        tfc_copy_short(memory, zeros, count * size);
+    else if (memory)
+        memset(memory, 0, count * size);
+    return memory;
 }
 
 void *tfc_region_alloc(tfc_region *region, size_t count, size_t size) {
@@ -77,7 +83,7 @@ void *tfc_region_buffer(tfc_region *region, size_t count, size_t size) {
 static char *copy_with_nul(tfc_region *region, tfc_bytes bytes, size_t alignment) {
     char *copy = take(region, bytes.size + 1, 1, alignment);
     if (copy) {
-        tfc_copy(copy, bytes.data, bytes.size);
+        tfc_copy_short(copy, bytes.data, bytes.size);
         copy[bytes.size] = '\0';
     }
     return copy;
@@ -147,6 +153,8 @@ void tfc_region_reset(tfc_region *region) {
 }
 
 void tfc_region_free(tfc_region *region) {
+    if (!region->chunk)
+        return;
     tfc_region_reset(region);
     tfc_free(region->chunk);
     *region = (tfc_region){0};

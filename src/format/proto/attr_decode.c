@@ -100,7 +100,7 @@ static TF_Code add_item(tfc_decoder *d, list *to, TF_AttrType type, const tfc_wi
 
 static TF_Code walk_list(tfc_decoder *d, tfc_bytes message, list *to) {
     for (tfc_wire_field field; message.size > 0;) {
-        if (!tfc_wire_next(&message, &field))
+        if (!tfc_wire_next_inline(&message, &field))
             return tfc_refuse_malformed(d);
         if (field.number < STRING || field.number > LISTED_FUNC)
             continue;
@@ -136,7 +136,7 @@ static TF_Code find_member(tfc_decoder *d, tfc_bytes message, tfc_wire_field *me
     while (message.size > 0) {
         const tfc_bytes from_here = message;
         tfc_wire_field next;
-        if (!tfc_wire_next(&message, &next))
+        if (!tfc_wire_next_inline(&message, &next))
             return tfc_refuse_malformed(d);
         if (next.number > FUNC || next.type != kinds[next.number].wire_type)
             continue;

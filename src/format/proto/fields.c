@@ -2,6 +2,7 @@
 #include "format/proto/fields.h"
 
 #include "base/limits.h"
+#include "base/utf8.h"
 
 TF_Code tfc_refuse_malformed(tfc_decoder *d) {
     return tfc_fail(d->status, TF_INVALID_ARGUMENT, "%s", tfc_malformed_message);
@@ -13,7 +14,7 @@ TF_Code tfc_scan_fields(tfc_decoder *d, tfc_bytes message, uint32_t count, tfc_f
     while (message.size > 0) {
         const tfc_bytes from_here = message;
         tfc_wire_field next;
-        if (!tfc_wire_next(&message, &next))
+        if (!tfc_wire_next_inline(&message, &next))
             return tfc_refuse_malformed(d);
         if (next.number >= count)
             continue;
@@ -30,7 +31,7 @@ TF_Code tfc_scan_fields(tfc_decoder *d, tfc_bytes message, uint32_t count, tfc_f
 }
 
 tfc_bytes tfc_next_payload(tfc_field *field) {
-    for (tfc_wire_field next; tfc_wire_next(&field->rest, &next);)
+    for (tfc_wire_field next; tfc_wire_next_inline(&field->rest, &next);)
         if (next.number == field->number && next.type == TFC_WIRE_BYTES)
             return next.payload;
     return (tfc_bytes){0};

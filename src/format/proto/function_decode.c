@@ -2,12 +2,38 @@
 #include "base/map.h"
 #include "format/proto/fields.h"
 
-static TF_Code read_node(tfc_decoder *d, tfc_bytes message, tfc_node_def *out) {
+/* Most nodes of a model repeat the op and the attributes of a recent one, byte for byte, and so share its reading. */
+enum { RECENT_NODES = 64, LONGEST_SHARED_ATTRS = 512 };
+
+typedef struct recent_node {
+    tfc_bytes op, attrs; /* The latter is the message from its first attribute on. */
+    const tfc_node_def *def;
+} recent_node;
+
+static TF_Code read_op_and_attrs(tfc_decoder *d, tfc_bytes op, tfc_field *attrs, recent_node *recent,
+                                 tfc_node_def *out) {
+    const recent_node own = {op, attrs->rest, out};
+    if (own.attrs.size <= LONGEST_SHARED_ATTRS) {
+        recent += tfc_hash(own.attrs.data, own.attrs.size, op.size) % RECENT_NODES;
+        if (recent->def && tfc_bytes_equal(recent->attrs, own.attrs) && tfc_bytes_equal(recent->op, op)) {
+            out->op = recent->def->op;
+            out->attrs = recent->def->attrs;
+            out->alike_before = (int)(out - recent->def);
+            return TF_OK;
+        }
+        *recent = own;
+    }
+    TFC_TRY(tfc_decode_text(d, op, &out->op));
+    if (tfc_read_attrs(d, attrs, &out->attrs) != TF_OK)
+        return tfc_add_context(d->status, "node '%s'", out->name);
+    return TF_OK;
+}
+
+static TF_Code read_node(tfc_decoder *d, tfc_bytes message, recent_node *recent, tfc_node_def *out) {
     enum { NAME = 1, OP, INPUT, DEVICE, ATTR, FIELDS };
     tfc_field fields[FIELDS];
     TFC_TRY(TFC_SCAN(d, message, fields));
     TFC_TRY(tfc_decode_text(d, fields[NAME].last, &out->name));
-    TFC_TRY(tfc_decode_text(d, fields[OP].last, &out->op));
     TFC_TRY(tfc_decode_text(d, fields[DEVICE].last, &out->device));
     const char **inputs = tfc_region_new(d->region, const char *, (size_t)fields[INPUT].count);
     if (!inputs)
@@ -16,9 +42,7 @@ static TF_Code read_node(tfc_decoder *d, tfc_bytes message, tfc_node_def *out) {
     out->input_count = fields[INPUT].count;
     for (int i = 0; i < out->input_count; i++)
         TFC_TRY(tfc_decode_text(d, tfc_next_payload(&fields[INPUT]), &inputs[i]));
-    if (tfc_read_attrs(d, &fields[ATTR], &out->attrs) != TF_OK)
-        return tfc_add_context(d->status, "node '%s'", out->name);
-    return TF_OK;
+    return read_op_and_attrs(d, fields[OP].last, &fields[ATTR], recent, out);
 }
 
 TF_Code tfc_read_nodes(tfc_decoder *d, tfc_field *field, int *count, const tfc_node_def **out) {
@@ -26,8 +50,9 @@ TF_Code tfc_read_nodes(tfc_decoder *d, tfc_field *field, int *count, const tfc_n
     tfc_node_def *nodes = tfc_region_new(d->region, tfc_node_def, (size_t)field->count);
     if (!nodes)
         return tfc_out_of_memory(d->status);
+    recent_node recent[RECENT_NODES] = {0};
     for (int i = 0; i < field->count; i++)
-        TFC_TRY(read_node(d, tfc_next_payload(field), &nodes[i]));
+        TFC_TRY(read_node(d, tfc_next_payload(field), recent, &nodes[i]));
     *count = field->count;
     *out = nodes;
     return TF_OK;

@@ -23,19 +23,6 @@ const char tfc_malformed_message[] = "the bytes are cut short, or are not a bina
 const char tfc_deep_message[] = "messages are nested more than 100 deep";
 const char tfc_bad_text_message[] = "a string is not UTF-8, or holds a NUL";
 
-bool tfc_is_c_text(tfc_bytes text) {
-    static const uint64_t ones = 0x0101010101010101U;
-    uint64_t outside_ascii = 0; /* A byte's top bit, which a NUL sets too. */
-    size_t done = 0;
-    for (uint64_t word; text.size - done >= sizeof word; done += sizeof word) {
-        memcpy(&word, text.data + done, sizeof word);
-        outside_ascii |= word | (word - ones);
-    }
-    for (; done < text.size; done++)
-        outside_ascii |= (uint8_t)(text.data[done] | (text.data[done] - 1));
-    return !(outside_ascii & ones << 7) || (!memchr(text.data, 0, text.size) && tfc_utf8_is_valid(text));
-}
-
 /* Returns what is wrong with a message, or NULL. */
 static const char *check(const ProtobufCMessageDescriptor *type, tfc_bytes in, int depth, bool *needs_stubs) {
     if (depth > TFC_MAX_MESSAGE_DEPTH)

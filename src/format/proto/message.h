@@ -15,8 +15,6 @@ enum {
 /* What can be wrong with any message. */
 extern const char tfc_malformed_message[], tfc_deep_message[], tfc_bad_text_message[];
 TFC_NODISCARD TF_Code tfc_check_message_size(const char *type, tfc_bytes bytes, TF_Status *status);
-/* Whether it is UTF-8 without a NUL, as a string field must be. */
-bool tfc_is_c_text(tfc_bytes text);
 
 /* Parses `bytes` as a `type`, and stores a pointer to the generated struct at `message`. The struct lives in `region`,
  * but its large bytes fields point into `bytes`, at any alignment. Any sub-message of it may be NULL, and enums may

@@ -37,15 +37,34 @@ bool tfc_wire_take(tfc_bytes *in, uint64_t size, tfc_bytes *taken);
 bool tfc_wire_number(tfc_bytes *in, int type, uint64_t *value);
 /* Groups, which none of TensorFlow's messages has, count as malformed. */
 bool tfc_wire_next(tfc_bytes *in, tfc_wire_field *field);
-/* The common case of it, for inlining: a short payload, whose tag and length take a byte each. */
+/* The common cases of it, for inlining: a tag of one byte, and a number or a payload's length that takes another. */
 static inline bool tfc_wire_next_short(tfc_bytes *in, tfc_wire_field *field) {
     const uint8_t *head = (const uint8_t *)in->data;
-    if (in->size < 2 || (head[0] & 0x87) != TFC_WIRE_BYTES || head[0] >> 3 == 0 || head[1] >= 0x80 ||
-        head[1] > in->size - 2)
+    if (in->size < 2 || (head[0] | head[1]) >= 0x80 || head[0] >> 3 == 0)
         return false;
-    *field = (tfc_wire_field){head[0] >> 3, TFC_WIRE_BYTES, head[1], {in->data + 2, head[1]}};
-    *in = (tfc_bytes){in->data + 2 + head[1], in->size - 2 - head[1]};
+    const int type = head[0] & 7;
+    const size_t size = type == TFC_WIRE_BYTES ? head[1] : 0;
+    if ((type != TFC_WIRE_BYTES && type != TFC_WIRE_VARINT) || size > in->size - 2)
+        return false;
+    *field = (tfc_wire_field){head[0] >> 3, type, head[1], {type == TFC_WIRE_BYTES ? in->data + 2 : NULL, size}};
+    *in = (tfc_bytes){in->data + 2 + size, in->size - 2 - size};
     return true;
+}
+
+/* tfc_wire_next, for the loops that every field of a model passes through. */
+static inline __attribute__((always_inline)) bool tfc_wire_next_inline(tfc_bytes *in, tfc_wire_field *field) {
+#ifdef __OPTIMIZE_SIZE__
+    return tfc_wire_next(in, field);
+#else
+    if (tfc_wire_next_short(in, field))
+        return true;
+    tfc_bytes rest = *in; /* The call gets copies, so that the originals can stay in registers. */
+    tfc_wire_field other = {0};
+    const bool is_whole = tfc_wire_next(&rest, &other);
+    *in = rest;
+    *field = other;
+    return is_whole;
+#endif
 }
 
 bool tfc_wire_next_or_group(tfc_bytes *in, tfc_wire_field *field);

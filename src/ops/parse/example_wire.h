@@ -27,13 +27,7 @@ static inline __attribute__((always_inline)) bool tfc_next_of_any_number(tfc_fie
                                                                          tfc_wire_field *field) {
     if (reader->rest.size == 0)
         return false;
-    if (tfc_wire_next_short(&reader->rest, field))
-        return true;
-    tfc_bytes rest = reader->rest; /* The call gets copies, so that the originals can stay in registers. */
-    tfc_wire_field other = {0};
-    reader->is_malformed = !tfc_wire_next(&rest, &other);
-    reader->rest = rest;
-    *field = other;
+    reader->is_malformed = !tfc_wire_next_inline(&reader->rest, field);
     return !reader->is_malformed;
 }
 

@@ -46,6 +46,8 @@ static TF_Code lower_handle(tfc_lowering *l, tfc_node *node) {
     TF_Code code = tfc_evaluate(node, NULL, &scope, &handle, l->r->status);
     tfc_run_scope_free(&scope);
     TFC_TRY(code);
+    if (!node->controls && node->input_count == 0)
+        return tfc_become_holder(l->r, node, "_Handle", handle);
     tfc_output holder;
     TFC_TRY(tfc_add_holder(l->r, "_Handle", handle, &holder));
     *tfc_output_fact(holder) = node->outputs[0];
