@@ -291,6 +291,7 @@ int main(void) {
         format_test(nesting_and_growth_are_limited),
         format_test(unusual_encodings_mean_what_protobuf_says),
         format_test(each_part_of_a_message_must_be_whole),
+        format_test(only_nodes_of_one_op_and_equal_attributes_are_alike),
         format_test(a_function_has_the_last_of_its_names_and_results),
         format_test(a_function_declares_no_more_attributes_than_a_node_may_have),
         format_test(other_files_are_recognised),

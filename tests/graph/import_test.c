@@ -54,6 +54,37 @@ static void the_planners_own_ops_are_refused(void **state) {
     tfc_graph_release(graph);
 }
 
+/* Imports two nodes that are alike. The first takes the floats x, and the second these inputs. */
+static TF_Code import_alike(tfc_graph *graph, const char *op, tfc_attrs attrs, int input_count,
+                            const char *const *inputs, TF_Status *status) {
+    const tfc_node_def nodes[] = {
+        {"x", "Placeholder", "", .attrs = TFC_ATTRS(TFC_TYPE_ATTR("dtype", TF_FLOAT))},
+        {"i", "Placeholder", "", .attrs = TFC_ATTRS(TFC_TYPE_ATTR("dtype", TF_INT32))},
+        {"first", op, "", 1, (const char *[]){"x"}, attrs},
+        {"second", op, "", input_count, inputs, attrs, .alike_before = 1},
+    };
+    return tfc_graph_import(graph, &(tfc_graph_def){TFC_COUNT_OF(nodes), .nodes = nodes}, NULL, NULL, status);
+}
+
+static void a_node_that_is_like_another_is_checked_against_its_own_inputs(void **state) {
+    (void)state;
+    tfc_graph *graph = tfc_user_graph_new();
+    TF_Status status = {TF_OK};
+    const tfc_attrs of_floats = TFC_ATTRS(TFC_TYPE_ATTR("T", TF_FLOAT));
+    assert_int_equal(import_alike(graph, "Neg", of_floats, 1, (const char *[]){"i"}, &status), TF_INVALID_ARGUMENT);
+    expect_error(&status, TF_INVALID_ARGUMENT, "int32");
+    tfc_status_clear(&status);
+    assert_int_equal(import_alike(graph, "Neg", of_floats, 2, (const char *[]){"x", "x"}, &status),
+                     TF_INVALID_ARGUMENT);
+    expect_error(&status, TF_INVALID_ARGUMENT, "expected 1 inputs");
+    tfc_status_clear(&status);
+
+    assert_int_equal(import_alike(graph, "Neg", (tfc_attrs){0}, 1, (const char *[]){"i"}, &status), TF_OK);
+    assert_int_equal(tfc_graph_find_node(graph, tfc_bytes_of("first"))->outputs[0].dtype, TF_FLOAT);
+    assert_int_equal(tfc_graph_find_node(graph, tfc_bytes_of("second"))->outputs[0].dtype, TF_INT32);
+    tfc_graph_release(graph);
+}
+
 static int unfinished_decodings;
 
 static void finish_decoding(void *unused) {
@@ -90,6 +121,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_chain_imports_on_a_small_stack),
         cmocka_unit_test(the_planners_own_ops_are_refused),
+        cmocka_unit_test(a_node_that_is_like_another_is_checked_against_its_own_inputs),
         cmocka_unit_test(a_damaged_function_keeps_no_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
