@@ -6,7 +6,7 @@ enum {
     STREAMED_DEPTH = 16,
     /* One or two rows use each weight about once, and are faster the longer they can read B in the order that it lies.
      */
-    THIN_SLICE = 4 * TFC_GEMM_SLICE,
+    THIN_SLICE = 2 * TFC_GEMM_SLICE,
     CACHED_FLOATS = 32768,
     UNROLL = 4,
     PREFETCHES = PANEL_VECTORS / 2, /* Per UNROLL rows of B. */
@@ -224,11 +224,16 @@ static bool is_narrow(const pass *p) {
            p->taps * p->depth >= 8 * (p->columns + 1);
 }
 
-/* Runs the slice across the first panels, if A has so many zeros that it pays to. Returns how many columns are done. */
-VEC_INLINE size_t skip_zeros(pass *p, size_t b_row, bool last) {
+/* Runs the slice across the first panels by another method than tiles, if one pays. Returns how many columns are done.
+ */
+VEC_INLINE size_t run_without_tiles(pass *p, size_t b_row, bool last) {
     const tfc_gemm *g = p->product;
+    if (VEC_FOR_SIZE || g->b_stride)
+        return 0;
+    if (g->m == 1)
+        return g->taps * g->depth * g->n > CACHED_FLOATS ? ISA(tfc_gemm_passes_abreast)(p, b_row, last) : 0;
     const bool is_large = g->n >= SPARSE_WIDTH && g->m >= LEAST_SPARSE_ROWS && p->depth >= LEAST_SPARSE_DEPTH;
-    return is_large && !g->b_stride && ISA(tfc_gemm_is_sparse)(p) ? ISA(tfc_gemm_sparse_passes)(p, b_row, last) : 0;
+    return GEMM_SKIPS_ZEROS && is_large && ISA(tfc_gemm_is_sparse)(p) ? ISA(tfc_gemm_sparse_passes)(p, b_row, last) : 0;
 }
 
 /* Runs the slice of B that starts at row b_row, and whose depth p describes, across all panels. */
@@ -240,7 +245,7 @@ static void run_slice(pass *p, size_t b_row, bool last) {
     p->has_vector_steps = last && (g->steps.bias || g->steps.mean || g->steps.scale);
     p->clamps = last && tfc_clamps(g->steps.clamp);
     tiling tiles = {0};
-    for (size_t column = GEMM_SKIPS_ZEROS ? skip_zeros(p, b_row, last) : 0; column < g->n; column += PANEL_WIDTH) {
+    for (size_t column = run_without_tiles(p, b_row, last); column < g->n; column += PANEL_WIDTH) {
         const size_t remaining = g->n - column, width = panel_width(remaining);
         if (!tiles.rest || width != PANEL_WIDTH)
             tiles = choose_tiling(g->m, width / VF32_LANES);

@@ -53,6 +53,9 @@ void ISA(tfc_gemm_narrow_pass)(const pass *p);
 /* The whole of a product of one row, whose B is not packed. */
 void ISA(tfc_gemm_stream)(const tfc_gemm *g, const size_t *tap_offsets);
 
+/* For one row and a slice of a packed B. It does the first columns, in whole panels, and says how many. */
+size_t ISA(tfc_gemm_passes_abreast)(pass *p, size_t b_row, bool last);
+
 /* Skipping zeros pays where a core loads as many vectors as it multiplies. */
 #define GEMM_SKIPS_ZEROS (VF32_LANES > 4 && !VEC_FOR_SIZE)
 

@@ -76,6 +76,19 @@ static void multiplies_in_slices(void **state) {
     }
 }
 
+static void multiplies_one_row_by_panels_abreast(void **state) {
+    (void)state;
+    const tfc_isa *isa;
+    for (size_t i = 0; (isa = test_isa(i)); i++) {
+        const size_t width = isa->gemm->panel_width;
+        for (size_t panels = 2; panels <= 14; panels++) {
+            const size_t n = panels * width + panels % 3, taps = 1 + panels % 2;
+            check_product(isa, (trial){1, n, 33000 / (n * taps) + 1, taps, .has_epilogue = panels % 4 < 2});
+        }
+        check_product(isa, (trial){1, 7 * width, 2 * TFC_GEMM_SLICE + 5, 1, .has_epilogue = true});
+    }
+}
+
 static void multiplies_narrow_panels(void **state) {
     (void)state;
     const tfc_isa *isa;
@@ -173,9 +186,13 @@ static void gathers_and_dots_rows(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(multiplies_every_tile_shape), cmocka_unit_test(multiplies_in_slices),
-        cmocka_unit_test(multiplies_narrow_panels),    cmocka_unit_test(reads_unpacked_weights),
-        cmocka_unit_test(gathers_and_dots_rows),       cmocka_unit_test(skips_zeros_without_changing_a_result),
+        cmocka_unit_test(multiplies_every_tile_shape),
+        cmocka_unit_test(multiplies_in_slices),
+        cmocka_unit_test(multiplies_one_row_by_panels_abreast),
+        cmocka_unit_test(multiplies_narrow_panels),
+        cmocka_unit_test(reads_unpacked_weights),
+        cmocka_unit_test(gathers_and_dots_rows),
+        cmocka_unit_test(skips_zeros_without_changing_a_result),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
