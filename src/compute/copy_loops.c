@@ -4,10 +4,12 @@
 #include <stdbool.h>
 
 #include "base/short_copy.h"
+#include "compute/transpose_doubles.h"
 
 #define FOR_EACH_WIDTH static inline __attribute__((always_inline))
 
-enum { BLOCK_BYTES = 16, FEWEST_TO_SHUFFLE = 48, LINE_BYTES = 64, PAGE_BYTES = 4096, CACHED_BYTES = 1 << 20 };
+enum { FEWEST_TO_FILL = 4, FEWEST_TO_SHUFFLE = 48 };
+enum { BLOCK_BYTES = 16, LINE_BYTES = 64, PAGE_BYTES = 4096, CACHED_BYTES = 1 << 20 };
 
 static void copy_dense_rows(const tfc_tile *tile, char *to, const char *from) {
     const tfc_tile t = *tile;
@@ -144,14 +146,8 @@ static void transpose_narrow(const tfc_tile *tile, char *to, const char *from) {
     }
 }
 
-/* For elements of eight bytes, in strips one cache line wide. Wider ones would evict lines before they are used up. */
 static void transpose_wide(const tfc_tile *tile, char *to, const char *from) {
-    const ptrdiff_t side = LINE_BYTES / sizeof(uint64_t), columns = (ptrdiff_t)tile->columns;
-    tfc_tile strip = *tile;
-    for (ptrdiff_t column = 0; column < columns; column += side) {
-        strip.columns = (size_t)(columns - column < side ? columns - column : side);
-        copy_scattered(&strip, to + column * strip.to_column, from + column * strip.from_column);
-    }
+    tfc_transpose_doubles(tile->rows, tile->columns, to, tile->to_row, from, tile->from_column);
 }
 
 tfc_tile_loop tfc_choose_tile_loop(const tfc_tile *tile) {
@@ -159,12 +155,12 @@ tfc_tile_loop tfc_choose_tile_loop(const tfc_tile *tile) {
     if (tile->to_column == width && tile->from_column == width)
         return has_distant_rows(tile) ? copy_distant_rows : copy_dense_rows;
     if (tile->to_column == width && tile->from_column == 0)
-        return fill_rows;
+        return tile->columns >= FEWEST_TO_FILL ? fill_rows : copy_scattered;
     if (tile->to_column != width || tile->from_row != width || tile->rows * tile->columns < FEWEST_TO_SHUFFLE)
         return copy_scattered;
     if (tile->width == sizeof(uint32_t) && tile->isa)
         return transpose_words;
-    if (tile->width == sizeof(uint64_t))
+    if (TFC_TYPE_KERNELS && tile->width == sizeof(uint64_t))
         return transpose_wide;
     return tile->width <= 2 ? transpose_narrow : copy_scattered;
 }
