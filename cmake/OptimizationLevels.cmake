@@ -26,6 +26,8 @@ set(tfc_wide_sources
     compute/bounds.c
     compute/reduce_loops.c
     compute/softmax_terms.c
+    compute/transpose_doubles.c
+    ops/conv/interleaved.c
     ops/conv/patch_loops.c
     ops/image/color.c
     ops/image/contrast.c
@@ -46,6 +48,7 @@ set(tfc_wide_sources
     ops/math/select.c
     ops/math/special.c
     ops/math/unary.c
+    ops/misc/neighbors.c
     ops/norm/cross_entropy.c
     ops/norm/softmax.c
     ops/pool/pool_loops.c
@@ -93,7 +96,6 @@ set(tfc_fast_sources
     ops/math
     ops/matmul
     ops/misc/isotonic.c
-    ops/misc/neighbors.c
     ops/norm
     ops/parse/example.c
     ops/parse/example_wire.c

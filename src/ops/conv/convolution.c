@@ -5,7 +5,9 @@
 #include "compute/product/product.h"
 #include "compute/window/channels_first.h"
 #include "kernels/kept.h"
+#include "ops/conv/interleaved.h"
 #include "ops/conv/made_rows.h"
+#include "ops/conv/taps.h"
 #include "ops/conv/winograd_tiles.h"
 
 TF_Code tfc_read_conv_spec(tfc_infer *c, tfc_window_spec *spec) {
@@ -81,6 +83,14 @@ static const tfc_conv_method *choose_method(const tfc_conv *conv) {
         if (methods[i] && methods[i]->suits(conv))
             return methods[i];
     return NULL;
+}
+
+static tfc_plain_method *choose_plain_method(const tfc_infer *c, const tfc_conv *conv, bool is_weight) {
+    if (TFC_TYPE_KERNELS && tfc_suits_interleaving(conv))
+        return tfc_convolve_interleaved;
+    if (TFC_TYPE_KERNELS && !is_weight && tfc_suits_single_taps(c->runtime, conv, c->out[0].dtype))
+        return tfc_convolve_single_taps;
+    return tfc_convolve_patches;
 }
 
 /* All that a packed filter depends on. It leaves out the image, so that images of all sizes share one. */
@@ -227,7 +237,9 @@ TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape in
     if (conv->weights)
         return TF_OK;
     choose_rounding(c, conv);
-    if (!conv->method && tfc_product_kernels(c->runtime, c->out[0].dtype) == conv->isa->gemm)
+    conv->plain_method = choose_plain_method(c, conv, is_weight);
+    if (!conv->method && conv->plain_method == tfc_convolve_patches &&
+        tfc_product_kernels(c->runtime, c->out[0].dtype) == conv->isa->gemm)
         conv->method = choose_method(conv);
     if (TFC_TYPE_KERNELS)
         TFC_TRY(try_narrow_filter(c, conv));
@@ -268,7 +280,7 @@ TF_Code tfc_convolve(const tfc_call *k, const tfc_conv *conv, const void *source
     if (!has_empty_tensor(conv)) {
         void *only_read = (void *)source, *filter = k->in[conv->filter_input]->data;
         const bool is_forward = conv->direction == TFC_TO_OUTPUT;
-        TFC_TRY(tfc_convolve_patches(
+        TFC_TRY(conv->plain_method(
             k, &(tfc_conv_tensors){conv, is_forward ? only_read : result, filter, is_forward ? result : only_read}));
     }
     return tfc_apply_epilogue(k, &conv->epilogue, result, result_count(conv));
@@ -282,7 +294,7 @@ static TF_Code run_channels_last(const tfc_call *k) {
     tfc_clear_elements(result->dtype, result->data, result->count);
     if (has_empty_tensor(conv))
         return TF_OK;
-    return tfc_convolve_patches(k, &(tfc_conv_tensors){conv, k->in[0]->data, result->data, k->in[2]->data});
+    return conv->plain_method(k, &(tfc_conv_tensors){conv, k->in[0]->data, result->data, k->in[2]->data});
 }
 
 TF_Code tfc_run_conv(const tfc_call *k) {

@@ -8,6 +8,10 @@
 /* Which of the three tensors is computed from the other two. */
 typedef enum tfc_conv_direction { TFC_TO_OUTPUT, TFC_TO_INPUT, TFC_TO_FILTER } tfc_conv_direction;
 
+struct tfc_conv_tensors;
+/* A way to compute a convolution from its plain filter, as tfc_convolve_patches describes. */
+typedef TF_Code tfc_plain_method(const tfc_call *k, const struct tfc_conv_tensors *tensors);
+
 /* The filter is [taps][group_inputs][groups * group_outputs]. A depthwise one has one input in each group. */
 typedef struct tfc_conv {
     const tfc_isa *isa;
@@ -19,10 +23,11 @@ typedef struct tfc_conv {
     int filter_input;
     bool may_transform; /* Whether it may use the methods that count as rewrites. They are for filters that are weights.
                          */
-    const struct tfc_conv_method *method; /* NULL for tfc_convolve_patches. */
-    const void *weights;                  /* The packed filter, if it is a weight. */
-    const tfc_gemm_kernels *narrow;       /* If the direct method holds the filter in 16 bits, its kernels. */
-    tfc_rounding rounding;                /* Of each pixel. Only the direct and transposed methods round. */
+    const struct tfc_conv_method *method; /* NULL if the next takes its place. */
+    tfc_plain_method *plain_method;
+    const void *weights;            /* The packed filter, if it is a weight. */
+    const tfc_gemm_kernels *narrow; /* If the direct method holds the filter in 16 bits, its kernels. */
+    tfc_rounding rounding;          /* Of each pixel. Only the direct and transposed methods round. */
 } tfc_conv;
 
 static inline size_t tfc_conv_outputs(const tfc_conv *conv) {
