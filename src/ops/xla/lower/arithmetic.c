@@ -5,13 +5,13 @@
 #include "ops/xla/lower/operations.h"
 
 static bool is(const char *type, const char *wanted) {
-    return strcmp(type, wanted) == 0;
+    return *type == *wanted && strcmp(type, wanted) == 0;
 }
 
 /* NaN for an op that is not folded. */
 static double calculate(const char *type, double x, double y) {
     const struct {
-        char type[sizeof "GreaterEqual"];
+        const char *type;
         double result;
     } results[] = {
         {"AddV2", x + y},
@@ -48,6 +48,8 @@ static xla_value fold(xla_builder *b, const char *type, xla_list operands, TF_Da
         return NULL;
     if (is_float && (signbit(known[0]) || signbit(known[1]))) /* The sign of a zero would matter. */
         return NULL;
+    if (dtype == TF_INT32)
+        return tfc_xla_int(b, (int64_t)result);
     xla_value folded = tfc_xla_number(b, dtype, result);
     return tfc_xla_equals(folded, result) ? folded : NULL;
 }

@@ -271,7 +271,7 @@ bool tfc_xla_is_number(xla_value x, double *value) {
     const tfc_tensor *constant = tfc_xla_compact(x)->constant;
     if (!constant || constant->count != 1 || !tfc_dtype_is(x->dtype, TFC_REALS | TFC_HALVES | TFC_BOOLS))
         return false;
-    *value = tfc_tensor_real(constant, 0);
+    *value = constant->dtype == TF_INT32 ? *(const int32_t *)constant->data : tfc_tensor_real(constant, 0);
     return !tfc_dtype_is(x->dtype, TFC_INTEGERS) || (*value > -0x1p53 && *value < 0x1p53);
 }
 

@@ -80,11 +80,14 @@ static xla_value convolve_real(xla_builder *b, const plain_convolution *conv, xl
     xla_padding rest = conv->padding; /* What the op's own attribute cannot say. */
     for (int axis = 0; axis < rank; axis++) {
         const bool fits = is_planar && is_natural(rest.low.items[axis]) && is_natural(rest.high.items[axis]);
-        pairs = tfc_xla_join(b, pairs,
-                             XLA_LIST(fits ? rest.low.items[axis] : b->zero, fits ? rest.high.items[axis] : b->zero));
+        /* Spreading leaves a gap at the end too. If that can count as padding, it need not be cut off. */
+        xla_value gap = rest.interior.items[axis], beyond_gap = tfc_xla_sub(b, rest.high.items[axis], gap);
+        const bool keeps_gap = is_natural(gap) && is_natural(beyond_gap);
+        xla_value after = keeps_gap ? beyond_gap : rest.high.items[axis];
+        pairs = tfc_xla_join(b, pairs, fits ? XLA_LIST(rest.low.items[axis], after) : XLA_LIST(b->zero, b->zero));
         if (fits) {
             rest.low = tfc_xla_with(b, rest.low, axis, b->zero);
-            rest.high = tfc_xla_with(b, rest.high, axis, b->zero);
+            rest.high = tfc_xla_with(b, rest.high, axis, keeps_gap ? gap : b->zero);
         }
     }
     x = tfc_xla_pad(b, x, tfc_xla_zero_like(b, x), rest);

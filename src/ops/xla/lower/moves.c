@@ -111,7 +111,7 @@ xla_value tfc_xla_pad(xla_builder *b, xla_value x, xla_value filler, xla_padding
     const int rank = x->shape.count;
     require_padding(b, padding, rank);
     tfc_xla_require(b, filler->shape.count == 0 && filler->dtype == x->dtype, "it needs a scalar to pad with");
-    for (int axis = 0; axis < rank; axis++) {
+    for (int axis = rank - 1; axis >= 0; axis--) { /* The shortest runs are moved while there are fewest. */
         xla_value gap = padding.interior.items[axis];
         if (gap == b->zero)
             continue;
