@@ -110,6 +110,7 @@ typedef struct job {
     tfc_row_fold across;
     tfc_column_fold down; /* Without `down`, rows are combined one by one with `step`. */
     tfc_loop step;
+    bool sums_doubles; /* Then several steps are taken at once. */
     const char *in;
     char *out;
 } job;
@@ -122,7 +123,10 @@ static void fold_columns(const job *j, size_t count, size_t rows, size_t columns
     }
     for (size_t i = 0; i < count; i++, out += columns * j->size) {
         memcpy(out, in + i * rows * stride * j->size, columns * j->size);
-        for (size_t row = 1; row < rows; row++)
+        size_t row = 1;
+        for (; TFC_TYPE_KERNELS && j->sums_doubles && row + TFC_ADDED_ROWS <= rows; row += TFC_ADDED_ROWS)
+            tfc_add_double_rows(columns, stride, in + (i * rows + row) * stride * j->size, out);
+        for (; row < rows; row++)
             tfc_combine(j->step, columns, out, in + (i * rows + row) * stride * j->size, out);
     }
 }
@@ -218,6 +222,7 @@ static TF_Code run_passes(const tfc_call *k, const tfc_reduction *reduction, tfc
     if (!j.across)
         return tfc_unsupported_dtype(k, dtype);
     j.step = tfc_fold_step(k->isa, fold, dtype);
+    j.sums_doubles = fold == TFC_FOLD_SUM && dtype == TF_DOUBLE;
     const tfc_row_fold across = j.across;
 
     if (reduction->in_count == 0)
@@ -241,7 +246,10 @@ TF_Code tfc_reduce(const tfc_call *k, const tfc_reduction *reduction, tfc_fold f
 
 TF_Code tfc_reduce_squares(const tfc_call *k, const tfc_reduction *reduction, TF_DataType dtype, const void *in,
                            void *out) {
-    if (tfc_row_squares[dtype] && reduction->passes && reduction->passes->inner == 1)
+    enum { SHORTEST_FLOAT_ROW = 128 }; /* The float kernels are better at adding up many short rows. */
+    const pass *first = reduction->passes;
+    if (tfc_row_squares[dtype] && first && first->inner == 1 &&
+        (dtype != TF_FLOAT || first->length >= SHORTEST_FLOAT_ROW))
         return run_passes(k, reduction, TFC_FOLD_SUM, tfc_row_squares[dtype], dtype, in, out);
     const size_t count = reduction->in_count;
     const tfc_loop multiply = tfc_arithmetic_loop(k->isa, TFC_MUL, dtype);

@@ -63,22 +63,58 @@ ROW_FOLD(greatest) {
 }
 #endif
 
-#if (T_KIND == TFC_UNSIGNED && T_BITS >= 32) || (T_KIND == TFC_FLOATS && T_BITS == 64)
+#if T_KIND == TFC_FLOATS && T_BITS == 64
+TFC_TYPED(add_rows, (size_t columns, size_t stride, const void *x, void *totals), (columns, stride, x, totals)) {
+    const T *row = x;
+    TFC_EACH (i, columns)
+        ((T *)totals)[i] += (row[i] + row[stride + i]) + (row[2 * stride + i] + row[3 * stride + i]);
+}
+#endif
+
+#if T_KIND == TFC_UNSIGNED && T_BITS >= 32
 ROW_FOLD(squares) {
-    enum { CHAINS = T_KIND == TFC_FLOATS ? 16 : 1 };
     for (size_t row = 0; row < rows; row++) {
         const T *element = (const T *)x + row * columns;
         T total = 0;
-        size_t i = 0;
-        if (CHAINS > 1 && columns >= CHAINS) {
-            T chains[CHAINS] = {0};
-            for (; i + CHAINS <= columns; i += CHAINS)
-                for (size_t c = 0; c < CHAINS; c++)
-                    chains[c] += element[i + c] * element[i + c];
-            for (size_t c = 0; c < CHAINS; c++)
-                total += chains[c];
+        for (size_t i = 0; i < columns; i++)
+            total += element[i] * element[i];
+        ((T *)out)[row] = total;
+    }
+}
+#elif T_KIND == TFC_FLOATS
+/* For a row of at least one vector. Two vectors of sums are kept, and the last vector overlaps the one before it. */
+TFC_INLINE T TYPED(sum_of_squares)(size_t n, const T *x) {
+    enum { LANES = 64 / sizeof(T) };
+    T even[LANES] = {0}, odd[LANES] = {0};
+    size_t i = 0;
+    for (; i + (size_t)2 * LANES <= n; i += (size_t)2 * LANES) {
+#pragma GCC unroll 1
+        for (size_t lane = 0; lane < LANES; lane++) {
+            even[lane] += x[i + lane] * x[i + lane];
+            odd[lane] += x[i + LANES + lane] * x[i + LANES + lane];
         }
-        for (; i < columns; i++)
+    }
+    const T *last = x + n - LANES, *before = i + LANES <= n ? x + i : last;
+    const int whole = i + LANES <= n ? 0 : LANES, done = LANES - (int)(n % LANES);
+#pragma GCC unroll 1
+    for (int lane = 0; lane < LANES; lane++) {
+        const T a = before[lane], b = last[lane];
+        even[lane] = (even[lane] + (lane < whole ? 0 : a * a)) + (odd[lane] + (lane < done ? 0 : b * b));
+    }
+#pragma GCC unroll 4
+    for (size_t half = LANES / 2; half > 0; half /= 2)
+        for (size_t lane = 0; lane < half; lane++)
+            even[lane] += even[half + lane];
+    return even[0];
+}
+
+ROW_FOLD(squares) {
+    for (size_t row = 0; row < rows; row++) {
+        const T *element = (const T *)x + row * columns;
+        const bool is_short = columns < 64 / sizeof(T);
+        T total = is_short ? 0 : TYPED(sum_of_squares)(columns, element);
+#pragma GCC unroll 1
+        for (size_t i = 0; is_short && i < columns; i++)
             total += element[i] * element[i];
         ((T *)out)[row] = total;
     }

@@ -1,6 +1,7 @@
 /* The tables of the typed row folds. */
 #include "compute/reduce_loops.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #include "kernels/dispatch/vectorized.h"
@@ -25,11 +26,13 @@ const tfc_row_fold tfc_row_folds[TFC_FOLD_COUNT][TFC_DTYPE_COUNT] = {
 #endif
 };
 
-const tfc_row_fold tfc_row_squares[TFC_DTYPE_COUNT] = {[TF_DOUBLE] = squares_f64,
-                                                       [TF_INT32] = squares_u32,
-                                                       [TF_UINT32] = squares_u32,
-                                                       [TF_INT64] = squares_u64,
-                                                       [TF_UINT64] = squares_u64};
+void tfc_add_double_rows(size_t columns, size_t stride, const void *x, void *totals) {
+    add_rows_f64(columns, stride, x, totals);
+}
+
+const tfc_row_fold tfc_row_squares[TFC_DTYPE_COUNT] = {
+    [TF_FLOAT] = squares_f32,  [TF_DOUBLE] = squares_f64, [TF_INT32] = squares_u32,
+    [TF_UINT32] = squares_u32, [TF_INT64] = squares_u64,  [TF_UINT64] = squares_u64};
 
 static void fill_neutral_bool(tfc_fold fold, size_t count, void *out) {
     memset(out, fold == TFC_FOLD_MIN, count);
