@@ -45,6 +45,9 @@ TF_Code tfc_fft_plan(tfc_fft *fft, tfc_fft_spec spec, tfc_region *region, TF_Sta
     *fft = (tfc_fft){.spec = spec, .max_lines = TFC_FFT_VECTOR_BYTES / tfc_dtype_size(spec.precision)};
     fft->points = spec.is_real && spec.length % 2 == 0 ? spec.length / 2 : spec.length;
     fft->padded = padded_length(fft->points);
+    for (size_t pass = 0, rest = fft->padded; rest > 1; rest /= fft->radices[pass++])
+        fft->radices[pass] = (uint8_t)next_radix(rest);
+    fft->scale = spec.is_inverse ? 1 / (double)fft->points : 1;
     fft->work_bytes = tfc_round_up(2 * (fft->padded + 1) * 2 * TFC_FFT_VECTOR_BYTES, TFC_ALIGNMENT);
     fft->cycles = 40 * fft->padded;
     bool planned = spec.precision == TF_FLOAT ? make_tables_f32(fft, region) : make_tables_f64(fft, region);

@@ -1,6 +1,8 @@
 /* Discrete Fourier transforms of any length, in float or double, a few lines at a time. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/memory/region.h"
 #include "base/status.h"
 #include "tensor/dtype.h"
@@ -32,7 +34,9 @@ typedef struct tfc_fft {
 
     size_t points; /* Of the complex transform: half the length of an even real signal. */
     size_t padded; /* Of the mixed-radix transform: `points`, or the length of Bluestein's convolution. */
-    void *roots;   /* The roots of unity of order `padded`. */
+    uint8_t radices[8 * sizeof(size_t)];             /* Of its passes, and then zeros. */
+    double scale;                                    /* Of the result of the complex transform. */
+    void *roots;                                     /* The roots of unity of order `padded`. */
     void *untangling_roots, *chirp, *chirp_spectrum; /* NULL where they are not needed. */
 } tfc_fft;
 

@@ -3,7 +3,7 @@
 #define ROOT TYPED(root)
 
 /* Point i takes its parts from reals i * step and i * step + im_offset of each line. Spare lanes repeat line 0. */
-static void TYPED(gather)(const tfc_fft_lines *lines, size_t count, size_t step, size_t im_offset, POINT *x) {
+TFC_INLINE void TYPED(gather)(const tfc_fft_lines *lines, size_t count, size_t step, size_t im_offset, POINT *x) {
     enum { LANES = sizeof x->re / sizeof(T) };
     const T *from[LANES];
     for (size_t lane = 0; lane < LANES; lane++)
@@ -19,7 +19,8 @@ static void TYPED(gather)(const tfc_fft_lines *lines, size_t count, size_t step,
 }
 
 /* The reverse. With an im_offset of 0 only the real parts remain. */
-static void TYPED(scatter)(const tfc_fft_lines *lines, size_t count, size_t step, size_t im_offset, const POINT *x) {
+TFC_INLINE void TYPED(scatter)(const tfc_fft_lines *lines, size_t count, size_t step, size_t im_offset,
+                               const POINT *x) {
     enum { LANES = sizeof x->re / sizeof(T) };
     T *to[LANES];
     for (size_t lane = 0; lane < LANES; lane++)
@@ -37,7 +38,7 @@ static POINT *TYPED(inverse)(const tfc_fft *fft, POINT *x, POINT *y) {
     for (size_t i = 0; i < fft->points; i++)
         x[i] = TYPED(conjugate)(x[i]);
     POINT *z = TYPED(transform)(fft, x, y);
-    const T scale = (T)(1 / (double)fft->points);
+    const T scale = (T)fft->scale;
     for (size_t i = 0; i < fft->points; i++)
         z[i] = TYPED(scaled)(TYPED(conjugate)(z[i]), scale);
     return z;

@@ -37,9 +37,8 @@ static inline POINT TYPED(conjugate)(POINT a) {
     return (POINT){a.re, -a.im};
 }
 
-/* Each pass splits `done` interleaved transforms of radix * rest points into radix * done of `rest` points. */
-static void TYPED(pass_of_2)(size_t done, size_t rest, const ROOT *roots, const POINT *restrict x, POINT *restrict y) {
-    const size_t gap = done * rest;
+/* Each pass splits `done` interleaved transforms, of radix * gap points in all, into radix * done shorter ones. */
+static void TYPED(pass_of_2)(size_t done, size_t gap, const ROOT *roots, const POINT *restrict x, POINT *restrict y) {
     for (size_t p = 0; p < gap; p += done) {
         for (size_t q = 0; q < done; q++) {
             POINT a = x[p + q], b = x[p + q + gap];
@@ -49,8 +48,7 @@ static void TYPED(pass_of_2)(size_t done, size_t rest, const ROOT *roots, const 
     }
 }
 
-static void TYPED(pass_of_4)(size_t done, size_t rest, const ROOT *roots, const POINT *restrict x, POINT *restrict y) {
-    const size_t gap = done * rest;
+static void TYPED(pass_of_4)(size_t done, size_t gap, const ROOT *roots, const POINT *restrict x, POINT *restrict y) {
     for (size_t p = 0; p < gap; p += done) {
         const ROOT w1 = roots[p], w2 = roots[2 * p], w3 = roots[3 * p];
         for (size_t q = 0; q < done; q++) {
@@ -68,9 +66,9 @@ static void TYPED(pass_of_4)(size_t done, size_t rest, const ROOT *roots, const 
 }
 
 /* Terms k and radix - k share their cosine and sine sums. Inlined, so that a constant radix unrolls. */
-TFC_INLINE void TYPED(odd_pass)(size_t radix, size_t done, size_t rest, const ROOT *roots, const POINT *restrict x,
+TFC_INLINE void TYPED(odd_pass)(size_t radix, size_t done, size_t gap, const ROOT *roots, const POINT *restrict x,
                                 POINT *restrict y) {
-    const size_t gap = done * rest, pairs = radix / 2;
+    const size_t pairs = radix / 2;
     for (size_t p = 0; p < gap; p += done) {
         for (size_t q = 0; q < done; q++) {
             const POINT *in = x + p + q;
@@ -97,19 +95,18 @@ TFC_INLINE void TYPED(odd_pass)(size_t radix, size_t done, size_t rest, const RO
 
 /* Transforms the `padded` points at x, going back and forth with y. Returns the one that holds the result. */
 static POINT *TYPED(mixed_radix)(const tfc_fft *fft, POINT *x, POINT *y) {
-    for (size_t done = 1, rest = fft->padded; rest > 1;) {
-        size_t radix = next_radix(rest);
-        rest /= radix; // NOLINT(clang-analyzer-core.DivideZero): a padded length has only small factors
+    for (size_t pass = 0, done = 1; done < fft->padded; pass++) {
+        const size_t radix = fft->radices[pass];
         if (radix == 4)
-            TYPED(pass_of_4)(done, rest, fft->roots, x, y);
+            TYPED(pass_of_4)(done, fft->padded / 4, fft->roots, x, y);
         else if (radix == 2)
-            TYPED(pass_of_2)(done, rest, fft->roots, x, y);
+            TYPED(pass_of_2)(done, fft->padded / 2, fft->roots, x, y);
         else if (radix == 3)
-            TYPED(odd_pass)(3, done, rest, fft->roots, x, y);
+            TYPED(odd_pass)(3, done, fft->padded / 3, fft->roots, x, y);
         else if (radix == 5)
-            TYPED(odd_pass)(5, done, rest, fft->roots, x, y);
+            TYPED(odd_pass)(5, done, fft->padded / 5, fft->roots, x, y);
         else
-            TYPED(odd_pass)(radix, done, rest, fft->roots, x, y);
+            TYPED(odd_pass)(radix, done, fft->padded / radix, fft->roots, x, y);
         done *= radix;
         POINT *result = y;
         y = x;
@@ -118,11 +115,9 @@ static POINT *TYPED(mixed_radix)(const tfc_fft *fft, POINT *x, POINT *y) {
     return x;
 }
 
-/* The same for `points` points. Bluestein's convolution transforms back by conjugating around a forward transform. */
-static POINT *TYPED(transform)(const tfc_fft *fft, POINT *x, POINT *y) {
+/* Bluestein's convolution transforms back by conjugating around a forward transform. */
+static POINT *TYPED(convolve_with_chirp)(const tfc_fft *fft, POINT *x, POINT *y) {
     const ROOT *chirp = fft->chirp, *chirp_spectrum = fft->chirp_spectrum;
-    if (!chirp)
-        return TYPED(mixed_radix)(fft, x, y);
     for (size_t i = 0; i < fft->padded; i++)
         x[i] = i < fft->points ? TYPED(times)(x[i], chirp[i]) : (POINT){0};
     POINT *z = TYPED(mixed_radix)(fft, x, y);
@@ -132,6 +127,13 @@ static POINT *TYPED(transform)(const tfc_fft *fft, POINT *x, POINT *y) {
     for (size_t i = 0; i < fft->points; i++)
         z[i] = TYPED(times)(TYPED(conjugate)(z[i]), chirp[i]);
     return z;
+}
+
+/* As mixed_radix, for `points` points. */
+static inline POINT *TYPED(transform)(const tfc_fft *fft, POINT *x, POINT *y) {
+    if (fft->points == 1)
+        return x;
+    return fft->chirp ? TYPED(convolve_with_chirp)(fft, x, y) : TYPED(mixed_radix)(fft, x, y);
 }
 
 #undef POINT

@@ -13,13 +13,17 @@ typedef struct transform {
     bool is_inverse, is_real;
 } transform;
 
-/* Tensors are seen as [batch, axes...]. Strides count real numbers. */
+/* Strides count bytes. */
+typedef struct line_axis {
+    size_t extent, from, to;
+} line_axis;
+
+/* Tensors are seen as [batch, axes...]. Whatever the source has beyond the result's extents is cropped. */
 typedef struct pass {
     tfc_fft fft;
-    int axis;
+    size_t from_step, to_step; /* Along a line, in real numbers. */
     size_t line_count;
-    size_t extents[1 + MAX_AXES]; /* Of the result. Whatever the source has beyond them is cropped. */
-    size_t from_strides[1 + MAX_AXES], to_strides[1 + MAX_AXES];
+    line_axis others[MAX_AXES]; /* Those along which the lines lie side by side, from the innermost outward. */
 } pass;
 
 typedef struct plan {
@@ -57,6 +61,16 @@ static void set_strides(int axes, const int64_t *dims, size_t reals_per_element,
         strides[i - 1] = strides[i] * (size_t)dims[i - 1];
 }
 
+/* Leaves out axes of one element, and joins those that continue each other. */
+static void add_line_axis(pass *p, int *count, line_axis axis) {
+    p->line_count *= axis.extent;
+    line_axis *inner = *count > 0 ? &p->others[*count - 1] : NULL;
+    if (inner && axis.from == inner->from * inner->extent && axis.to == inner->to * inner->extent)
+        inner->extent *= axis.extent;
+    else if (axis.extent > 1)
+        p->others[(*count)++] = axis;
+}
+
 /* The real pass is on the last axis, and comes first going forward and last going back. */
 static TF_Code plan_passes(tfc_infer *c, const int64_t *lengths, const int64_t *spectrum_dims, plan *p) {
     const transform *t = c->data;
@@ -65,21 +79,27 @@ static TF_Code plan_passes(tfc_infer *c, const int64_t *lengths, const int64_t *
     size_t batch = (size_t)tfc_shape_count(tfc_shape_slice(input, 0, input.rank - t->axes));
     for (int i = 0; i < t->axes; i++) {
         pass *next = &p->passes[i];
-        next->axis = t->is_inverse ? 1 + i : t->axes - i;
-        tfc_fft_spec spec = {tfc_real_dtype(c->in[0].dtype), (size_t)lengths[next->axis - 1], t->is_inverse,
-                             t->is_real && next->axis == t->axes};
+        const int along = t->is_inverse ? 1 + i : t->axes - i;
+        tfc_fft_spec spec = {tfc_real_dtype(c->in[0].dtype), (size_t)lengths[along - 1], t->is_inverse,
+                             t->is_real && along == t->axes};
         TFC_TRY(tfc_fft_plan(&next->fft, spec, c->region, c->status));
         const int64_t *to = spec.is_real && spec.is_inverse ? lengths : spectrum_dims;
-        set_strides(t->axes, from, spec.is_real && !spec.is_inverse ? 1 : 2, next->from_strides);
-        set_strides(t->axes, to, spec.is_real && spec.is_inverse ? 1 : 2, next->to_strides);
-        next->line_count = next->extents[0] = batch;
-        for (int axis = 1; axis <= t->axes; axis++) {
-            next->extents[axis] = axis == next->axis ? 1 : (size_t)to[axis - 1];
-            next->line_count *= next->extents[axis];
-        }
+        size_t from_strides[1 + MAX_AXES], to_strides[1 + MAX_AXES];
+        set_strides(t->axes, from, spec.is_real && !spec.is_inverse ? 1 : 2, from_strides);
+        set_strides(t->axes, to, spec.is_real && spec.is_inverse ? 1 : 2, to_strides);
+        next->from_step = from_strides[along];
+        next->to_step = to_strides[along];
+        next->line_count = 1;
+        const size_t size = tfc_dtype_size(spec.precision);
+        for (int axis = t->axes, count = 0; axis >= 0; axis--)
+            if (axis != along)
+                add_line_axis(next, &count,
+                              (line_axis){axis > 0 ? (size_t)to[axis - 1] : batch, from_strides[axis] * size,
+                                          to_strides[axis] * size});
+        if (i == 0)
+            p->spectrum_count = batch * to_strides[0] / 2;
         from = to;
     }
-    p->spectrum_count = batch * p->passes[0].to_strides[0] / 2;
     return TF_OK;
 }
 
@@ -106,52 +126,52 @@ static TF_Code fourier_prepare(tfc_infer *c) {
 
 typedef struct job {
     const pass *pass;
-    int axes;
     const char *from;
     char *to, *work;
 } job;
 
-/* A line's index along each axis, and where it starts in both tensors. */
+/* A line's index along each of the other axes, and where it starts in both tensors. */
 typedef struct cursor {
-    size_t indices[1 + MAX_AXES], from, to;
+    size_t indices[MAX_AXES], from, to;
 } cursor;
 
-static cursor cursor_at(const job *j, size_t line) {
-    const pass *p = j->pass;
+static cursor cursor_at(const pass *p, size_t line) {
     cursor c = {0};
-    for (int axis = j->axes; axis >= 0; line /= p->extents[axis--]) {
-        c.indices[axis] = line % p->extents[axis];
-        c.from += c.indices[axis] * p->from_strides[axis];
-        c.to += c.indices[axis] * p->to_strides[axis];
+    for (int i = 0; i < MAX_AXES && line > 0; line /= p->others[i++].extent) {
+        c.indices[i] = line % p->others[i].extent;
+        c.from += c.indices[i] * p->others[i].from;
+        c.to += c.indices[i] * p->others[i].to;
     }
     return c;
 }
 
-static void advance(const job *j, cursor *c) {
-    const pass *p = j->pass;
-    int axis = j->axes;
-    for (; axis > 0 && c->indices[axis] + 1 == p->extents[axis]; c->indices[axis--] = 0) {
-        c->from -= c->indices[axis] * p->from_strides[axis];
-        c->to -= c->indices[axis] * p->to_strides[axis];
+static inline void advance(const pass *p, cursor *c) {
+#pragma GCC unroll 3
+    for (int i = 0; i < MAX_AXES; i++) {
+        const line_axis *axis = &p->others[i];
+        c->from += axis->from;
+        c->to += axis->to;
+        if (++c->indices[i] < axis->extent)
+            return;
+        c->from -= axis->extent * axis->from;
+        c->to -= axis->extent * axis->to;
+        c->indices[i] = 0;
     }
-    c->indices[axis]++;
-    c->from += p->from_strides[axis];
-    c->to += p->to_strides[axis];
 }
 
 static void transform_groups(void *context, size_t begin, size_t end, int worker) {
-    const job *j = context;
-    const pass *p = j->pass;
-    const size_t real_size = tfc_dtype_size(p->fft.spec.precision), most = p->fft.max_lines;
-    cursor c = cursor_at(j, begin * most);
-    tfc_fft_lines lines = {.from_step = p->from_strides[p->axis], .to_step = p->to_strides[p->axis]};
+    const job j = *(const job *)context;
+    const pass *p = j.pass;
+    const size_t most = p->fft.max_lines;
+    cursor c = cursor_at(p, begin * most);
+    tfc_fft_lines lines = {.from_step = p->from_step, .to_step = p->to_step};
     for (size_t group = begin; group < end; group++) {
-        lines.count = TFC_MIN(p->line_count - group * most, most);
-        for (size_t i = 0; i < lines.count; i++, advance(j, &c)) {
-            lines.from[i] = j->from + c.from * real_size;
-            lines.to[i] = j->to + c.to * real_size;
+        const size_t count = lines.count = TFC_MIN(p->line_count - group * most, most);
+        for (size_t i = 0; i < count; i++, advance(p, &c)) {
+            lines.from[i] = j.from + c.from;
+            lines.to[i] = j.to + c.to;
         }
-        p->fft.run(&p->fft, &lines, j->work + (size_t)worker * p->fft.work_bytes);
+        p->fft.run(&p->fft, &lines, j.work + (size_t)worker * p->fft.work_bytes);
     }
 }
 
@@ -168,8 +188,7 @@ static TF_Code fourier_run(const tfc_call *k) {
         return TF_RESOURCE_EXHAUSTED;
     for (int i = 0; i < t->axes; i++) {
         const tfc_fft *fft = &p->passes[i].fft;
-        job j = {&p->passes[i], t->axes, i == 0 ? k->in[0]->data : spectrum,
-                 i == t->axes - 1 ? k->out[0]->data : spectrum,
+        job j = {&p->passes[i], i == 0 ? k->in[0]->data : spectrum, i == t->axes - 1 ? k->out[0]->data : spectrum,
                  tfc_scratch(k, (size_t)tfc_pool_width(k->pool), fft->work_bytes)};
         if (!j.work)
             return TF_RESOURCE_EXHAUSTED;
