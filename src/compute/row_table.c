@@ -4,10 +4,13 @@
 #include "base/hash_word.h"
 #include "base/map.h"
 #include "base/memory/alloc.h"
+#include "kernels/dispatch/vectorized.h"
 
 enum { FIRST_CAPACITY = 8, CHAINS_PER_ROW = 2 };
 
 bool tfc_same_elements(TF_DataType dtype, const void *a, const void *b, size_t count) {
+    if (dtype == TF_INT64 && count == 1)
+        return *(const int64_t *)a == *(const int64_t *)b;
     if (dtype != TF_STRING)
         return memcmp(a, b, count * tfc_dtype_size(dtype)) == 0;
     const TF_TString *x = a, *y = b;
@@ -19,7 +22,11 @@ bool tfc_same_elements(TF_DataType dtype, const void *a, const void *b, size_t c
     return true;
 }
 
-static inline size_t *chain_of(const tfc_entries *entries, const void *key) {
+static size_t row_bytes(const tfc_column *column) {
+    return column->width * tfc_dtype_size(column->dtype);
+}
+
+TFC_INLINE size_t *chain_of(const tfc_entries *entries, const void *key) {
     const tfc_column *keys = &entries->keys;
     uint64_t hash = (uintptr_t)entries->heads; /* A seed that a model cannot know. */
     if (keys->dtype == TF_INT64 && keys->width == 1)
@@ -34,7 +41,12 @@ static inline size_t *chain_of(const tfc_entries *entries, const void *key) {
 }
 
 /* Follows a chain from `row` on. */
-static inline size_t search(const tfc_entries *entries, size_t row, const void *key) {
+TFC_INLINE size_t search(const tfc_entries *entries, size_t row, const void *key) {
+    if (entries->keys.dtype == TF_INT64 && entries->keys.width == 1) {
+        while (row != TFC_NO_ROW && ((const int64_t *)entries->keys.rows->data)[row] != *(const int64_t *)key)
+            row = entries->next[row];
+        return row;
+    }
     while (row != TFC_NO_ROW && !tfc_entries_same_key(entries, tfc_column_row(&entries->keys, row), key))
         row = entries->next[row];
     return row;
@@ -46,7 +58,7 @@ size_t tfc_entries_find(const tfc_entries *entries, const void *key) {
 
 /* All the heads are read first. No branch waits for one, so their cache misses overlap. */
 void tfc_entries_find_many(const tfc_entries *entries, const void *keys, size_t count, size_t *rows) {
-    const size_t step = entries->keys.width * tfc_dtype_size(entries->keys.dtype);
+    const size_t step = row_bytes(&entries->keys);
     for (size_t i = 0; i < count; i++)
         rows[i] = entries->count > 0 ? *chain_of(entries, (const char *)keys + i * step) : TFC_NO_ROW;
     for (size_t i = 0; i < count; i++)
@@ -104,12 +116,7 @@ static TF_Code set_row(const tfc_column *column, size_t row, const void *element
     return tfc_copy_row(column, tfc_column_row(column, row), elements, status);
 }
 
-TF_Code tfc_entries_add(tfc_entries *entries, const void *key, const void *value, size_t *found, TF_Status *status) {
-    if (entries->capacity == 0)
-        TFC_TRY(grow(entries, status));
-    size_t *head = chain_of(entries, key);
-    if ((*found = search(entries, *head, key)) != TFC_NO_ROW)
-        return TF_OK;
+static TF_Code append(tfc_entries *entries, const void *key, const void *value, size_t *head, TF_Status *status) {
     if (entries->count == entries->capacity) {
         TFC_TRY(grow(entries, status));
         head = chain_of(entries, key);
@@ -121,10 +128,39 @@ TF_Code tfc_entries_add(tfc_entries *entries, const void *key, const void *value
     return TF_OK;
 }
 
+TF_Code tfc_entries_add(tfc_entries *entries, const void *key, const void *value, size_t *found, TF_Status *status) {
+    if (entries->capacity == 0)
+        TFC_TRY(grow(entries, status));
+    size_t *head = chain_of(entries, key);
+    *found = search(entries, *head, key);
+    return *found == TFC_NO_ROW ? append(entries, key, value, head, status) : TF_OK;
+}
+
 TF_Code tfc_entries_put(tfc_entries *entries, const void *key, const void *value, TF_Status *status) {
     size_t row;
     TFC_TRY(tfc_entries_add(entries, key, value, &row, status));
     return row == TFC_NO_ROW ? TF_OK : set_row(&entries->values, row, value, status);
+}
+
+TF_Code tfc_entries_put_many(tfc_entries *entries, size_t count, const int64_t *picked, const void *keys,
+                             const void *values, TF_Status *status) {
+    if (count > 0 && entries->capacity == 0)
+        TFC_TRY(grow(entries, status));
+    const size_t key_bytes = row_bytes(&entries->keys), value_bytes = row_bytes(&entries->values);
+    const bool is_plain = tfc_dtype_is_plain(entries->values.dtype);
+    for (size_t i = 0; i < count; i++) {
+        const size_t pair = picked ? (size_t)picked[i] : i;
+        const char *key = (const char *)keys + pair * key_bytes, *value = (const char *)values + pair * value_bytes;
+        size_t *head = chain_of(entries, key);
+        const size_t row = search(entries, *head, key);
+        if (row == TFC_NO_ROW)
+            TFC_TRY(append(entries, key, value, head, status));
+        else if (is_plain)
+            tfc_copy_short((char *)entries->values.rows->data + row * value_bytes, value, value_bytes);
+        else
+            TFC_TRY(set_row(&entries->values, row, value, status));
+    }
+    return TF_OK;
 }
 
 static void replace_row(const tfc_column *column, size_t row, size_t last) {

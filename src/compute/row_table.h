@@ -52,6 +52,9 @@ TFC_NODISCARD TF_Code tfc_entries_add(tfc_entries *entries, const void *key, con
                                       TF_Status *status);
 /* Adds a last row, or replaces the value of the key's row. */
 TFC_NODISCARD TF_Code tfc_entries_put(tfc_entries *entries, const void *key, const void *value, TF_Status *status);
+/* The same for `count` rows of `keys` and `values` in turn: those that `picked` lists, or if that is NULL the first. */
+TFC_NODISCARD TF_Code tfc_entries_put_many(tfc_entries *entries, size_t count, const int64_t *picked, const void *keys,
+                                           const void *values, TF_Status *status);
 /* The last row takes the removed one's number. */
 void tfc_entries_remove(tfc_entries *entries, size_t row);
 /* Frees all the memory. */

@@ -85,6 +85,24 @@ TF_Code tfc_dense_table_export(const tfc_call *k, const tfc_table *table) {
     return TF_OK;
 }
 
+/* Returns how many of the buckets hold an entry. Those are scattered at random, so integers take no branch on it. */
+static size_t list_used(const tfc_table *table, const tfc_tensor *keys, size_t buckets, int64_t *used) {
+    size_t count = 0;
+    if (keys->dtype == TF_INT64 && keys->count == buckets && buckets > 0) {
+        const int64_t *key = keys->data, empty = tfc_tensor_int(table->empty_key, 0);
+        const int64_t deleted = table->deleted_key ? tfc_tensor_int(table->deleted_key, 0) : empty;
+        for (size_t bucket = 0; bucket < buckets; bucket++) {
+            used[count] = (int64_t)bucket;
+            count += (key[bucket] != empty) & (key[bucket] != deleted);
+        }
+        return count;
+    }
+    for (size_t bucket = 0; bucket < buckets; bucket++)
+        if (!tfc_is_reserved_key(table, bucket_at(keys, bucket)))
+            used[count++] = (int64_t)bucket;
+    return count;
+}
+
 TF_Code tfc_dense_table_import(const tfc_call *k, tfc_table *table) {
     const tfc_tensor *keys = k->in[1], *values = k->in[2];
     int64_t count = keys->shape.rank == 2 ? keys->shape.dims[0] : TFC_UNKNOWN;
@@ -94,10 +112,12 @@ TF_Code tfc_dense_table_import(const tfc_call *k, tfc_table *table) {
                            TFC_SHAPE_TEXT(keys->shape), TFC_SHAPE_TEXT(values->shape));
     TFC_TRY(check_bucket_count(k, count));
     TFC_TRY(tfc_will_hold(table, values, k->status));
+    const size_t buckets = keys->count > 0 ? (size_t)count : 0;
+    int64_t *used = tfc_scratch(k, buckets, sizeof *used);
+    if (!used)
+        return TF_RESOURCE_EXHAUSTED;
     tfc_entries_clear(&table->entries);
     table->bucket_count = count;
-    for (size_t bucket = 0; keys->count > 0 && bucket < (size_t)count; bucket++)
-        if (!tfc_is_reserved_key(table, bucket_at(keys, bucket)))
-            TFC_TRY(tfc_entries_put(&table->entries, bucket_at(keys, bucket), bucket_at(values, bucket), k->status));
-    return TF_OK;
+    return tfc_entries_put_many(&table->entries, list_used(table, keys, buckets, used), used, keys->data, values->data,
+                                k->status);
 }

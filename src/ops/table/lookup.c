@@ -122,10 +122,7 @@ static TF_Code check_pairs(const tfc_call *k, const tfc_table *table, size_t *co
 
 static TF_Code put_pairs(const tfc_call *k, tfc_table *table, size_t count) {
     TFC_TRY(tfc_will_hold(table, k->in[2], k->status));
-    for (size_t i = 0; i < count; i++)
-        TFC_TRY(tfc_entries_put(&table->entries, key_at(table, k->in[1], i),
-                                tfc_tensor_at(k->in[2], i * table->entries.values.width), k->status));
-    return TF_OK;
+    return tfc_entries_put_many(&table->entries, count, NULL, k->in[1]->data, k->in[2]->data, k->status);
 }
 
 static TF_Code insert_run(const tfc_call *k) {
