@@ -1,8 +1,11 @@
 /* The Resize ops and ScaleAndTranslate, and their gradient ops, over tables of taps. */
 #include "compute/images.h"
+#include "compute/strided.h"
 #include "compute/temporary.h"
 #include "ops/image/gradients.h"
 #include "ops/image/resample.h"
+
+enum { SHORT_ROW = 32 }; /* It takes longer to start on one than to finish. */
 
 typedef struct method {
     tfc_make_taps make_taps;
@@ -120,8 +123,7 @@ static void weighted_rows(void *context, size_t begin, size_t end, int worker) {
     }
 }
 
-static TF_Code resize_run(const tfc_call *k) {
-    enum { SHORT_ROW = 32 }; /* It would take longer to start converting one than to finish. */
+static TF_Code resize_images(const tfc_call *k) {
     const method *m = k->data;
     const tfc_task task = m->resize_rows ? m->resize_rows : weighted_rows;
     const tfc_tensor *source = k->in[0];
@@ -139,12 +141,36 @@ static TF_Code resize_run(const tfc_call *k) {
     return TF_OK;
 }
 
+/* Many images with short rows are resized as the channels of a single one. */
+static TF_Code run_on_long_rows(const tfc_call *k, TF_Code (*run)(const tfc_call *)) {
+    enum { FEWEST_IMAGES = 16 };
+    const int64_t *from = k->in[0]->shape.dims, *to = k->out[0]->shape.dims, batch = from[0];
+    if (batch < FEWEST_IMAGES || k->out[0]->count == 0 || TFC_MAX(from[2], to[2]) * from[3] >= SHORT_ROW)
+        return run(k);
+    static const int64_t swap[] = {1, 0};
+    tfc_tensor *source, *result;
+    TFC_TRY(tfc_scratch_tensor(k, k->in[0]->dtype, TFC_SHAPE(1, from[1], from[2], from[3] * batch), &source));
+    TFC_TRY(tfc_scratch_tensor(k, k->out[0]->dtype, TFC_SHAPE(1, to[1], to[2], to[3] * batch), &result));
+    TFC_TRY(tfc_transpose(k, source->dtype, source->data, k->in[0]->data,
+                          TFC_SHAPE(batch, (int64_t)source->count / batch), swap));
+    tfc_call single = *k;
+    single.in = (const tfc_tensor *[]){source};
+    single.out = &result;
+    TFC_TRY(run(&single));
+    return tfc_transpose(k, result->dtype, k->out[0]->data, result->data,
+                         TFC_SHAPE((int64_t)result->count / batch, batch), swap);
+}
+
+static TF_Code resize_run(const tfc_call *k) {
+    return run_on_long_rows(k, resize_images);
+}
+
 #define RESIZE_OP(shape_function, run_function, ...)                                                                   \
     .flags = TFC_OP_PURE | TFC_OP_TAKES_SYMBOLS, .data = &(const method){__VA_ARGS__}, .shape = (shape_function),      \
     .prepare = resize_prepare, .run = (run_function)
 
-const tfc_op tfc_op_ResizeNearestNeighbor = {RESIZE_OP(tfc_resized_shape, resize_run, tfc_nearest_taps, nearest_rows),
-                                             .grad = tfc_nearest_grad};
+const tfc_op tfc_op_ResizeNearestNeighbor = {
+    RESIZE_OP(tfc_resized_shape, resize_images, tfc_nearest_taps, nearest_rows), .grad = tfc_nearest_grad};
 const tfc_op tfc_op_ResizeBilinear = {RESIZE_OP(tfc_resized_shape, resize_run, tfc_bilinear_taps, bilinear_rows),
                                       .grad = tfc_bilinear_grad};
 const tfc_op tfc_op_ResizeBicubic = {RESIZE_OP(tfc_resized_shape, resize_run, tfc_bicubic_taps, weighted_rows),
@@ -177,10 +203,10 @@ static void scatter_row(const tfc_images *resized, const double *gradients, floa
 }
 
 /* One of floats is a resizing by the transposed tables. Any other is added up in doubles. */
-static TF_Code gradient_run(const tfc_call *k) {
+static TF_Code scatter_gradients(const tfc_call *k) {
     const tables *t = k->state;
     if (k->out[0]->dtype == TF_FLOAT || k->out[0]->count == 0)
-        return resize_run(k);
+        return resize_images(k);
     const tfc_images resized = tfc_images_of(k->in[0]), source = tfc_images_of(k->out[0]);
     const tfc_tensor *wide;
     TFC_TRY(tfc_cast_tensor(k, k->in[0], TF_DOUBLE, &wide));
@@ -195,6 +221,10 @@ static TF_Code gradient_run(const tfc_call *k) {
                             sums + (top + tap->source) * source.width * source.channels);
     tfc_store_sums(k, sums);
     return TF_OK;
+}
+
+static TF_Code gradient_run(const tfc_call *k) {
+    return run_on_long_rows(k, scatter_gradients);
 }
 
 const tfc_op tfc_op_ResizeNearestNeighborGrad = {RESIZE_OP(tfc_resized_shape, gradient_run, tfc_nearest_taps)};
