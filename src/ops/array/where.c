@@ -44,15 +44,21 @@ static TF_Code where_run(const tfc_call *k) {
         return tfc_out_of_memory(k->status);
     TFC_TRY(tfc_new_output(k, 0, TFC_SHAPE((int64_t)count_truths(truths, x->count), rank)));
 
-    /* Every column is written, and only a true one kept: that needs no branch on the data. */
+    /* Up to the last truth, every column is written, and only a true one kept: that needs no branch on the data. */
+    size_t remaining = k->out[0]->count > 0 ? x->count : 0;
+    while (remaining > 0 && truths[remaining - 1] == 0)
+        remaining--;
     const int last = rank - 1;
-    for (int64_t *out = k->out[0]->data, *end = out + k->out[0]->count; out < end;) {
-        const int64_t columns = x->shape.dims[last];
+    for (int64_t *out = k->out[0]->data; remaining > 0;) {
+        const size_t columns = TFC_MIN((size_t)x->shape.dims[last], remaining);
         int64_t *first = out;
-        for (int64_t column = 0; column < columns && out < end; column++) {
-            out[last] = column;
-            out += (ptrdiff_t)(*truths++ != 0) * rank;
+#pragma GCC unroll 4
+        for (size_t column = 0; column < columns; column++) {
+            out[last] = (int64_t)column;
+            out += -(ptrdiff_t)(truths[column] != 0) & rank;
         }
+        truths += columns;
+        remaining -= columns;
         for (int axis = 0; axis < last; axis++)
             for (int64_t *index = first, position = row_index[axis]; index < out; index += rank)
                 index[axis] = position;

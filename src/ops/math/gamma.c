@@ -136,14 +136,14 @@ TFC_INLINE gamma_tail gamma_tail_of(double a, double x) {
     return is_upper ? upper_tail(a, x) : lower_tail(a, x);
 }
 
-static double weight_of(double a, double x) {
-    return isinf(x) || isinf(a) ? 0 : exp(a * log(x) - x - log_gamma(a));
+static double weight_of(double a, double x, double log_x) {
+    return isinf(x) || isinf(a) ? 0 : exp(a * log_x - x - log_gamma(a));
 }
 
 static double gamma_integral(bool upper, double a, double x) {
     if (!(a > 0 && x > 0))
         return x == 0 && (a > 0 || !upper) ? (double)upper : NAN;
-    const double weight = weight_of(a, x);
+    const double weight = weight_of(a, x, log(x));
     const gamma_tail tail = gamma_tail_of(a, x);
     return tail.is_upper == upper ? weight * tail.value : 1 - weight * tail.value;
 }
@@ -157,23 +157,24 @@ static double upper_gamma(double a, double x) {
 }
 
 /* The derivative of the lower integral by a, over the weight. */
-static double relative_slope(double a, double x) {
+static double relative_slope(double a, double x, double log_x) {
     const gamma_tail tail = gamma_tail_of(a, x);
-    const double log_weight_slope = log(x) - digamma(tail.is_upper ? a : a + 1);
+    const double log_weight_slope = log_x - digamma(tail.is_upper ? a : a + 1);
     return (tail.is_upper ? -1 : 1) * (tail.slope + tail.value * log_weight_slope);
 }
 
 static double lower_gamma_by_a(double a, double x) {
     if (!(a > 0 && x > 0) || isinf(x))
         return x == 0 || (a > 0 && x > 0) ? 0 : NAN;
-    return weight_of(a, x) * relative_slope(a, x);
+    const double log_x = log(x);
+    return weight_of(a, x, log_x) * relative_slope(a, x, log_x);
 }
 
 /* How a sample x moves with a if its quantile stays. The density is the weight over x. */
 static double sample_by_a(double a, double x) {
     if (!(a > 0 && x > 0) || isinf(x))
         return lower_gamma_by_a(a, x);
-    return -x * relative_slope(a, x);
+    return -x * relative_slope(a, x, log(x));
 }
 
 /* ---- The incomplete beta integral ---- */

@@ -124,15 +124,22 @@ static TF_Code add_grad_shape(tfc_infer *c) {
 
 /* Which entry of the sum each of the term's went into, or -1 if it was dropped. */
 static void find_in_sum(tfc_sparse term, tfc_sparse sum, int64_t *found) {
-    for (size_t i = 0, j = 0; i < term.count;) {
-        const int order =
-            j == sum.count ? -1
-                           : tfc_compare_indices(tfc_sparse_index(&term, i), tfc_sparse_index(&sum, j), sum.shape.rank);
-        if (order <= 0)
+    const int rank = sum.shape.rank;
+    const int64_t *wanted = term.indices, *next = sum.indices;
+    size_t i = 0;
+    for (size_t j = 0; i < term.count && j < sum.count;) {
+        const int order = tfc_compare_indices(wanted, next, rank);
+        if (order <= 0) {
             found[i++] = order == 0 ? (int64_t)j : -1;
-        if (order >= 0)
+            wanted += rank;
+        }
+        if (order >= 0) {
             j++;
+            next += rank;
+        }
     }
+    for (; i < term.count; i++)
+        found[i] = -1;
 }
 
 static TF_Code add_grad_run(const tfc_call *k) {

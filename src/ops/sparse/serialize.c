@@ -150,7 +150,9 @@ static TF_Code deserialize_run(const tfc_call *k) {
         TFC_TRY(load_sparse(k, i, &items[i]));
     TFC_TRY(new_stacked_outputs(k, batch, items, count, &index));
     for (const tfc_sparse *item = items; item < items + count; offset += item++->count) {
-        for (size_t i = 0; i < item->count; i++, index += batch.rank + item->shape.rank) {
+        if (batch.rank == 0)
+            tfc_copy(index, item->indices, item->count * (size_t)item->shape.rank * sizeof *index);
+        for (size_t i = 0; batch.rank > 0 && i < item->count; i++, index += batch.rank + item->shape.rank) {
             tfc_copy_short(index, place, (size_t)batch.rank * sizeof *index);
             tfc_copy_short(index + batch.rank, tfc_sparse_index(item, i), (size_t)item->shape.rank * sizeof *index);
         }

@@ -7,6 +7,13 @@
 #define RULE(name) TFC_COLD static void TYPED(name)(const tfc_update *u, const void *restrict settings)
 #endif
 
+/* The most used rules have a float loop for each instruction set. */
+#if T_BITS == 32
+#define WIDE_RULE(name) TFC_VECTORIZED(TYPED(name), (const tfc_update *u, const void *restrict settings), (u, settings))
+#else
+#define WIDE_RULE RULE
+#endif
+
 /* A moving average that keeps the share `decay` of its past. */
 static inline T TYPED(average)(T past, T x, T decay) {
     return past + (x - past) * (1 - decay);
@@ -21,7 +28,7 @@ static inline T TYPED(adam_rate)(const T *s) {
     return s[TFC_LR] * MATH(sqrt)(1 - s[TFC_BETA2_POWER]) / (1 - s[TFC_BETA1_POWER]);
 }
 
-RULE(gradient_descent) {
+WIDE_RULE(gradient_descent) {
     T *x = u->variables[0];
     const T *g = u->gradient, *s = settings;
     EACH_ELEMENT(i, u)
@@ -38,7 +45,7 @@ RULE(momentum) {
     }
 }
 
-RULE(keras_momentum) {
+WIDE_RULE(keras_momentum) {
     T *x = u->variables[0], *velocity = u->variables[1];
     const T *g = u->gradient, *s = settings;
     const T looks_ahead = s[TFC_USE_NESTEROV];
@@ -92,7 +99,7 @@ RULE(centered_rms_prop) {
     }
 }
 
-RULE(adam) {
+WIDE_RULE(adam) {
     T *x = u->variables[0], *mean = u->variables[1], *square = u->variables[2];
     const T *g = u->gradient, *s = settings;
     const T looks_ahead = s[TFC_USE_NESTEROV];
@@ -129,7 +136,8 @@ static inline T TYPED(proximal_step)(T x, T g, T rate, const T *s) {
     return TYPED(shrink)(x - g * rate, rate * s[TFC_L1]) / (1 + rate * s[TFC_L2]);
 }
 
-static void TYPED(raise)(const tfc_update *u, const T *x, T exponent, T *powers) {
+TFC_VECTORIZED_IF(T_BITS == 32, TYPED(raise), (const tfc_update *u, const T *x, T exponent, T *powers),
+                  (u, x, exponent, powers)) {
     if (exponent == (T)0.5)
         EACH_ELEMENT(i, u) powers[i] = MATH(sqrt)(x[i]);
     else
@@ -186,7 +194,7 @@ RULE(adagrad_da) {
     }
 }
 
-RULE(ftrl) {
+WIDE_RULE(ftrl) {
     T *x = u->variables[0], *squares = u->variables[1], *linear = u->variables[2];
     const T *g = u->gradient, *s = settings;
     const bool multiplies = s[TFC_MULTIPLY_LINEAR_BY_LR] != 0;
@@ -229,4 +237,5 @@ RULE(power_sign) {
 #endif
 
 #undef RULE
+#undef WIDE_RULE
 #endif
