@@ -66,6 +66,7 @@ set(tfc_wide_sources
 
 # Every run, every eager op, or every node of a model that is being opened passes through these.
 set(tfc_fast_sources
+    api/tensorflow/session.c
     base
     compute
     format/proto/attr_decode.c
@@ -139,6 +140,12 @@ endif()
 # These passes of GCC's make code longer, even under -Os.
 set(tfc_shorter_options "$<$<C_COMPILER_ID:GNU>:-fno-caller-saves;-fno-expensive-optimizations>")
 
+# GCC would clear and copy structs with x86's string instructions, which take dozens of cycles to start.
+check_c_compiler_flag(-mstringop-strategy=libcall TFC_HAS_STRINGOP_STRATEGY)
+set(tfc_fast_options -O2
+    $<$<C_COMPILER_ID:GNU>:-falign-jumps=1> # Loops and functions stay aligned.
+    $<$<BOOL:${TFC_HAS_STRINGOP_STRATEGY}>:-mstringop-strategy=libcall>)
+
 function(tfc_set_optimization_levels)
     list(JOIN tfc_fast_sources "|" fast_pattern)
     foreach(source IN LISTS ARGN)
@@ -148,7 +155,7 @@ function(tfc_set_optimization_levels)
         elseif(name IN_LIST tfc_wide_sources)
             set(level ${tfc_vectorized_options})
         elseif(name MATCHES "^(${fast_pattern})(/|$)")
-            set(level -O2 $<$<C_COMPILER_ID:GNU>:-falign-jumps=1>) # Loops and functions stay aligned.
+            set(level ${tfc_fast_options})
         else()
             set(level -Os ${tfc_shortest_instructions} ${tfc_shorter_options})
         endif()
