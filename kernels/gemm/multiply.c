@@ -221,7 +221,7 @@ static tiling choose_tiling(size_t m, size_t vectors) {
 /* Dot products need enough rows to pay for turning B, and enough depth to fill their vectors and pay for their sums. */
 static bool is_narrow(const pass *p) {
     return p->columns <= NARROW_COLUMNS && p->product->m > 2 * p->columns && p->depth > p->columns &&
-           p->taps * p->depth >= 8 * (p->columns + 1);
+           p->taps * p->depth >= 4 * (p->columns + 1);
 }
 
 /* Runs the slice across the first panels by another method than tiles, if one pays. Returns how many columns are done.

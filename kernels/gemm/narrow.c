@@ -19,18 +19,24 @@ VEC_INLINE vf32 sum_each(size_t count, vf32 vectors[VF32_LANES]) {
     return vectors[0];
 }
 
+/* The lanes that a row of results takes. */
+VEC_INLINE size_t lanes_of_row(size_t columns) {
+    return columns == 3 ? 4 : columns;
+}
+
 VEC_INLINE void accumulate(size_t columns, size_t lanes, vf32 sums[VF32_LANES], const float *const a[ROWS], size_t k,
                            const float *b) {
     VEC_UNROLL
     for (size_t i = 0; i < ROWS; i++) {
         const vf32 x = vf32_load_upto(a[i] + k, lanes);
+        vf32 *row = sums + i * lanes_of_row(columns);
         VEC_UNROLL
         for (size_t j = 0; j < columns; j++)
-            sums[j * ROWS + i] = vf32_fma(x, vf32_load_upto(b + j * TFC_GEMM_SLICE, lanes), sums[j * ROWS + i]);
+            row[j] = vf32_fma(x, vf32_load_upto(b + j * TFC_GEMM_SLICE, lanes), row[j]);
     }
 }
 
-/* Column j of row `row + i` is in lane j * ROWS + i. Past the last row, that one is repeated. */
+/* The lanes hold the rows from `row` on, one after another. Past the last row, that one is repeated. */
 VEC_INLINE vf32 multiply_rows(size_t columns, const pass *p, size_t row, const float *b) {
     const float *a[ROWS];
     vf32 sums[VF32_LANES];
@@ -48,42 +54,51 @@ VEC_INLINE vf32 multiply_rows(size_t columns, const pass *p, size_t row, const f
         if (rest)
             accumulate(columns, rest, sums, a, start + whole, b + whole);
     }
-    return sum_each((columns == 3 ? 4 : columns) * ROWS, sums);
+    return sum_each(lanes_of_row(columns) * ROWS, sums);
 }
 
-/* As store_vector, for one element. */
-VEC_INLINE void store_element(const pass *p, size_t offset, size_t column, float sum) {
-    const tfc_channel_steps *steps = &p->steps;
-    const size_t at = offset + column;
-    if (p->accumulates)
-        sum += p->c[at];
-    if (steps->bias)
-        sum += steps->bias[column];
-    if (steps->mean)
-        sum -= steps->mean[column];
-    if (steps->scale) {
-        const vf32 shift = vf32_splat(steps->offset ? steps->offset[column] : -0.0F);
-        sum = vf32_fma(vf32_splat(sum), vf32_splat(steps->scale[column]), shift)[0];
+/* The steps, with the values of the columns repeated for each row of a vector. */
+typedef struct spread_steps {
+    tfc_channel_steps steps;
+    float values[4][VF32_LANES];
+} spread_steps;
+
+static void spread(const pass *p, spread_steps *out) {
+    out->steps = p->steps;
+    const float **vectors[] = {&out->steps.bias, &out->steps.mean, &out->steps.scale, &out->steps.offset};
+    for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++) {
+        if (!*vectors[i])
+            continue;
+        VEC_NO_UNROLL
+        for (size_t lane = 0; lane < VF32_LANES; lane++)
+            out->values[i][lane] = (*vectors[i])[TFC_MIN(lane & (lanes_of_row(p->columns) - 1), p->columns - 1)];
+        *vectors[i] = out->values[i];
     }
-    if (p->addend)
-        sum += p->addend[at];
-    sum = steps->clamp.low > sum ? steps->clamp.low : sum;
-    p->c[at] = steps->clamp.high < sum ? steps->clamp.high : sum;
 }
 
-VEC_INLINE void run_rows(size_t columns, const pass *p, const float *b) {
+/* Copies some rows of a matrix that is laid out like C, as the lanes have them. */
+__attribute__((noinline)) static const float *gather_rows(const pass *p, const float *matrix, size_t row,
+                                                          float *lanes) {
+    for (size_t i = 0; i < TFC_MIN(ROWS, p->product->m - row); i++)
+        for (size_t j = 0; j < p->columns; j++)
+            lanes[i * lanes_of_row(p->columns) + j] = matrix[c_offset(p->product, row + i) + j];
+    return lanes;
+}
+
+VEC_INLINE void run_rows(size_t columns, const pass *p, const float *b, const tfc_channel_steps *steps) {
     if (columns > NARROW_COLUMNS)
         return;
     const tfc_gemm *g = p->product;
+    float gathered[VF32_LANES] = {0}, results[VF32_LANES];
     for (size_t row = 0; row < g->m; row += ROWS) {
-        float sums[VF32_LANES];
-        vf32_store(sums, multiply_rows(columns, p, row, b));
+        vf32 sums = multiply_rows(columns, p, row, b);
+        if (p->accumulates)
+            sums += vf32_load(gather_rows(p, p->c, row, gathered));
+        const float *addend = p->addend ? gather_rows(p, p->addend, row, gathered) : NULL;
+        vf32_store(results, finish_vector(sums, steps, 0, VF32_LANES, addend));
         VEC_NO_UNROLL
-        for (size_t i = 0; i < TFC_MIN(ROWS, g->m - row); i++) {
-            VEC_NO_UNROLL
-            for (size_t j = 0; j < columns; j++)
-                store_element(p, c_offset(g, row + i), j, sums[j * ROWS + i]);
-        }
+        for (size_t i = 0; i < TFC_MIN(ROWS, g->m - row); i++)
+            memcpy(p->c + c_offset(g, row + i), results + i * lanes_of_row(columns), columns * sizeof(float));
     }
 }
 
@@ -92,12 +107,14 @@ void ISA(tfc_gemm_narrow_pass)(const pass *p) {
     for (size_t j = 0; j < p->columns; j++)
         for (size_t k = 0; k < p->taps * p->depth; k++)
             turned[j * TFC_GEMM_SLICE + k] = p->b[k * p->b_stride + j];
+    spread_steps each_row;
+    spread(p, &each_row);
     if (p->columns == 1)
-        run_rows(1, p, turned);
+        run_rows(1, p, turned, &each_row.steps);
     else if (p->columns == 2)
-        run_rows(2, p, turned);
+        run_rows(2, p, turned, &each_row.steps);
     else if (p->columns == 3)
-        run_rows(3, p, turned);
+        run_rows(3, p, turned, &each_row.steps);
     else
-        run_rows(4, p, turned);
+        run_rows(4, p, turned, &each_row.steps);
 }
