@@ -28,10 +28,15 @@ static size_t group_size(size_t rows_left, size_t n) {
     return size < rows_left ? size : rows_left;
 }
 
+/* The last part of a vector of a row, filled up with what adds nothing to a softmax. */
+VEC_INLINE vf32 load_rest(const float *x, size_t rest) {
+    return vf32_select(vmask_first(rest), vf32_load_first(x, rest), vf32_splat(-INFINITY));
+}
+
 /* May miss a NaN, which the sum of exponentials then spreads over the row. */
 VEC_INLINE float row_max(size_t n, const float *x) {
     if (n < VF32_LANES)
-        return vf32_reduce_max(vf32_select(vmask_first(n), vf32_load_first(x, n), vf32_splat(-INFINITY)));
+        return vf32_reduce_max(load_rest(x, n));
     vf32 greatest = vf32_load(x + n - VF32_LANES);
     for (size_t i = 0; i + VF32_LANES < n; i += VF32_LANES)
         greatest = vf32_max(greatest, vf32_load(x + i));
@@ -108,8 +113,8 @@ VEC_INLINE vf32 peaks_abreast(const size_t starts[ABREAST], size_t n, const floa
     vf32 peaks[ABREAST];
     VEC_UNROLL
     for (size_t r = 0; r < ABREAST; r++)
-        peaks[r] = vf32_load(x + starts[r]);
-    for (size_t i = VF32_LANES; i < n; i += VF32_LANES) {
+        peaks[r] = n < VF32_LANES ? load_rest(x + starts[r], n) : vf32_load(x + starts[r] + n - VF32_LANES);
+    for (size_t i = 0; i + VF32_LANES < n; i += VF32_LANES) {
         VEC_UNROLL
         for (size_t r = 0; r < ABREAST; r++)
             peaks[r] = vf32_max(peaks[r], vf32_load(x + starts[r] + i));
@@ -117,11 +122,18 @@ VEC_INLINE vf32 peaks_abreast(const size_t starts[ABREAST], size_t n, const floa
     return fold_each(true, peaks);
 }
 
-/* Stores the exponentials, and returns their sums. A repeated row is loaded twice before it is overwritten. */
+/* Stores the exponentials, the last part of a vector in `rests`, and returns their sums. A repeated row is loaded twice
+ * before it is overwritten. */
 VEC_INLINE vf32 exponentials_abreast(const size_t starts[ABREAST], size_t n, float scale, const float *peaks,
-                                     const float *x, float *y) {
+                                     const float *x, float *y, vf32 rests[ABREAST]) {
+    const size_t rest = n % VF32_LANES, whole = n - rest;
     vf32 sums[ABREAST] = {0};
-    for (size_t i = 0; i < n; i += VF32_LANES) {
+    if (rest) {
+        VEC_UNROLL
+        for (size_t r = 0; r < ABREAST; r++)
+            sums[r] = rests[r] = evaluate(SCALED_EXPONENTIAL, load_rest(x + starts[r] + whole, rest), peaks[r], scale);
+    }
+    for (size_t i = 0; i < whole; i += VF32_LANES) {
         vf32 terms[ABREAST];
         VEC_UNROLL
         for (size_t r = 0; r < ABREAST; r++)
@@ -135,10 +147,22 @@ VEC_INLINE vf32 exponentials_abreast(const size_t starts[ABREAST], size_t n, flo
     return fold_each(false, sums);
 }
 
-/* For short rows of whole vectors, as an attention has them. Several share each loop and each fold across lanes. */
+/* Multiplies the terms that were kept of each row by its factor. */
+VEC_INLINE void scale_terms(size_t rows, size_t n, const float *factors, const vf32 *rests, float *y) {
+    const size_t rest = n % VF32_LANES, whole = n - rest;
+    for (size_t r = 0; r < rows; r++, y += n) {
+        for (size_t i = 0; i < whole; i += VF32_LANES)
+            vf32_store(y + i, vf32_load(y + i) * factors[r]);
+        if (rest)
+            vf32_store_first(y + whole, rests[r] * factors[r], rest);
+    }
+}
+
+/* For short rows, as an attention or a segmenter has them. Several share each loop and each fold across lanes. */
 VEC_INLINE void softmax_abreast(size_t rows, size_t n, float scale, const float *x, float *y) {
     for (size_t count; rows > 0; rows -= count, x += count * n, y += count * n) {
         float peaks[2 * GROUP + VF32_LANES], factors[2 * GROUP + VF32_LANES];
+        vf32 rests[2 * GROUP];
         size_t starts[ABREAST];
         count = TFC_MIN(rows, 2 * GROUP * n <= GROUP_ELEMENTS ? 2 * GROUP : ABREAST);
         for (size_t r = 0; r < count; r += ABREAST) {
@@ -147,18 +171,15 @@ VEC_INLINE void softmax_abreast(size_t rows, size_t n, float scale, const float 
         }
         for (size_t r = 0; r < count; r += ABREAST) {
             locate_abreast(r, count, n, starts);
-            vf32_store(factors + r, 1 / exponentials_abreast(starts, n, scale, peaks + r, x, y));
+            vf32_store(factors + r, 1 / exponentials_abreast(starts, n, scale, peaks + r, x, y, rests + r));
         }
-        for (size_t r = 0; r < count; r++)
-            for (size_t i = r * n; i < (r + 1) * n; i += VF32_LANES)
-                vf32_store(y + i, vf32_load(y + i) * factors[r]);
+        scale_terms(count, n, factors, rests, y);
     }
 }
 
 static void softmax(size_t rows, size_t n, float scale, const float *x, float *y) {
-    const size_t rest = n % VF32_LANES, whole = n - rest;
 #ifndef __OPTIMIZE_SIZE__
-    if (rest == 0 && n <= RUN && rows > 2) {
+    if (n <= RUN && rows > 2) {
         softmax_abreast(rows, n, scale, x, y);
         return;
     }
@@ -174,12 +195,7 @@ static void softmax(size_t rows, size_t n, float scale, const float *x, float *y
             factors[r] = 1 / (scale == 1 ? row_sum(EXPONENTIAL, n, x + r * n, peaks[r], 1, &kept)
                                          : row_sum(SCALED_EXPONENTIAL, n, x + r * n, peaks[r], scale, &kept));
         }
-        for (size_t r = 0; r < count; r++) {
-            for (size_t i = 0; i < whole; i += VF32_LANES)
-                vf32_store(y + r * n + i, vf32_load(y + r * n + i) * factors[r]);
-            if (rest)
-                vf32_store_first(y + r * n + whole, rests[r] * factors[r], rest);
-        }
+        scale_terms(count, n, factors, rests, y);
     }
 }
 
