@@ -46,11 +46,53 @@ VEC_INLINE vf32 snapped(int method, vf32 x, const grid_vectors *g) {
     }
 }
 
+enum { GROUP = 4, GROUP_LANES = GROUP * VF32_LANES };
+
+/* DIVIDES_FROM_ZERO for levels of up to 8 bits, by one multiply-add whose result holds 256 + the level, and a fraction
+ * of 15 bits. That errs by less than two units, the roundings of the division included, and is raised by two. So only
+ * a fraction below four leaves a level in doubt. If any is, this does nothing and returns false. */
+VEC_INLINE bool snap_group_far_from_ties(const float *x, const grid_vectors *g, vf32 offset, float *y) {
+    enum { FRACTION = (1 << 15) - 1, DOUBTFUL = 3 };
+    vi32 raised[GROUP];
+    vmask is_sure = vmask_first(VF32_LANES);
+    VEC_UNROLL
+    for (size_t j = 0; j < GROUP; j++) {
+        const vf32 bounded = vf32_max(g->min, vf32_min(g->max, vf32_load(x + j * VF32_LANES)));
+        raised[j] = vf32_bits(vf32_fma(bounded, g->inverse_step, vf32_splat(256.5F + 0x2p-15F)));
+        is_sure = vi32_has_any(is_sure, raised[j], vi32_splat(FRACTION - DOUBTFUL));
+    }
+    if (__builtin_expect(!vmask_all(is_sure), 0))
+        return false;
+    VEC_UNROLL
+    for (size_t j = 0; j < GROUP; j++) {
+        const vf32 level = vf32_from_bits(vi32_and(raised[j], vi32_splat(~FRACTION)));
+        vf32_store(y + j * VF32_LANES, vf32_fma(level, g->step, offset));
+    }
+    return true;
+}
+
+/* Returns how many it has done. Ties are rare, unless the numbers lie on a related grid, and then it gives up. */
+VEC_INLINE size_t snap_bytes(size_t n, const float *x, const grid_vectors *g, float *y) {
+    enum { LEAST_GROUPS_PER_TIE = 8 };
+    const vf32 offset = g->step * -256;
+    size_t i = 0;
+    for (size_t ties = 0; i + GROUP_LANES <= n; i += GROUP_LANES) {
+        if (snap_group_far_from_ties(x + i, g, offset, y + i))
+            continue;
+        if (ties++ * LEAST_GROUPS_PER_TIE * GROUP_LANES > i)
+            break;
+        VEC_NO_UNROLL
+        for (size_t j = i; j < i + GROUP_LANES; j += VF32_LANES)
+            vf32_store(y + j, snapped(DIVIDES_FROM_ZERO, vf32_load(x + j), g));
+    }
+    return i;
+}
+
 VEC_INLINE void snap_by(int method, size_t n, const float *x, const tfc_grid *grid, float *y) {
     const float inverse_step = method == DIVIDES_FROM_ZERO ? 1 / grid->step : grid->inverse_step;
     const grid_vectors g = {vf32_splat(grid->min), vf32_splat(grid->max), vf32_splat(grid->step),
                             vf32_splat(inverse_step), vf32_splat(grid->zero_level)};
-    size_t i = 0;
+    size_t i = method == DIVIDES_FROM_ZERO && grid->max * inverse_step < 255.25F ? snap_bytes(n, x, &g, y) : 0;
     VEC_NO_UNROLL
     for (; i + VF32_LANES <= n; i += VF32_LANES)
         vf32_store(y + i, snapped(method, vf32_load(x + i), &g));

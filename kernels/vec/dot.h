@@ -120,6 +120,15 @@ VEC_INLINE vi32 vi32_partners(vi32 v) {
 #endif
 }
 
+/* True in those lanes of the mask in which v has any of the bits. */
+VEC_INLINE vmask vi32_has_any(vmask mask, vi32 v, vi32 bits) {
+#ifdef TFC_VEC_AVX512
+    return _mm512_mask_test_epi32_mask(mask, (__m512i)v, (__m512i)bits);
+#else
+    return vmask_and(mask, vmask_not(vi32_equal(vi32_and(v, bits), vi32_splat(0))));
+#endif
+}
+
 VEC_INLINE vi32 vi32_max_unsigned(vi32 a, vi32 b) {
 #if defined(TFC_VEC_AVX512)
     return (vi32)_mm512_max_epu32((__m512i)a, (__m512i)b);
