@@ -172,12 +172,12 @@ VEC_INLINE void depthwise_block(block_shape shape, const tfc_depthwise_row *row,
         for (size_t i = 0; i < shape.pixels; i++)
             sums[i] = vf32_zero();
         for (size_t r = 0; r < row->rows; r++) {
-            const float *weights = filter->weights + r * width * tap_stride + channel,
-                        *inputs = x + r * row->row_stride + channel;
+            const float *weights = filter->weights + r * width * tap_stride + channel;
+            const size_t start = r * row->row_stride + channel;
             if (shape.width == ANY_WIDTH)
-                add_in_pieces(row, sums, weights, inputs, first);
+                add_in_pieces(row, sums, weights, x + start, first);
             for (size_t i = 0; shape.width != ANY_WIDTH && i < group_size; i++)
-                add_filter_row(shape, sums, weights + i * channels, inputs, origin, tap_stride, step, present,
+                add_filter_row(shape, sums, weights + i * channels, x, start + origin, tap_stride, step, present,
                                vi32_add(group_starts, vi32_splat((int32_t)i)));
         }
         take_channel_steps(shape.pixels, sums, &filter->steps, channel, VF32_LANES);
