@@ -6,8 +6,13 @@ file(GLOB dispatch_sources CONFIGURE_DEPENDS dispatch/*.c)
 list(REMOVE_ITEM per_isa_sources ${dispatch_sources})
 
 # GCC would copy whole tiles to save a branch.
-set_source_files_properties(integer/multiply.c PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(integer/multiply.c types/bfloat16_dot_product.c types/double_product.c types/half_product.c
+    PROPERTIES COMPILE_OPTIONS
     "$<$<AND:$<C_COMPILER_ID:GNU>,$<CONFIG:Release>>:-O2$<SEMICOLON>-fno-thread-jumps>")
+
+# On x86, GCC interleaves independent arithmetic only when asked to.
+set_source_files_properties(types/double_loops.c PROPERTIES COMPILE_OPTIONS
+    "$<$<AND:$<C_COMPILER_ID:GNU>,$<CONFIG:Release>>:-fschedule-insns$<SEMICOLON>-fsched-pressure>")
 
 function(tfc_add_isa name sources)
     add_library(tfc_kernels_${name} OBJECT EXCLUDE_FROM_ALL ${sources})
@@ -26,10 +31,13 @@ set(emulate_avx512 -DTFC_VEC_WIDE -Wno-psabi -O1)
 
 # GCC would keep addresses in vector registers, where they wait behind the arithmetic.
 set(no_vector_spills "$<$<C_COMPILER_ID:GNU>:-mtune-ctrl=^inter_unit_moves_to_vec$<COMMA>^inter_unit_moves_from_vec>")
+# It would keep them in mask registers too, unless one of those is withheld.
+set(no_mask_spills "$<$<C_COMPILER_ID:GNU>:-ffixed-k0>")
 set(portable_flags "")
 set(neon_flags -DTFC_VEC_NEON)
 set(avx2_flags -DTFC_VEC_AVX2 -mavx2 -mfma -mf16c ${no_vector_spills})
-set(avx512_flags -DTFC_VEC_AVX512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mf16c ${no_vector_spills})
+set(avx512_flags -DTFC_VEC_AVX512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mf16c ${no_vector_spills}
+    ${no_mask_spills})
 if(TFC_EMULATE_AVX512)
     target_compile_definitions(tfc_kernels PRIVATE TFC_EMULATE_AVX512)
     set(avx512_flags ${emulate_avx512})

@@ -2,6 +2,7 @@
 #include "kernels/elementwise/elementwise.h"
 
 #include "kernels/kept.h"
+#include "kernels/vec/halves.h"
 #include "kernels/vec/math.h"
 
 VEC_INLINE vf32 where_negative(vf32 x, vf32 negative, vf32 otherwise) {
@@ -14,19 +15,6 @@ VEC_INLINE vf32 where_positive(vf32 x, vf32 positive, vf32 otherwise) {
 
 VEC_INLINE vf32 relu6(vf32 x) {
     return vf32_clamp(x, vf32_zero(), vf32_splat(6));
-}
-
-/* Adding 2^13 times a number's leading bit pushes out the bits that a half lacks. */
-VEC_INLINE vf32 round_to_half(vf32 x) {
-    const vf32 leading = vf32_from_bits(vi32_and(vf32_bits(x), vf32_bits(vf32_splat(INFINITY))));
-    const vf32 rounder = vf32_clamp(leading, vf32_splat(0x1p-14F), vf32_splat(0x1p15F)) * 0x1p13F;
-    const vf32 rounded = vf32_abs(x) + rounder - rounder;
-    return vf32_copysign(vf32_select(vf32_greater(rounded, vf32_splat(65504)), vf32_splat(INFINITY), rounded), x);
-}
-
-VEC_INLINE vf32 round_to_bfloat16(vf32 x) {
-    const vu32 bits = (vu32)x, rounded = (bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000;
-    return vf32_select(vf32_is_nan(x), vf32_splat(NAN), (vf32)rounded);
 }
 
 /* With a constant `op`, only its own line is left. */
@@ -43,8 +31,8 @@ VEC_INLINE vf32 evaluate(tfc_float_op op, vf32 x, vf32 y, vf32 z) {
     case TFC_F32_FLOOR:        return vf32_floor(x);
     case TFC_F32_CEIL:         return vf32_ceil(x);
     case TFC_F32_ROUND:        return vf32_round(x);
-    case TFC_F32_ROUND_TO_HALF:     return round_to_half(x);
-    case TFC_F32_ROUND_TO_BFLOAT16: return round_to_bfloat16(x);
+    case TFC_F32_ROUND_TO_HALF:     return vf32_round_to_half(x);
+    case TFC_F32_ROUND_TO_BFLOAT16: return vf32_round_to_bfloat16(x);
     case TFC_F32_EXP:          return vf32_exp(x);
     case TFC_F32_EXPM1:        return vf32_expm1(x);
     case TFC_F32_LOG:          return vf32_log(x);

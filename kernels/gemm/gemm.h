@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "kernels/elementwise/elementwise.h"
 #include "kernels/matrix.h"
 
 /* C = steps(A * B), where C is m x n. Strides and offsets count elements, of the types that the kernels name.
@@ -31,6 +32,7 @@ typedef struct tfc_gemm {
     /* These two are for a C of floats. One of doubles takes only the bias, which is then of doubles, and the clamp. */
     tfc_channel_steps steps; /* A channel is a column. */
     const float *addend;     /* Laid out like C, or NULL. It does not overlap C. */
+    bool rounds;             /* The steps end in the kernels' `rounding`. */
 
     /* Optional: memory that the caller will want next, to be fetched meanwhile. It need not exist. */
     uintptr_t upcoming;
@@ -61,6 +63,7 @@ typedef struct tfc_gemm_kernels {
     tfc_number_type a, b, c; /* As the caller holds them. */
     tfc_number_type sums;    /* As they are added up. */
     unsigned feature;        /* The tfc_x86_feature that it needs beyond its instruction set, or 0. */
+    tfc_float_op rounding;   /* The rounding to a 16-bit type that it can take in registers, or none. */
 
     /* Packed, B is a sequence of panels of `panel_width` columns. The last is only as wide as it must be, rounded up
      * with zeros to a multiple of `lanes`. So the panel of column j starts packed_bytes(rows, j) bytes in. */
@@ -75,9 +78,15 @@ typedef struct tfc_gemm_kernels {
     /* The reverse, bit for bit, or NULL if packing loses any. It writes to `data`, which stands in for b's own. */
     void (*unpack)(const tfc_matrix *b, void *data, const void *packed, size_t first_row, size_t total_rows);
 
+    /* Optional: gives this packed form, in place, to a matrix that the float kernels have packed. Its numbers must
+     * all be of b's type. */
+    void (*repack_floats)(void *packed, size_t rows, size_t columns);
+
     /* Copies a to dense row-major order. */
     void (*gather)(const tfc_matrix *a, void *dense);
-    bool always_gathers; /* `gather` also changes the form of each row, and `multiply` takes no other. */
+    /* `gather` also takes the `rounding` and changes the form of each row, and `multiply` takes no other. It can do so
+     * in place, if the column stride is 1. */
+    bool always_gathers;
 
     /* Blocks over depth and columns. The caller blocks over rows, so that its part of A stays in cache. */
     void (*multiply)(const tfc_gemm *product);

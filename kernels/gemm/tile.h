@@ -24,6 +24,13 @@ static inline size_t panel_width(size_t remaining) {
     return TFC_MIN(PANEL_WIDTH, tfc_divide_up(remaining, VF32_LANES) * VF32_LANES);
 }
 
+/* For a large function, which GCC would otherwise copy for each caller's constants. */
+#ifdef __clang__
+#define VEC_ONE_COPY __attribute__((noinline))
+#else
+#define VEC_ONE_COPY __attribute__((noinline, noclone))
+#endif
+
 void ISA(tfc_gemm_pack)(const tfc_matrix *b, void *result, size_t first_row, size_t total_rows);
 void ISA(tfc_gemm_unpack)(const tfc_matrix *b, void *data, const void *packed, size_t first_row, size_t total_rows);
 void ISA(tfc_gemm_gather)(const tfc_matrix *a, void *result);

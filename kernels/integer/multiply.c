@@ -121,7 +121,6 @@ VEC_INLINE void add_products(integer_form form, size_t rows, size_t vectors, con
             add_two_words(rows, vectors, at->a, at->k, at->b, strip_words, sums);
         else
             add_word(form, rows, vectors, at->a, at->k, at->b, strip_words, sums);
-        vec_spill_no_masks();
         if (rows >= TILE_ROWS)
             vec_prefetch(at->prefetch);
         at->prefetch += prefetch_step;

@@ -54,20 +54,6 @@ VEC_INLINE vf32 larger_magnitude(vf32 largest, vf32 v) {
     return vf32_from_bits(vi32_max(vf32_bits(largest), vf32_bits(vf32_abs(v))));
 }
 
-/* For a large function, which GCC would otherwise copy for each caller's constants. */
-#ifdef __clang__
-#define VEC_ONE_COPY __attribute__((noinline))
-#else
-#define VEC_ONE_COPY __attribute__((noinline, noclone))
-#endif
-
-/* In a loop, keeps the compiler from parking addresses in mask registers, where they wait behind the arithmetic. */
-VEC_INLINE void vec_spill_no_masks(void) {
-#ifdef TFC_VEC_AVX512
-    __asm__ volatile("" ::: "k0", "k1", "k2", "k3", "k4", "k5", "k6", "k7");
-#endif
-}
-
 typedef void multiply_fn(const tfc_gemm *g);
 multiply_fn ISA(tfc_multiply_int8), ISA(tfc_multiply_int16), ISA(tfc_multiply_paired);
 

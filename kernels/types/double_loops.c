@@ -27,10 +27,33 @@ VEC_INLINE vf64 evaluate(tfc_float_op op, vf64 x, vf64 y) {
     // clang-format on
 }
 
+/* Each vector's arithmetic is one long chain. The activations of networks are worth the code that interleaves a few. */
+enum { ABREAST = VEC_REGISTERS / 8 };
+
+VEC_INLINE bool is_interleaved(tfc_float_op op) {
+    return !VEC_FOR_SIZE && (op == TFC_F32_TANH || op == TFC_F32_SIGMOID || op == TFC_F32_SOFTPLUS);
+}
+
+VEC_INLINE void map_abreast(tfc_float_op op, const double *x, double *out) {
+    vf64 values[ABREAST];
+    VEC_UNROLL
+    for (size_t j = 0; j < ABREAST; j++) {
+        const vf64 v = vf64_load_upto(x + j * VF64_LANES, VF64_LANES);
+        values[j] = evaluate(op, v, v);
+    }
+    VEC_UNROLL
+    for (size_t j = 0; j < ABREAST; j++)
+        vf64_store_upto(out + j * VF64_LANES, values[j], VF64_LANES);
+}
+
 VEC_INLINE void map(tfc_float_op op, int arity, size_t n, const void *const in[], double *out) {
     const double *x = in[0], *y = in[arity - 1];
+    const size_t step = (size_t)ABREAST * VF64_LANES, whole = is_interleaved(op) ? n - n % step : 0;
     VEC_NO_UNROLL
-    for (size_t i = 0; i < n; i += VF64_LANES) {
+    for (size_t i = 0; i < whole; i += step)
+        map_abreast(op, x + i, out + i);
+    VEC_NO_UNROLL
+    for (size_t i = whole; i < n; i += VF64_LANES) {
         const vf64 first = vf64_load_upto(x + i, n - i);
         vf64_store_upto(out + i, evaluate(op, first, arity > 1 ? vf64_load_upto(y + i, n - i) : first), n - i);
     }

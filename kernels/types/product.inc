@@ -1,16 +1,16 @@
 /* Template: the packing and the register tiles of a product, in few shapes so that each type costs little code. It
- * defines compute_rows, multiply_with, and PRODUCT_FIELDS for the type's record, from these:
+ * defines compute_slice, multiply_with, and PRODUCT_FIELDS for the type's record, from these:
  *
  *     number, vector, LANES    an element of A and of C, and a vector of them
  *     weight                   an element of B
  *     GROUP                    how many rows of B go into a sum in one step; packed, they are interleaved
  *     load_weights(kind, p)    one step's weights for LANES columns
  *     add_product(sum, a, b)   one step of a sum, where `a` points to one element of A
- *     finish(g, at, column, sum)    the product's steps on the vector of C at that offset
+ *     finish(kind, g, place, sums)    the product's steps on a tile of C
  */
-#include "kernels/gemm/tile.h"
+#include "kernels/types/tile_place.h"
 
-enum { PANEL_COLUMNS = PANEL_VECTORS * LANES, PACK_ROWS = 16 };
+enum { PANEL_COLUMNS = PANEL_VECTORS * LANES, PACK_ROWS = 16, SHORT_ROWS = 4 };
 
 static size_t width_of_panel(size_t remaining) {
     return TFC_MIN(PANEL_COLUMNS, tfc_round_up(remaining, LANES));
@@ -61,7 +61,16 @@ static void unpack(const tfc_matrix *b, void *data, const void *packed, size_t f
     }
 }
 
-/* One pass of all rows of A over a slice of some columns of B. */
+/* Where some rows of A and C lie. The last is repeated, to fill a tile. */
+enum { MOST_LOCATED_ROWS = 44 * TILE_ROWS };
+
+typedef struct located_rows {
+    size_t count;
+    const number *a[MOST_LOCATED_ROWS + TILE_ROWS];
+    size_t c[MOST_LOCATED_ROWS + TILE_ROWS];
+} located_rows;
+
+/* One pass of those rows over a slice of some columns of B. */
 typedef struct slice {
     const tfc_gemm *product;
     size_t column, columns;
@@ -73,30 +82,29 @@ typedef struct slice {
     /* The tiles share out the fetching of the next slice. This may run past the end of B, and so is not a pointer. */
     uintptr_t prefetch;
     size_t prefetch_step;
+    located_rows rows;
 } slice;
 
-typedef vector tile[TILE_ROWS][PANEL_VECTORS];
+typedef vector tile[PANEL_VECTORS][TILE_ROWS];
 
-/* Past the last row of A, that one is repeated. */
-VEC_INLINE void compute_tile(tfc_number_kind kind, size_t rows, size_t vectors, slice *s, size_t row, tile result) {
-    const tfc_gemm *g = s->product;
+VEC_INLINE void sum_tile(tfc_number_kind kind, size_t rows, size_t vectors, slice *s, size_t first, tile sums) {
     const number *a[TILE_ROWS];
-    tile sums;
     VEC_UNROLL
     for (size_t i = 0; i < rows; i++) {
-        const size_t index = TFC_MIN(row + i, g->m - 1);
-        a[i] = (const number *)g->a + (g->a_rows ? g->a_rows[index] : index * g->a_stride);
+        a[i] = s->rows.a[first + i];
         VEC_UNROLL
         for (size_t j = 0; j < vectors; j++)
-            sums[i][j] = (vector){0};
+            sums[j][i] = (vector){0};
     }
     const weight *b = s->b;
     uintptr_t prefetch = s->prefetch;
+    const size_t *tap = s->tap_offsets;
     VEC_NO_UNROLL
-    for (size_t tap = 0; tap < s->taps; tap++) {
-        const size_t begin = s->tap_offsets[tap] + s->first_step, end = begin + s->steps;
+    do {
+        size_t k = *tap + s->first_step;
+        const size_t end = k + s->steps;
         VEC_NO_UNROLL
-        for (size_t k = begin; k != end; k++, b += s->b_stride, prefetch += s->prefetch_step) {
+        for (; k != end; k++) {
             vector weights[PANEL_VECTORS];
             VEC_UNROLL
             for (size_t j = 0; j < vectors; j++)
@@ -104,63 +112,117 @@ VEC_INLINE void compute_tile(tfc_number_kind kind, size_t rows, size_t vectors, 
             VEC_UNROLL
             for (size_t n = 0; n < rows * vectors; n++) {
                 const size_t i = n / vectors, j = n % vectors;
-                sums[i][j] = add_product(sums[i][j], a[i] + k, weights[j]);
+                sums[j][i] = add_product(sums[j][i], a[i] + k, weights[j]);
             }
             vec_prefetch(prefetch);
+            /* Seen through, these two are worked out again after the loop. */
+            b += vec_opaque(s->b_stride);
+            prefetch += vec_opaque(s->prefetch_step);
+        }
+    } while (++tap != s->tap_offsets + s->taps);
+    s->prefetch = prefetch;
+}
+
+VEC_INLINE void store_tile(tfc_number_kind kind, const slice *s, tile_place place, tile sums) {
+    number *const c = (number *)s->product->c + place.column;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the ratio is 1 where the sums are floats
+    const size_t floats = place.lanes * (VF32_LANES / LANES);
+    if (s->accumulates) {
+        VEC_UNROLL
+        for (size_t i = 0; i < place.rows; i++) {
+            const float *const row = (const float *)(c + vec_opaque(place.offsets[i]));
+            VEC_UNROLL
+            for (size_t j = 0; j < place.vectors; j++)
+                sums[j][i] += (vector)vf32_load_upto(row + j * VF32_LANES, floats);
         }
     }
-    s->prefetch = prefetch;
+    if (s->is_last)
+        finish(kind, s->product, place, sums);
+    VEC_UNROLL
+    for (size_t i = 0; i < place.rows; i++) {
+        float *const row = (float *)(c + vec_opaque(place.offsets[i]));
+        VEC_UNROLL
+        for (size_t j = 0; j < place.vectors; j++)
+            vf32_store_upto(row + j * VF32_LANES, (vf32)sums[j][i], floats);
+    }
+}
+
+/* One copy serves the tiles that are small or ragged. Their rows are taken two at a time, as long as they fill their
+ * vectors. */
+VEC_ONE_COPY static void store_spilled(tfc_number_kind kind, const slice *restrict s, size_t first, size_t rows,
+                                       tile spilled) {
+    VEC_NO_UNROLL
+    for (size_t done = 0; done < s->columns; done += LANES, spilled++) {
+        const size_t *offsets = s->rows.c + first, column = s->column + done;
+        const size_t paired = done + LANES <= s->columns ? rows - rows % 2 : 0;
+        size_t i = 0;
+        VEC_NO_UNROLL
+        for (; i < paired; i += 2)
+            store_tile(kind, s, (tile_place){2, 1, LANES, offsets + i, column},
+                       (tile){{spilled[0][i], spilled[0][i + 1]}});
+        VEC_NO_UNROLL
+        for (; i < rows; i++)
+            store_tile(kind, s, (tile_place){1, 1, s->columns - done, offsets + i, column}, (tile){{spilled[0][i]}});
+    }
+}
+
+/* Returns its height. */
+VEC_INLINE size_t sum_small_tile(tfc_number_kind kind, size_t rows, size_t vectors, slice *s, size_t first,
+                                 tile spilled) {
+    tile sums;
+    sum_tile(kind, rows, vectors, s, first, sums);
     VEC_UNROLL
     for (size_t n = 0; n < rows * vectors; n++)
-        result[n / vectors][n % vectors] = sums[n / vectors][n % vectors];
+        spilled[n / rows][n % rows] = sums[n / rows][n % rows];
+    return rows;
 }
 
-/* Returns how many rows it has computed, of those from `row` on. */
-VEC_INLINE size_t compute_rows(tfc_number_kind kind, slice *s, size_t row, tile sums) {
-    const size_t rows = s->product->m - row;
-    if (s->columns <= LANES) {
-        compute_tile(kind, TILE_ROWS, 1, s, row, sums);
-        return TFC_MIN(rows, TILE_ROWS);
+/* Computes the rows from `first` on. */
+VEC_INLINE void compute_small_tiles(tfc_number_kind kind, slice *s, size_t first) {
+    for (size_t height; first < s->rows.count; first += height) {
+        const size_t left = s->rows.count - first;
+        tile sums;
+        if (s->columns <= LANES)
+            height = sum_small_tile(kind, TILE_ROWS, 1, s, first, sums);
+        else if (PANEL_VECTORS > 2 && s->columns <= 2 * LANES)
+            height = sum_small_tile(kind, TILE_ROWS, 2, s, first, sums);
+        else if (left == 1)
+            height = sum_small_tile(kind, 1, PANEL_VECTORS, s, first, sums);
+        else if (left == 2)
+            height = sum_small_tile(kind, 2, PANEL_VECTORS, s, first, sums);
+        else
+            height = sum_small_tile(kind, SHORT_ROWS, PANEL_VECTORS, s, first, sums);
+        store_spilled(kind, s, first, TFC_MIN(left, height), sums);
     }
-    if (rows == 1) {
-        compute_tile(kind, 1, PANEL_VECTORS, s, row, sums);
-        return 1;
-    }
-    if (rows == 2) {
-        compute_tile(kind, 2, PANEL_VECTORS, s, row, sums);
-        return 2;
-    }
-    /* Two tiles of four rows are faster than one of six and one of two. */
-    if (rows <= 4 || rows == 8) {
-        compute_tile(kind, 4, PANEL_VECTORS, s, row, sums);
-        return TFC_MIN(rows, 4);
-    }
-    compute_tile(kind, TILE_ROWS, PANEL_VECTORS, s, row, sums);
-    return TFC_MIN(rows, TILE_ROWS);
 }
 
-/* compute_rows for one kind of weight. */
-typedef size_t rows_fn(slice *s, size_t row, tile sums);
+/* Whole tiles do nearly all the work, and are completed in registers. A repeated row is stored twice. */
+VEC_INLINE void compute_slice(tfc_number_kind kind, slice *s) {
+    size_t first = 0;
+    for (; s->columns == PANEL_COLUMNS && first + SHORT_ROWS < s->rows.count; first += TILE_ROWS) {
+        /* Two short tiles are faster than a tall one and one of two rows. */
+        if (s->rows.count - first == (size_t)2 * SHORT_ROWS)
+            break;
+        tile sums;
+        sum_tile(kind, TILE_ROWS, PANEL_VECTORS, s, first, sums);
+        store_tile(kind, s, (tile_place){TILE_ROWS, PANEL_VECTORS, LANES, s->rows.c + first, s->column}, sums);
+    }
+    compute_small_tiles(kind, s, first);
+}
 
-static void store_rows(const slice *s, size_t row, size_t rows, tile sums) {
-    const tfc_gemm g = *s->product;
-    const bool accumulates = s->accumulates, is_last = s->is_last;
+/* compute_slice for one kind of weight. */
+typedef void slice_fn(slice *s);
+
+/* The first fetch from each page waits for its address to be translated. Asked for together, those waits overlap. */
+static void find_pages(uintptr_t start, size_t bytes) {
+    enum { SMALLEST_PAGE = 4096 };
     VEC_NO_UNROLL
-    for (size_t j = 0; j * LANES < s->columns; j++) {
-        // NOLINTNEXTLINE(bugprone-sizeof-expression): the ratio is 1 where the sums are floats
-        const size_t column = s->column + j * LANES, floats = (g.n - column) * (VF32_LANES / LANES);
-        VEC_NO_UNROLL
-        for (size_t i = 0; i < rows; i++) {
-            const size_t at = (g.c_rows ? g.c_rows[row + i] : (row + i) * g.c_stride) + column;
-            float *c = (float *)((number *)g.c + at);
-            const vector sum = accumulates ? sums[i][j] + (vector)vf32_load_upto(c, floats) : sums[i][j];
-            vf32_store_upto(c, (vf32)(is_last ? finish(&g, at, column, sum) : sum), floats);
-        }
-    }
+    for (size_t at = 0; at < bytes; at += SMALLEST_PAGE)
+        vec_prefetch(start + at);
 }
 
 /* A slice is some whole taps, or a part of one. Each is summed from zero, as TFC_GEMM_SLICE explains. */
-static void multiply_columns(rows_fn *compute, slice *s) {
+static void multiply_columns(slice_fn *compute, slice *s) {
     static const size_t only_offset = 0;
     const tfc_gemm *g = s->product;
     const size_t steps = tfc_divide_up(g->depth, GROUP), most_steps = TFC_GEMM_SLICE / GROUP;
@@ -174,11 +236,9 @@ static void multiply_columns(rows_fn *compute, slice *s) {
         const size_t weights = s->taps * s->steps * s->b_stride;
         s->is_last = ends_taps && s->taps == taps_left;
         s->prefetch = (uintptr_t)s->b + weights * sizeof(weight);
-        for (size_t row = 0, rows; row < g->m; row += rows) {
-            tile sums;
-            rows = compute(s, row, sums);
-            store_rows(s, row, rows, sums);
-        }
+        if (s->prefetch_step > 0)
+            find_pages(s->prefetch + weights * sizeof(weight), weights * sizeof(weight));
+        compute(s);
         if (s->is_last)
             return;
         s->b += weights;
@@ -188,17 +248,33 @@ static void multiply_columns(rows_fn *compute, slice *s) {
     }
 }
 
-/* A last panel that is narrower than the others is taken a vector at a time. */
-static void multiply_with(rows_fn *compute, const tfc_gemm *g) {
-    const size_t depth = g->taps * g->depth;
-    const size_t tiles = g->m / TILE_ROWS + 1, step_bytes = sizeof(weight) * GROUP * PANEL_COLUMNS;
-    slice s = {g, .prefetch_step = g->b_stride ? 0 : TFC_MIN(CACHE_LINE, tfc_divide_up(step_bytes, tiles))};
-    for (; s.column < g->n; s.column += s.columns) {
-        const size_t within = s.column % PANEL_COLUMNS, panel = s.column - within, width = width_of_panel(g->n - panel);
-        s.columns = TFC_MIN(g->n - s.column, width == PANEL_COLUMNS ? width : LANES);
-        s.b = (const weight *)g->b + (g->b_stride ? s.column : packed_row(0, depth, panel, width) + within * GROUP);
-        s.b_stride = g->b_stride ? g->b_stride : width * GROUP;
-        multiply_columns(compute, &s);
+static void locate_rows(const tfc_gemm *g, size_t first, located_rows *rows) {
+    rows->count = TFC_MIN(g->m - first, MOST_LOCATED_ROWS);
+    VEC_NO_UNROLL
+    for (size_t i = 0; i < rows->count + TILE_ROWS; i++) {
+        const size_t row = vec_opaque(first + TFC_MIN(i, rows->count - 1));
+        rows->a[i] = (const number *)g->a + (g->a_rows ? g->a_rows[row] : row * g->a_stride);
+        rows->c[i] = g->c_rows ? g->c_rows[row] : row * g->c_stride;
+    }
+}
+
+/* A last panel that is narrower than the others is taken two vectors at a time. */
+VEC_ONE_COPY static void multiply_with(slice_fn *compute, const tfc_gemm *g) {
+    const size_t depth = g->taps * g->depth, step_bytes = sizeof(weight) * GROUP * PANEL_COLUMNS;
+    slice s; /* An initializer would clear all the rows. */
+    s.product = g;
+    for (size_t first = 0; first < g->m; first += s.rows.count) {
+        locate_rows(g, first, &s.rows);
+        const size_t tiles = tfc_divide_up(s.rows.count, TILE_ROWS);
+        s.prefetch_step = g->b_stride ? 0 : TFC_MIN(CACHE_LINE, tfc_divide_up(step_bytes, tiles));
+        for (s.column = 0; s.column < g->n; s.column += s.columns) {
+            const size_t within = s.column % PANEL_COLUMNS, panel = s.column - within;
+            const size_t width = width_of_panel(g->n - panel);
+            s.columns = TFC_MIN(g->n - s.column, width == PANEL_COLUMNS ? width : 2 * LANES);
+            s.b = (const weight *)g->b + (g->b_stride ? s.column : packed_row(0, depth, panel, width) + within * GROUP);
+            s.b_stride = g->b_stride ? g->b_stride : width * GROUP;
+            multiply_columns(compute, &s);
+        }
     }
 }
 

@@ -32,6 +32,16 @@ VEC_INLINE vf64 vf64_fma(vf64 a, vf64 b, vf64 c) {
 #endif
 }
 
+/* As vf32_accumulate. */
+VEC_INLINE vf64 vf64_accumulate(vf64 sum, vf64 a, vf64 b) {
+#if defined(TFC_VEC_AVX2) || defined(TFC_VEC_AVX512)
+    __asm__ volatile("vfmadd231pd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+#else
+    return vf64_fma(a, b, sum);
+#endif
+}
+
 /* a < b ? yes : no, so `no` if either is NaN. */
 VEC_INLINE vf64 vf64_if_less(vf64 a, vf64 b, vf64 yes, vf64 no) {
 #if defined(TFC_VEC_AVX512)
@@ -39,6 +49,32 @@ VEC_INLINE vf64 vf64_if_less(vf64 a, vf64 b, vf64 yes, vf64 no) {
 #else
     return (vf64)vf32_select((vmask)(a < b), (vf32)yes, (vf32)no);
 #endif
+}
+
+/* Like vf32_max and vf32_min, these two give b if either is NaN. */
+VEC_INLINE vf64 vf64_max(vf64 a, vf64 b) {
+#if defined(TFC_VEC_AVX512)
+    return _mm512_max_pd(a, b);
+#elif defined(TFC_VEC_AVX2)
+    return _mm256_max_pd(a, b);
+#else
+    return vf64_if_less(b, a, a, b);
+#endif
+}
+
+VEC_INLINE vf64 vf64_min(vf64 a, vf64 b) {
+#if defined(TFC_VEC_AVX512)
+    return _mm512_min_pd(a, b);
+#elif defined(TFC_VEC_AVX2)
+    return _mm256_min_pd(a, b);
+#else
+    return vf64_if_less(a, b, a, b);
+#endif
+}
+
+/* A NaN in v passes through. */
+VEC_INLINE vf64 vf64_clamp(vf64 v, vf64 low, vf64 high) {
+    return vf64_min(high, vf64_max(low, v));
 }
 
 /* Whether a < b in any lane. */
@@ -53,3 +89,17 @@ VEC_INLINE vf64 vf64_abs(vf64 v) {
 VEC_INLINE vf64 vf64_copysign(vf64 magnitude, vf64 sign) {
     return (vf64)((vu64)vf64_abs(magnitude) | ((vu64)sign & UINT64_C(1) << 63));
 }
+
+#ifdef VEC_HAS_SCALE
+enum { VF64_TABLE_LENGTH = 16 };
+
+/* The entry that the last four bits of each lane name. */
+VEC_INLINE vf64 vf64_look_up(const double table[VF64_TABLE_LENGTH], vf64 index) {
+    return _mm512_permutex2var_pd(_mm512_loadu_pd(table), (__m512i)index, _mm512_loadu_pd(table + VF64_LANES));
+}
+
+/* v * 2^floor(exponent) */
+VEC_INLINE vf64 vf64_scale(vf64 v, vf64 exponent) {
+    return _mm512_scalef_pd(v, exponent);
+}
+#endif

@@ -32,6 +32,60 @@ enum { VF64_EXPONENT_BIAS = DBL_MAX_EXP - 1, VF64_FRACTION_BITS = DBL_MANT_DIG -
 
 /* ---- Exponentials ---- */
 
+/* Beyond these bounds, e^x is zero or infinite. */
+VEC_INLINE vf64 vf64_bound_exponent(vf64 x) {
+    return vf64_clamp(x, vf64_splat(-746), vf64_splat(710));
+}
+
+#ifdef VEC_HAS_SCALE
+
+/* e^x = (1 + excess) * 2^n, where n is in sixteenths and `root` is 2^(n - floor n). */
+typedef struct vf64_exp_parts {
+    vf64 excess, root, n;
+} vf64_exp_parts;
+
+VEC_INLINE vf64_exp_parts vf64_exp_split(vf64 x) {
+    static const double series[] = {1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2};
+    /* 2^(i / 16), and the share of it that its rounding has lost. */
+    static const double roots[] = {1,
+                                   0x1.0b5586cf9890fp0,
+                                   0x1.172b83c7d517bp0,
+                                   0x1.2387a6e756238p0,
+                                   0x1.306fe0a31b715p0,
+                                   0x1.3dea64c123422p0,
+                                   0x1.4bfdad5362a27p0,
+                                   0x1.5ab07dd485429p0,
+                                   0x1.6a09e667f3bcdp0,
+                                   0x1.7a11473eb0187p0,
+                                   0x1.8ace5422aa0dbp0,
+                                   0x1.9c49182a3f090p0,
+                                   0x1.ae89f995ad3adp0,
+                                   0x1.c199bdd85529cp0,
+                                   0x1.d5818dcfba487p0,
+                                   0x1.ea4afa2a490dap0};
+    static const double losses[] = {0,         8.189e-17, -2.794e-17, 7.827e-17,  3.348e-17, 3.751e-17,
+                                    1.957e-17, 5.686e-17, -6.836e-17, -2.359e-17, 5.155e-17, 1.534e-17,
+                                    4.875e-17, 1.685e-17, 1.790e-17,  -5.545e-17};
+    x = vf64_bound_exponent(x);
+    const vf64 rounder = vf64_splat(VF64_ROUNDER / VF64_TABLE_LENGTH);
+    const vf64 rounded = vf64_fma(x, vf64_splat(M_LOG2E), rounder), n = rounded - rounder;
+    const vf64 rest = vf64_fma(n, vf64_splat(-VF64_LN2_HIGH), x) +
+                      vf64_fma(n, vf64_splat(-VF64_LN2_LOW), vf64_look_up(losses, rounded));
+    return (vf64_exp_parts){vf64_fma(rest * rest, VF64_POLYNOMIAL(rest, series), rest), vf64_look_up(roots, rounded),
+                            n};
+}
+
+VEC_INLINE vf64 vf64_exp_of(vf64_exp_parts parts) {
+    return vf64_scale(vf64_fma(parts.excess, parts.root, parts.root), parts.n);
+}
+
+/* e^x / (1 + excess) */
+VEC_INLINE vf64 vf64_power_of(vf64_exp_parts parts) {
+    return vf64_scale(parts.root, parts.n);
+}
+
+#else
+
 /* e^x = (1 + excess) * scale * rescale. There are two powers of two, because their product may be out of range when the
  * result is not. */
 typedef struct vf64_exp_parts {
@@ -42,8 +96,7 @@ VEC_INLINE vf64_exp_parts vf64_exp_split(vf64 x) {
     static const double series[] = {1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800,
                                     1.0 / 362880,     1.0 / 40320,     1.0 / 5040,     1.0 / 720,
                                     1.0 / 120,        1.0 / 24,        1.0 / 6,        1.0 / 2};
-    const vf64 lowest = vf64_splat(-746), highest = vf64_splat(710);
-    x = vf64_if_less(x, lowest, lowest, vf64_if_less(highest, x, highest, x));
+    x = vf64_bound_exponent(x);
     const vf64 rounder = vf64_splat(VF64_ROUNDER + 2 * VF64_EXPONENT_BIAS);
     const vf64 rounded = vf64_fma(x, vf64_splat(M_LOG2E), rounder), n = rounded - rounder;
     const vf64 rest = vf64_fma(n, vf64_splat(-VF64_LN2_LOW), vf64_fma(n, vf64_splat(-VF64_LN2_HIGH), x));
@@ -59,13 +112,19 @@ VEC_INLINE vf64 vf64_exp_of(vf64_exp_parts parts) {
     return vf64_fma(parts.excess, parts.scale, parts.scale) * parts.rescale;
 }
 
+VEC_INLINE vf64 vf64_power_of(vf64_exp_parts parts) {
+    return parts.scale * parts.rescale;
+}
+
+#endif
+
 VEC_INLINE vf64 vf64_exp(vf64 x) {
     return vf64_exp_of(vf64_exp_split(x));
 }
 
 /* For x < 709. */
 VEC_INLINE vf64 vf64_expm1_of(vf64_exp_parts parts) {
-    const vf64 scale = parts.scale * parts.rescale;
+    const vf64 scale = vf64_power_of(parts);
     return vf64_fma(parts.excess, scale, scale - 1);
 }
 
@@ -114,12 +173,47 @@ VEC_INLINE vf64 vf64_log1p(vf64 x) {
     return vf64_log_edges(u, vf64_copysign(vf64_log_of_normal(u, (x - (u - 1)) / u), x));
 }
 
-/* log(1 + e^x) = max(x, 0) + 2 atanh(e / (2 + e)), where e = e^-|x| is at most 1. */
-VEC_INLINE vf64 vf64_softplus(vf64 x) {
+#ifdef VEC_HAS_SCALE
+
+/* For x from 0 to 1, log(1 + x) = log(1 + c) + 2 atanh((x - c) / (2 + x + c)), where c is in sixteenths. */
+VEC_INLINE vf64 vf64_log1p_of_fraction(vf64 x) {
+    static const double series[] = {1.0 / (9 * 256), 1.0 / (7 * 64), 1.0 / (5 * 16), 1.0 / (3 * 4)};
+    static const double logarithms[] = {0,
+                                        0x1.f0a30c01162a6p-5,
+                                        0x1.e27076e2af2e6p-4,
+                                        0x1.5ff3070a793d4p-3,
+                                        0x1.c8ff7c79a9a22p-3,
+                                        0x1.1675cababa60ep-2,
+                                        0x1.4618bc21c5ec2p-2,
+                                        0x1.739d7f6bbd007p-2,
+                                        0x1.9f323ecbf984cp-2,
+                                        0x1.c8ff7c79a9a22p-2,
+                                        0x1.f128f5faf06edp-2,
+                                        0x1.0be72e4252a83p-1,
+                                        0x1.1e85f5e7040d0p-1,
+                                        0x1.307d7334f10bep-1,
+                                        0x1.41d8fe84672aep-1,
+                                        0x1.52a2d265bc5abp-1};
+    const vf64 rounder = vf64_splat(VF64_ROUNDER / VF64_TABLE_LENGTH);
+    const vf64 rounded = vf64_min(vf64_splat(15.0 / 16), x) + rounder, c = rounded - rounder;
+    const vf64 twice = (x - c) / vf64_fma(x + c, vf64_splat(0.5), vf64_splat(1)), square = twice * twice;
+    return vf64_look_up(logarithms, rounded) + vf64_fma(twice * square, VF64_POLYNOMIAL(square, series), twice);
+}
+
+#else
+
+/* For x from 0 to 1, log(1 + x) = 2 atanh(x / (2 + x)). */
+VEC_INLINE vf64 vf64_log1p_of_fraction(vf64 x) {
     static const double series[] = {2.0 / 33, 2.0 / 31, 2.0 / 29, 2.0 / 27, 2.0 / 25, 2.0 / 23, 2.0 / 21, 2.0 / 19,
                                     2.0 / 17, 2.0 / 15, 2.0 / 13, 2.0 / 11, 2.0 / 9,  2.0 / 7,  2.0 / 5,  2.0 / 3};
-    const vf64 zero = vf64_splat(0), e = vf64_exp(-vf64_abs(x)), s = e / (e + 2), s2 = s * s;
-    return vf64_if_less(x, zero, zero, x) + vf64_fma(s, vf64_fma(s2, VF64_POLYNOMIAL(s2, series), -e), e);
+    const vf64 s = x / (x + 2), s2 = s * s;
+    return vf64_fma(s, vf64_fma(s2, VF64_POLYNOMIAL(s2, series), -x), x);
+}
+
+#endif
+
+VEC_INLINE vf64 vf64_softplus(vf64 x) {
+    return vf64_max(vf64_splat(0), x) + vf64_log1p_of_fraction(vf64_exp(-vf64_abs(x)));
 }
 
 /* ---- Circular functions ---- */

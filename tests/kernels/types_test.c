@@ -33,6 +33,15 @@ static tfc_matrix new_matrix(tfc_number_type type, size_t rows, size_t columns, 
     return m;
 }
 
+static float rounded(tfc_float_op rounding, float x) {
+    return rounding == TFC_F32_ROUND_TO_HALF ? tfc_half_to_float(tfc_float_to_half(x))
+                                             : tfc_bfloat16_to_float(tfc_float_to_bfloat16(x));
+}
+
+static bool runs_here(const tfc_gemm_kernels *kernels) {
+    return !kernels->feature || tfc_x86_has(kernels->feature);
+}
+
 static void check_sums(const tfc_gemm_kernels *kernels, const tfc_gemm *g) {
     for (size_t i = 0; i < g->m; i++) {
         for (size_t j = 0; j < g->n; j++) {
@@ -41,6 +50,8 @@ static void check_sums(const tfc_gemm_kernels *kernels, const tfc_gemm *g) {
                 want += element(i, k) * element(k, j);
             if (g->addend)
                 want = fmax(want + element(0, j) + element(i, j), g->steps.clamp.low);
+            if (g->rounds)
+                want = rounded(kernels->rounding, (float)want);
             const size_t at = i * g->n + j;
             const double got = kernels->c.size == sizeof(double) ? ((double *)g->c)[at] : ((float *)g->c)[at];
             if (got != want)
@@ -75,6 +86,7 @@ static void check_product(const tfc_gemm_kernels *kernels, size_t m, size_t dept
         .accumulates = n % 3 == 0,
         .steps = has_steps ? (tfc_channel_steps){.bias = addend.data, .clamp = {-50, INFINITY}} : TFC_NO_STEPS,
         .addend = has_steps ? addend.data : NULL,
+        .rounds = kernels->rounding != TFC_F32_NONE && depth % 2 == 1,
     };
     kernels->multiply(&g);
     check_sums(kernels, &g);
@@ -92,15 +104,75 @@ static void every_record_multiplies_every_shape(void **state) {
     static const size_t columns[] = {1, 3, 8, 16, 17, 32, 47, 49, 64, 65, 131}, depths[] = {1, 2, 17, 33, 64};
     for (size_t index = 0; test_isa(index); index++) {
         for (const tfc_gemm_kernels *const *each = test_isa(index)->products; *each; each++) {
-            if ((*each)->feature && !tfc_x86_has((*each)->feature))
+            if (!runs_here(*each))
                 continue;
             for (size_t m = 1; m <= 14; m++)
                 for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
                     check_product(*each, m, depths[(m + i) % (sizeof depths / sizeof *depths)], columns[i]);
             check_product(*each, 9, 2 * TFC_GEMM_SLICE + 1, 69);
             check_product(*each, 3, TFC_GEMM_SLICE, 70);
+            check_product(*each, 17, TFC_GEMM_SLICE + 1, 96);
+            check_product(*each, 537, 5, 88);
+            check_product(*each, 7, TFC_GEMM_SLICE, 1);
+            check_product(*each, 7, TFC_GEMM_SLICE + 1, 1);
         }
     }
+}
+
+/* Each sum is zero, so that the result is the rounding of the bias. */
+static void products_round_ties_and_extremes(void **state) {
+    (void)state;
+    static const float values[] = {257, 259, 2049, -2051, 65519, 65520, 3.4e38F, -INFINITY, NAN, 3e-8F, 1.00391F};
+    enum { ROWS = 7, COLUMNS = 67 };
+    static const float zeros[2 * TFC_GEMM_WIDEST_PANEL];
+    float bias[COLUMNS], c[ROWS][COLUMNS];
+    for (size_t j = 0; j < COLUMNS; j++)
+        bias[j] = values[j % (sizeof values / sizeof *values)];
+    bias[1] = (tfc_float_bits){.bits = INT32_MAX}.value;
+    const tfc_gemm g = {ROWS,
+                        COLUMNS,
+                        .depth = 1,
+                        .taps = 1,
+                        .a = zeros,
+                        .b = zeros,
+                        .c = c,
+                        .c_stride = COLUMNS,
+                        .steps = {.bias = bias, .clamp = TFC_NO_CLAMP},
+                        .rounds = true};
+    for (size_t index = 0; test_isa(index); index++) {
+        for (const tfc_gemm_kernels *const *each = test_isa(index)->products; *each; each++) {
+            if (!runs_here(*each) || (*each)->rounding == TFC_F32_NONE)
+                continue;
+            (*each)->multiply(&g);
+            for (size_t n = 0; n < (size_t)ROWS * COLUMNS; n++) {
+                const float got = c[n / COLUMNS][n % COLUMNS], want = rounded((*each)->rounding, bias[n % COLUMNS]);
+                if (isnan(want) ? !isnan(got) : got != want)
+                    fail_msg("%s: %a became %a, not %a", test_isa(index)->name, bias[n % COLUMNS], got, want);
+            }
+        }
+    }
+}
+
+static void check_repacking(const tfc_gemm_kernels *floats, const tfc_gemm_kernels *kernels, size_t rows, size_t n) {
+    const tfc_matrix wide = new_matrix(floats->b, rows, n, false), narrow = new_matrix(kernels->b, rows, n, false);
+    const size_t bytes = kernels->packed_bytes(rows, n), float_bytes = floats->packed_bytes(rows, n);
+    void *got = guarded_new(float_bytes), *want = guarded_new(bytes);
+    floats->pack(&wide, got, 0, rows);
+    kernels->repack_floats(got, rows, n);
+    kernels->pack(&narrow, want, 0, rows);
+    assert_memory_equal(got, want, bytes);
+    guarded_free((void *)wide.data, rows * n * floats->b.size);
+    guarded_free((void *)narrow.data, rows * n * kernels->b.size);
+    guarded_free(got, float_bytes);
+    guarded_free(want, bytes);
+}
+
+static void packed_floats_are_repacked_in_place(void **state) {
+    (void)state;
+    for (size_t index = 0; test_isa(index); index++)
+        for (const tfc_gemm_kernels *const *each = test_isa(index)->products; *each; each++)
+            for (size_t n = 1; runs_here(*each) && (*each)->repack_floats && n < 150; n += 7)
+                check_repacking(test_isa(index)->gemm, *each, n % 6 + 1, n);
 }
 
 /* ---- Functions of doubles ---- */
@@ -179,7 +251,7 @@ static double special(uint32_t *seed) {
 
 static void doubles_are_accurate_at_every_length_and_size(void **state) {
     (void)state;
-    for (size_t n = 0; n <= 17; n++)
+    for (size_t n = 0; n <= 41; n++)
         check_double_loops(n, moderate);
     check_double_loops(10000, moderate);
     check_double_loops(10000, of_any_size);
@@ -201,8 +273,7 @@ static void roundings_agree_with_conversions(void **state) {
             const tfc_float_op op = is_half ? TFC_F32_ROUND_TO_HALF : TFC_F32_ROUND_TO_BFLOAT16;
             tfc_activate(test_isa(index)->elementwise, (tfc_activation){op}, COUNT, x, y);
             for (size_t i = 0; i < COUNT; i++) {
-                const float want = is_half ? tfc_half_to_float(tfc_float_to_half(x[i]))
-                                           : tfc_bfloat16_to_float(tfc_float_to_bfloat16(x[i]));
+                const float want = rounded(op, x[i]);
                 if (isnan(want) ? !isnan(y[i]) : (tfc_float_bits){want}.bits != (tfc_float_bits){y[i]}.bits)
                     fail_msg("%s, op %d of %a: %a, not %a", test_isa(index)->name, op, x[i], y[i], want);
             }
@@ -215,6 +286,8 @@ static void roundings_agree_with_conversions(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_record_multiplies_every_shape),
+        cmocka_unit_test(products_round_ties_and_extremes),
+        cmocka_unit_test(packed_floats_are_repacked_in_place),
         cmocka_unit_test(doubles_are_accurate_at_every_length_and_size),
         cmocka_unit_test(roundings_agree_with_conversions),
     };

@@ -22,6 +22,7 @@ typedef struct job {
     const tfc_gemm_kernels *kernels;
     const tfc_product *p;
     const tfc_product_extras *extras;
+    tfc_epilogue late; /* The steps that the kernels leave. */
     split split;
     size_t unit, units; /* The rows or columns in an item of work, and the items in a matrix. */
     size_t block_rows;
@@ -52,7 +53,7 @@ static void locate_rows(const tfc_product_axis *axes, size_t first, size_t count
 
 /* Takes the epilogue's late steps on a block of C. */
 static void finish_block(const job *j, const tfc_gemm *g) {
-    const tfc_epilogue *epilogue = j->extras->epilogue;
+    const tfc_epilogue *epilogue = &j->late;
     if (epilogue->late_count == 0)
         return;
     char *c = g->c;
@@ -167,6 +168,7 @@ static void multiply_blocks(const job *j, const share *s, const void *b, size_t 
         .c_is_cold = p->m * p->n > L2_ELEMENTS,
         .accumulates = p->accumulates,
         .steps = tfc_steps_from(&epilogue->early, channel * (j->kernels->c.size / sizeof(float))),
+        .rounds = TFC_TYPE_KERNELS && j->late.late_count < epilogue->late_count,
     };
     for (size_t row = s->row, end = row + s->rows; row < end; row += g.m) {
         /* A short remainder joins the last block. */
@@ -314,7 +316,12 @@ static void plan_workspace(job *j) {
 
 TF_Code tfc_multiply_tiles(const tfc_call *k, const tfc_product *product, const tfc_product_extras *extras) {
     const size_t threads = (size_t)tfc_pool_width(k->pool), matrices = tfc_batch_count(product);
-    job j = {k->isa, extras->kernels, product, extras, .block_rows = choose_block_rows(extras->kernels, product)};
+    job j = {k->isa, extras->kernels, product, extras, *extras->epilogue};
+    if (TFC_TYPE_KERNELS && j.late.late_count > 0 && j.late.late[0].op == j.kernels->rounding) {
+        j.late.late++;
+        j.late.late_count--;
+    }
+    j.block_rows = choose_block_rows(j.kernels, product);
     choose_split(&j, threads, matrices);
     plan_workspace(&j);
     tfc_region memory = {0};
