@@ -97,6 +97,21 @@ bool plan_is(test_graph *g, const char *feeds, const char *fetches, const char *
     return same;
 }
 
+bool plan_sets(test_graph *g, const char *feeds, const char *fetches, const char *type, const char *attribute) {
+    test_graph_open_session(g);
+    term given = parse_terms(feeds), wanted = parse_terms(fetches);
+    tfc_graph *plan = explain(g, &given, &wanted);
+    bool is_set = false;
+    for (size_t i = 1; i + 1 < plan->nodes.count; i++) {
+        const tfc_node *node = plan->nodes.items[i];
+        is_set |= tfc_node_is(node, type) && tfc_attr_bool(node->attrs, attribute);
+    }
+    tfc_graph_release(plan);
+    term_free(&given);
+    term_free(&wanted);
+    return is_set;
+}
+
 void expect_ops(const char *statements, const char *feeds, const char *fetches, const char *ops) {
     test_graph *g = test_graph_new(statements);
     expect_plan(g, feeds, fetches, ops);

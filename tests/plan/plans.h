@@ -9,6 +9,9 @@
 /* The same, on a graph made for the purpose. */
 void expect_ops(const char *statements, const char *feeds, const char *fetches, const char *ops);
 
+/* Whether the plan has a node of that type whose attribute is true. */
+bool plan_sets(test_graph *g, const char *feeds, const char *fetches, const char *type, const char *attribute);
+
 /* Starts the graph's session with that many threads, where the plan depends on them. */
 void use_threads(test_graph *g, int threads);
 

@@ -116,6 +116,55 @@ static void filters_of_halves_suit_every_geometry(void **state) {
                "x=bf16[1,130,120,8]", "y", "Cast _ConvChain Cast");
 }
 
+/* The three operands have the types that are given, and become bfloat16 or floats to suit the scores and the weights.
+ */
+static void check_attention(const char *const types[3], const char *steps, const int sizes[4], const char *values,
+                            bool holds_bfloat16) {
+    char *statements =
+        must_format("q = Placeholder dtype=%s; k = Placeholder dtype=%s; v = Placeholder dtype=%s; a = Cast DstT=f32 q;"
+                    "b = Cast DstT=f32 k; c = Cast DstT=f32 v; s = Einsum equation=\"btnh,bsnh->bnts\" (a b); %s;"
+                    "y = Einsum equation=\"bnts,bsnh->btnh\" (p c)",
+                    types[0], types[1], types[2], steps);
+    /* The scores are exact, so that they round alike in any order of their terms. */
+    char *feeds =
+        must_format("q=%s[2,%d,3,%d]{0.515625,-1,0.25,2,0,-0.75,1.5} k=%s[2,%d,3,%d]{0.5,-0.265625,1,0,-1} "
+                    "v=%s[2,%d,3,%d]%s",
+                    types[0], sizes[0], sizes[2], types[1], sizes[1], sizes[2], types[2], sizes[1], sizes[3], values);
+    test_graph *g = test_graph_new(statements);
+    use_threads(g, 2);
+    if (!rewrites_keep_results(g, feeds, "y") ||
+        plan_sets(g, feeds, "y", "_Attention", "holds_bfloat16") != holds_bfloat16)
+        fail_msg("in %s, fed %s", statements, feeds);
+    test_graph_free(g);
+    free(statements);
+    free(feeds);
+}
+
+#define ROUNDED(from, to) to "0 = Cast DstT=bf16 " from "; " to " = Cast DstT=f32 " to "0"
+
+static void attention_takes_bfloat16_in_pairs(void **state) {
+    (void)state;
+    static const char *const brains[] = {"bf16", "bf16", "bf16"};
+    static const char *const steps[] = {
+        ROUNDED("s", "r") "; w = Softmax r;" ROUNDED("w", "p"),
+        "m = Mul s 0.3; w = Softmax m;" ROUNDED("w", "p"),
+        ROUNDED("s", "r") "; d = Sub s r; m = Mul d 99.0; w = Softmax m;" ROUNDED("w", "p"),
+        ROUNDED("s", "r") "; p = Softmax r",
+    };
+    /* The queries, the keys, the depth and the width. */
+    static const int sizes[][4] = {
+        {30, 37, 33, 20}, {103, 96, 32, 32}, {13, 1, 1, 70}, {1, 40, 16, 16}, {14, 530, 6, 3}};
+    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
+        for (size_t j = 0; j < sizeof sizes / sizeof *sizes; j++)
+            check_attention(brains, steps[i], sizes[j], "", true);
+    check_attention(brains, steps[0], sizes[0], "{1,2,inf,3,-inf,nan,4,5,6,7}", true);
+    for (size_t i = 0; i < 3; i++) {
+        const char *types[] = {"bf16", "bf16", "bf16"};
+        types[i] = i == 0 ? "f16" : "f32";
+        check_attention(types, steps[0], sizes[0], "", false);
+    }
+}
+
 /* Some of the numbers underflow, overflow or tie. Where too many do, the floats themselves are kept. */
 static void floats_survive_their_rounded_copy(void **state) {
     (void)state;
@@ -270,6 +319,7 @@ int main(void) {
         cmocka_unit_test(weights_stored_as_halves_leave_floats_unrounded),
         cmocka_unit_test(packed_variables_are_read_and_assigned),
         cmocka_unit_test(filters_of_halves_suit_every_geometry),
+        cmocka_unit_test(attention_takes_bfloat16_in_pairs),
         cmocka_unit_test(floats_survive_their_rounded_copy),
         cmocka_unit_test(products_of_doubles_take_epilogues),
         cmocka_unit_test(nibbles_stay_packed),

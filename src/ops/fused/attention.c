@@ -3,6 +3,7 @@
  * can have any weight, so each softmax is the graph's own, and so is what a fully masked row gives.
  *
  * Groups that share a mask form a bundle. They take turns at each block, so that its mask is worked out once. */
+#include "compute/product/product.h"
 #include "compute/product/rounding.h"
 #include "ops/fused/live_keys.h"
 
@@ -26,6 +27,8 @@ typedef struct attention {
     bool is_aligned;    /* No operand starts again within a group. */
     bool packs_keys, packs_values, skips_keys;
     tfc_rounding key_rounding, value_rounding; /* Only what is packed is rounded. */
+    const tfc_gemm_kernels *paired;            /* If set, both products take pairs of bfloat16 numbers. */
+    bool rounds_scores;                        /* The first of those takes the first step. */
     tfc_score_program *program;
 } attention;
 
@@ -42,7 +45,7 @@ typedef struct slot {
 typedef struct workspace {
     slot *slots;
     float *scores;
-    int32_t *rounded_rows;
+    int32_t *rounded_rows; /* Or the queries in pairs. */
     tfc_key_span span;     /* Of the latest block. */
     tfc_key_finder finder; /* It has the memory of the steps, whether or not keys are skipped. */
 } workspace;
@@ -127,6 +130,23 @@ static void divide_work(attention *a, const tfc_runtime *runtime, size_t rows) {
     tfc_set_score_blocks(a->program, a->block_rows, pads ? tfc_round_up(a->keys, gemm->lanes) : a->keys);
 }
 
+/* The weights of the values must be bfloat16 numbers too, as they are if the last step rounds them. */
+static void choose_pairs(attention *a, const tfc_runtime *runtime) {
+    const tfc_gemm_kernels *kernels = tfc_narrow_product_kernels(runtime, TF_BFLOAT16, true);
+    if (!kernels || !kernels->repack_floats || !a->packs_keys || !a->packs_values || a->skips_keys || a->depth == 0 ||
+        tfc_rounds(&a->key_rounding) || tfc_rounds(&a->value_rounding))
+        return;
+    const tfc_loop rounding = runtime->isa->elementwise->loops[kernels->rounding];
+    if (!tfc_leave_last_rounding(a->program, rounding))
+        return;
+    a->paired = kernels;
+    a->rounds_scores = tfc_leave_first_rounding(a->program, rounding);
+}
+
+static bool takes_pairs(const attention *a) {
+    return TFC_TYPE_KERNELS && a->paired;
+}
+
 static TF_Code attention_prepare(tfc_infer *c) {
     int64_t *numbers;
     TFC_TRY(tfc_input_ints(c, TFC_ATTENTION_LAYOUT, &numbers));
@@ -147,6 +167,8 @@ static TF_Code attention_prepare(tfc_infer *c) {
         return tfc_out_of_memory(c->status);
     const size_t rows = (size_t)count / a->width;
     divide_work(a, c->runtime, rows);
+    if (TFC_TYPE_KERNELS && tfc_attr_bool(c->attrs, "holds_bfloat16"))
+        choose_pairs(a, c->runtime);
     c->flops = 2.0 * (double)rows * (double)a->keys * (double)(a->depth + a->width);
     return TF_OK;
 }
@@ -164,8 +186,28 @@ static const float *pack_once(const tfc_call *k, const tfc_rounding *rounding, c
         tfc_round_run(rounding, matrix, held->panels, 0, 1);
     else
         k->isa->gemm->pack(matrix, held->panels, 0, matrix->rows);
+    const attention *a = k->state;
+    if (takes_pairs(a))
+        a->paired->repack_floats(held->panels, matrix->rows, matrix->columns);
     held->source = matrix->data;
     return held->panels;
+}
+
+/* The queries go to `pairs` in runs that are evenly spaced. */
+static void score_in_pairs(const attention *a, tfc_gemm product, float *pairs) {
+    const size_t *rows = product.a_rows;
+    for (size_t first = 0, end = 1; first < product.m; first = end++) {
+        const size_t stride = end < product.m && rows[end] > rows[first] ? rows[end] - rows[first] : 0;
+        while (end < product.m && rows[end] == rows[end - 1] + stride)
+            end++;
+        const tfc_matrix run = {(const float *)product.a + rows[first], end - first, a->depth, stride, 1};
+        a->paired->gather(&run, pairs + first * a->depth);
+    }
+    product.a = pairs;
+    product.a_stride = a->depth;
+    product.a_rows = NULL;
+    product.rounds = a->rounds_scores;
+    a->paired->multiply(&product);
 }
 
 static void score_block(const tfc_call *k, const workspace *w, packed *held, const tfc_score_rows *block) {
@@ -201,6 +243,8 @@ static void score_block(const tfc_call *k, const workspace *w, packed *held, con
     };
     if (tfc_rounds(&a->key_rounding))
         tfc_round_and_multiply_block(&a->key_rounding, product, 0, w->rounded_rows);
+    else if (takes_pairs(a))
+        score_in_pairs(a, product, (float *)w->rounded_rows);
     else
         gemm->multiply(&product);
 }
@@ -216,19 +260,25 @@ static void mix_values(const tfc_call *k, const workspace *w, packed *held, cons
     tfc_locate_rows(&a->output_view, block->first, block->count, rows);
     tfc_gemm product = {
         .m = block->count,
+        .n = a->width,
         .depth = TFC_MIN(block->span.end, a->keys) - block->span.begin,
         .taps = 1,
         .a = block->scores,
         .a_stride = block->span.end - block->span.begin,
+        .b = matrix,
         .b_stride = a->packs_values ? 0 : values.row_stride,
+        .c = k->out[0]->data,
         .c_rows = rows,
         .steps = TFC_NO_STEPS,
     };
     if (tfc_rounds(&a->value_rounding)) {
-        product.n = a->width;
-        product.b = matrix;
-        product.c = k->out[0]->data;
         tfc_round_and_multiply_block(&a->value_rounding, product, block->span.begin, w->rounded_rows);
+        return;
+    }
+    if (takes_pairs(a)) {
+        a->paired->gather(&(tfc_matrix){block->scores, product.m, product.depth, product.a_stride, 1}, block->scores);
+        product.a_stride = product.depth;
+        a->paired->multiply(&product);
         return;
     }
     /* Only within one panel are the values of a span of keys a packed matrix of their own. */
@@ -275,7 +325,7 @@ static bool reserve_workspace(const tfc_call *k, workspace *w) {
     const size_t key_rows = tfc_packed_depth(&a->key_rounding, a->depth);
     const size_t value_rows = tfc_packed_depth(&a->value_rounding, a->keys);
     const size_t score_rows = TFC_MAX(a->block_rows, a->skips_keys ? TFC_FINDER_CHUNKS * a->program->chunk_rows : 0);
-    const bool rounds = tfc_rounds(&a->key_rounding) || tfc_rounds(&a->value_rounding);
+    const bool rounds = tfc_rounds(&a->key_rounding) || tfc_rounds(&a->value_rounding) || takes_pairs(a);
     *w = (workspace){
         .slots = tfc_scratch(k, a->slots, sizeof(slot)),
         .scores = tfc_scratch(k, a->program->stride, score_rows * sizeof(float)),
@@ -320,5 +370,5 @@ const tfc_op tfc_op__Attention = {
     .prepare = attention_prepare,
     .run = attention_run,
     .signature = "_Attention(inputs: Tin) -> (output: float) {Tin: list(type); kinds: list(int); ops: list(string); "
-                 "parameters: list(float); types: list(type); operands: list(int)}",
+                 "parameters: list(float); types: list(type); operands: list(int); holds_bfloat16: bool = false}",
 };

@@ -13,7 +13,9 @@
  *
  * Step i has a result of type types[i], from the results of the steps operands[3 i] and so on, of which those that it
  * lacks are -1. It is of the kind kinds[i]. The last gives the weights of the values. A path of steps on floats leads
- * from the first to the last. Each may also take a detour: the result of one function of the step before it. */
+ * from the first to the last. Each may also take a detour: the result of one function of the step before it.
+ *
+ * With holds_bfloat16, the floats of Q, K and V are all bfloat16 numbers. */
 #pragma once
 
 enum { TFC_ATTENTION_SHAPE, TFC_ATTENTION_LAYOUT, TFC_QUERIES, TFC_KEYS, TFC_VALUES, TFC_ATTENTION_OPERANDS };

@@ -84,6 +84,21 @@ tfc_score_program *tfc_prepare_scores(tfc_infer *c, size_t keys, const int64_t *
     return program;
 }
 
+static bool leave_rounding(tfc_score_operation *s, tfc_loop rounding) {
+    return s->is_left_to_product = s->kind == TFC_SCORES_FUNCTION && s->function.loop == rounding;
+}
+
+bool tfc_leave_last_rounding(tfc_score_program *program, tfc_loop rounding) {
+    return leave_rounding(&program->steps[program->step_count - 1], rounding);
+}
+
+bool tfc_leave_first_rounding(tfc_score_program *program, tfc_loop rounding) {
+    int first = 1;
+    while (!program->steps[first].writes_over_scores)
+        first++;
+    return leave_rounding(&program->steps[first], rounding);
+}
+
 void tfc_set_score_blocks(tfc_score_program *program, size_t rows, size_t stride) {
     program->stride = stride;
     const size_t fitting = tfc_divide_up(CHUNK_ELEMENTS, stride);
@@ -249,7 +264,7 @@ void tfc_take_score_steps(const tfc_call *k, const tfc_score_program *program, t
     const chunk c = {k, program, memory, number, rows};
     for (int i = begin; i < end; i++) {
         const tfc_score_operation *s = &program->steps[i];
-        if (memory->repeats_masks && !s->follows_scores)
+        if ((memory->repeats_masks && !s->follows_scores) || s->is_left_to_product)
             continue;
         if (s->kind == TFC_SCORES_OPERAND)
             load_operand(&c, s, result_of(&c, i));

@@ -12,6 +12,7 @@ typedef struct tfc_score_operation {
     TF_DataType dtype;
     bool follows_scores, writes_over_scores;
     bool varies_by_query;
+    bool is_left_to_product; /* A rounding that the product next to it takes. */
     int operand_count, operands[TFC_STEP_OPERANDS];
     tfc_typed_function function; /* A softmax has its scale as the parameter. */
     int input;                   /* Of an operand, with its view. */
@@ -46,6 +47,10 @@ typedef struct tfc_score_rows {
 
 /* `layout` is at the operands' views. NULL without memory. */
 TFC_NODISCARD tfc_score_program *tfc_prepare_scores(tfc_infer *c, size_t keys, const int64_t *layout);
+/* If the last step is that rounding, leaves it to the product with the values, and returns true. */
+bool tfc_leave_last_rounding(tfc_score_program *program, tfc_loop rounding);
+/* Likewise if the scores go through it first, which is then left to the product that makes them. */
+bool tfc_leave_first_rounding(tfc_score_program *program, tfc_loop rounding);
 /* Completes the program, once the most rows in a block are known. */
 void tfc_set_score_blocks(tfc_score_program *program, size_t rows, size_t stride);
 /* In scratch memory. NULL as for tfc_scratch. */

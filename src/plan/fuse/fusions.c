@@ -172,7 +172,7 @@ const tfc_fusion tfc_fusions[] = {
     },
     {
         .name = "narrow weights",
-        .needs = "Cast, _Product _Conv",
+        .needs = "Cast, _Product _Conv _Attention",
         .makes = "",
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_keep_weights_narrow,

@@ -8,7 +8,9 @@
 #include "compute/elementwise.h"
 #include "compute/product/epilogue.h"
 #include "compute/product/product.h"
+#include "kernels/kept.h"
 #include "plan/forms.h"
+#include "plan/fuse/attention.h"
 #include "plan/fuse/fusions.h"
 #include "plan/fuse/operands.h"
 #include "plan/fuse/producer.h"
@@ -161,6 +163,25 @@ static TF_Code narrow_weights(tfc_rewrite *r, tfc_node *node) {
     return tfc_replace(r, (tfc_output){node}, narrowed);
 }
 
+/* Tells an _Attention that its queries, keys and values are all bfloat16 numbers. */
+static TF_Code narrow_attention(tfc_rewrite *r, tfc_node *node) {
+    if (tfc_attr_bool(node->attrs, "holds_bfloat16"))
+        return TF_OK;
+    for (int input = TFC_QUERIES; input <= TFC_VALUES; input++)
+        if (!is_rounded_to(tfc_node_input(node, input), TF_BFLOAT16))
+            return TF_OK;
+    tfc_output inputs[TFC_MOST_ATTENTION_INPUTS], narrowed;
+    tfc_list_inputs(node, inputs);
+    TFC_TRY(tfc_add_variant(r, node, node->input_count, inputs, TFC_ATTRS(TFC_BOOL_ATTR("holds_bfloat16", true)),
+                            &narrowed));
+    return tfc_replace(r, (tfc_output){node}, narrowed);
+}
+
+static TF_Code narrow(tfc_rewrite *r, tfc_node *node) {
+    return TFC_KEEPS(_Attention) && tfc_node_is(node, "_Attention") ? narrow_attention(r, node)
+                                                                    : narrow_weights(r, node);
+}
+
 TF_Code tfc_keep_weights_narrow(tfc_rewrite *r) {
-    return TFC_TYPE_KERNELS ? tfc_rewrite_each(r, narrow_weights) : TF_OK;
+    return TFC_TYPE_KERNELS ? tfc_rewrite_each(r, narrow) : TF_OK;
 }
