@@ -218,6 +218,18 @@ static TF_Code try_exact_integers(tfc_infer *c, tfc_conv *conv) {
     return tfc_pack_exact(c, conv->filter_input, &exact.weight, &conv->weights);
 }
 
+/* Where the windows of a transposed convolution tile each row exactly, the pixels of one are the channels of a wider
+ * pixel, in the result and in the filter alike. One wide product is faster than a narrow one for each. */
+static void merge_columns_of_window(tfc_conv *conv) {
+    tfc_window_axis *width = &conv->window.axes[TFC_WIDTH];
+    if (conv->direction != TFC_TO_INPUT || conv->groups != 1 || width->size != width->stride || width->dilation != 1 ||
+        width->padding != 0 || width->input != width->output * width->stride)
+        return;
+    conv->group_inputs = conv->window.channels *= width->size;
+    width->input = width->output;
+    width->size = width->stride = 1;
+}
+
 TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape input, int filter_input, tfc_shape filter,
                          tfc_conv *conv) {
     const tfc_conv_op *op = c->data;
@@ -232,6 +244,9 @@ TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape in
     conv->may_transform = c->runtime->optimize && is_weight;
     if (has_empty_tensor(conv))
         return tfc_ignore_input(c, filter_input);
+    if (TFC_KEEPS(_TransposedConv) &&
+        !tfc_runtime_rounds(c->runtime)) /* A rounded filter has one layout for all images. */
+        merge_columns_of_window(conv);
     if (tfc_may_be_exact(&conv->epilogue))
         TFC_TRY(try_exact_integers(c, conv));
     if (conv->weights)
