@@ -65,6 +65,7 @@ static TF_Code bind(tfc_infer *c, tfc_bound_op *bound) {
         TFC_TRY(prepare(c, bound));
     bound->state = c->state;
     bound->views = c->views;
+    bound->parts = c->parts;
     bound->is_packed = c->is_packed;
     bound->flops = c->flops;
     bound->is_ready = !c->missed_value;

@@ -22,6 +22,7 @@ typedef struct tfc_bound_op {
     const tfc_fact *wide_outputs; /* What the kernel sees instead, if its 16-bit floats are widened; otherwise NULL. */
     const void *state;
     const tfc_view *views; /* One for each output if the kernel has nothing to do, otherwise NULL. */
+    const tfc_part *parts; /* A list, which may be empty. */
     const bool *is_packed; /* For each input: whether the kernel can do without its elements. May be NULL. */
     double flops;
     bool is_ready;    /* False if the op needs a value that the facts lacked. */

@@ -232,6 +232,11 @@ TF_Code tfc_set_output_view(tfc_infer *c, int output, int input, size_t offset) 
     return TF_OK;
 }
 
+TF_Code tfc_declare_part(tfc_infer *c, int input, size_t offset) {
+    c->parts = tfc_region_copy(c->region, &(tfc_part){c->parts, input, offset}, sizeof(tfc_part));
+    return c->parts ? TF_OK : tfc_out_of_memory(c->status);
+}
+
 TF_Code tfc_pass_inputs(tfc_infer *c) {
     for (int i = 0; i < c->output_count; i++)
         tfc_pass_input(c, i, i);

@@ -12,6 +12,13 @@ typedef struct tfc_view {
     size_t offset;
 } tfc_view;
 
+/* An input that is all of a stretch of output 0. */
+typedef struct tfc_part {
+    struct tfc_part *next;
+    int input;
+    size_t offset;
+} tfc_part;
+
 typedef struct tfc_infer {
     const tfc_node *node;
     tfc_attrs attrs;
@@ -33,6 +40,7 @@ typedef struct tfc_infer {
 
     /* For the engine. */
     tfc_view *views;
+    tfc_part *parts;
     bool *is_packed; /* For each input; NULL if none is. */
     bool used_varying_value, missed_value;
 } tfc_infer;
@@ -130,6 +138,9 @@ TFC_NODISCARD void *tfc_new_state(tfc_infer *c, size_t size);
 /* Output `output` is the bytes of `input` from `offset` on. Declare this for all outputs or for none; the kernel is
  * then not called, and nothing is copied. */
 TFC_NODISCARD TF_Code tfc_set_output_view(tfc_infer *c, int output, int input, size_t offset);
+/* The kernel copies all of `input` to output 0, from byte `offset` on, and writes nothing else there. The engine may
+ * then have the input made in that very place, which the kernel must notice. */
+TFC_NODISCARD TF_Code tfc_declare_part(tfc_infer *c, int input, size_t offset);
 /* A prepare function: each output is the input of the same index under another shape. */
 TF_Code tfc_view_inputs(tfc_infer *c);
 /* Whether an input stays the same from run to run, so that it pays to pack it. */

@@ -1,4 +1,5 @@
 /* A value lies in the arena if its size is known and nothing needs it after the steps of its routine have run. */
+#include "kernels/kept.h"
 #include "plan/forms.h"
 #include "plan/memory/arena.h"
 #include "run/binding.h"
@@ -7,13 +8,14 @@
 enum { MOST_RESERVED_FOR_A_BRANCH = 256 << 20 };
 
 typedef struct value_note {
-    int root;      /* The slot of the value that it is a view of, or else its own. */
+    int root;      /* The slot of the value that it is a view or a part of, or else its own. */
     size_t within; /* How far into its root it starts. */
 
     /* These are for roots. */
     int last_step; /* That takes it, or a view of it. */
     size_t size;
     bool escapes; /* Something may hold on to it for longer than the layout can tell. */
+    bool has_block;
     size_t block;
 } value_note;
 
@@ -62,6 +64,47 @@ static void survey(const planner *p, const tfc_step *step, const tfc_bound_step 
     }
 }
 
+static bool stays_in_arena(const planner *p, int slot) {
+    return p->binding->places[slot].home == TFC_IN_ARENA && !p->notes[slot].escapes;
+}
+
+/* Has the inputs that a step only copies into its output made there. The whole then takes its room from when the first
+ * part is made, which a very small one would not repay. Later steps come first, so that nested joins share one block.
+ */
+static void place_parts(const planner *p, const tfc_step *step, const tfc_bound_step *bound) {
+    enum { LEAST_SHARE_OF_AVERAGE = 4 };
+    const value_note *output = &p->notes[step->first_output];
+    if (!stays_in_arena(p, step->first_output))
+        return;
+    for (const tfc_part *part = bound->op.parts; part; part = part->next) {
+        const int slot = step->sources.items[part->input], root = p->notes[slot].root;
+        const tfc_fact *fact = &p->binding->facts[slot];
+        value_note *input = &p->notes[root], *whole = &p->notes[output->root];
+        if (!stays_in_arena(p, root) || input->root != root || part->offset % TFC_ALIGNMENT != 0 ||
+            input->size != (size_t)tfc_shape_count(fact->shape) * tfc_dtype_size(fact->dtype) ||
+            input->size <= output->size / (size_t)step->sources.count / LEAST_SHARE_OF_AVERAGE)
+            continue;
+        input->root = output->root;
+        input->within = output->within + part->offset;
+        whole->last_step = TFC_MAX(whole->last_step, input->last_step);
+    }
+}
+
+static void place_all_parts(const planner *p, const tfc_routine *routine, const tfc_bound_step *bound) {
+    for (int i = routine->step_count - 1; i >= 0; i--)
+        if (bound[i].op.parts)
+            place_parts(p, &routine->steps[i], &bound[i]);
+    /* The views of a part move with it. */
+    for (int slot = routine->first_slot; slot < routine->end_slot; slot++) {
+        value_note *note = &p->notes[slot];
+        const value_note *root = &p->notes[note->root];
+        if (root->root != note->root) {
+            note->within += root->within;
+            note->root = root->root;
+        }
+    }
+}
+
 static bool is_same_stretch(const tfc_fact *a, const tfc_fact *b) {
     return tfc_shape_count(a->shape) == tfc_shape_count(b->shape) &&
            tfc_dtype_size(a->dtype) == tfc_dtype_size(b->dtype);
@@ -106,15 +149,17 @@ static TF_Code add_block(const planner *p, block_list *blocks, tfc_arena_block b
 static TF_Code find_blocks(const planner *p, const tfc_step *step, int step_index, tfc_bound_step *bound,
                            block_list *blocks) {
     for (int i = 0; i < step->node->output_count; i++) {
-        value_note *note = &p->notes[step->first_output + i];
+        value_note *note = &p->notes[step->first_output + i], *root = &p->notes[note->root];
         tfc_place *place = &p->binding->places[step->first_output + i];
         if (is_view(bound)) {
             place->home = p->binding->places[note->root].home == TFC_IN_ARENA ? TFC_IN_ARENA : TFC_IN_HEAP;
         } else if (place->home == TFC_IN_ARENA && note->escapes) {
             place->home = TFC_IN_HEAP;
-        } else if (place->home == TFC_IN_ARENA) {
-            if (i > 0 || !tfc_has_flag(step->node, TFC_OP_IN_PLACE) || !take_over_block(p, step, step_index, blocks))
-                TFC_TRY(add_block(p, blocks, (tfc_arena_block){note->size, step_index, note->last_step}, &note->block));
+        } else if (place->home == TFC_IN_ARENA && !root->has_block) {
+            const bool may_overwrite = i == 0 && root == note && tfc_has_flag(step->node, TFC_OP_IN_PLACE);
+            root->has_block = true;
+            if (!may_overwrite || !take_over_block(p, step, step_index, blocks))
+                TFC_TRY(add_block(p, blocks, (tfc_arena_block){root->size, step_index, root->last_step}, &root->block));
         }
     }
     if (is_view(bound) && p->binding->places[step->first_output].home == TFC_IN_ARENA)
@@ -149,6 +194,8 @@ static TF_Code place_values(const planner *p, const tfc_routine *routine, block_
         p->notes[slot].root = slot;
     for (int i = 0; i < routine->step_count; i++)
         survey(p, &routine->steps[i], &bound[i]);
+    if (TFC_KEEPS(ConcatV2) || TFC_KEEPS(Pack)) // NOLINT(misc-redundant-expression): a full build has both
+        place_all_parts(p, routine, bound);
     for (int i = 0; i < routine->step_count; i++) {
         TFC_TRY(find_blocks(p, &routine->steps[i], i, &bound[i], blocks));
         if (routine->steps[i].body && !bound[i].is_dead)

@@ -136,6 +136,15 @@ static void the_rest_of_many_rows_is_not_copied(void **state) {
 }
 
 /* A delay line of two samples. One output overwrites the input of which the other is a part. */
+static void the_parts_of_a_stack_are_made_in_place(void **state) {
+    (void)state;
+    enum { ROWS = 4096, PART_BYTES = ROWS * 64 * sizeof(float) };
+    g = test_graph_new("x = Placeholder dtype=f32 shape=<?,64>; a = Neg x; b = Tanh x; c = Abs x; d = Square x;"
+                       "ab = ConcatV2 (a b) 0; cd = ConcatV2 (c d) 0; all = Pack (ab cd); y = Max all [0,1]");
+    open_session(g, 1, 0);
+    assert_in_range(cost_of_rows(ROWS, "y"), 4 * PART_BYTES, 5 * PART_BYTES);
+}
+
 static void a_prepared_call_may_keep_its_state_in_one_buffer(void **state) {
     (void)state;
     g = test_graph_new("x = Placeholder dtype=f32; line = Placeholder dtype=f32; parts = Split num_split=2 0 line;"
@@ -164,6 +173,7 @@ int main(void) {
         cmocka_unit_test_teardown(hundreds_of_requests_keep_their_plans, clean_up),
         cmocka_unit_test_teardown(working_memory_shrinks_after_one_large_run, clean_up),
         cmocka_unit_test_teardown(the_rest_of_many_rows_is_not_copied, clean_up),
+        cmocka_unit_test_teardown(the_parts_of_a_stack_are_made_in_place, clean_up),
         cmocka_unit_test_teardown(a_prepared_call_may_keep_its_state_in_one_buffer, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,6 +15,8 @@ static TF_Code join(tfc_infer *c, int first, int count, int axis) {
         const size_t size = tfc_dims_product(part, axis, part.rank);
         const tfc_axis axes[] = {{rows, row_size, (int64_t)size}, {(int64_t)size, 1, 1}};
         TFC_TRY(tfc_add_move(c, (tfc_move){.source = i, .to_offset = offset, .rank = 2, .axes = axes}));
+        if (rows == 1)
+            TFC_TRY(tfc_declare_part(c, i, offset * tfc_dtype_size(c->out[0].dtype)));
         offset += size;
     }
     return TF_OK;

@@ -56,7 +56,9 @@ TF_Code tfc_run_moves(const tfc_call *k) {
         const char *from = move->source >= 0                 ? k->in[move->source]->data
                            : move->source == TFC_FROM_OUTPUT ? to
                                                              : (const char *)&tfc_zero_element;
-        TFC_TRY(tfc_run_strided(k, &move->copy, to + move->to_bytes, from + move->from_bytes));
+        const bool is_in_place = move->source >= 0 && to + move->to_bytes == from + move->from_bytes;
+        if (!is_in_place)
+            TFC_TRY(tfc_run_strided(k, &move->copy, to + move->to_bytes, from + move->from_bytes));
     }
     return TF_OK;
 }
