@@ -70,10 +70,8 @@ static TF_Code spread(const tfc_call *k, tfc_window_visitor visit, const void *c
 }
 
 static TF_Code run_grad(const tfc_call *k) {
-    enum { LEAST_CHANNELS = 8 };
     const tfc_window *w = &((const tfc_pooling *)k->state)->window;
-    if (k->out[0]->dtype == TF_FLOAT && gradient_input(k->attrs) == 2 && w->channels >= LEAST_CHANNELS &&
-        k->in[0]->count <= UINT32_MAX)
+    if (k->out[0]->dtype == TF_FLOAT && gradient_input(k->attrs) == 2 && w->channels >= TFC_LEAST_ROUTED_CHANNELS)
         return spread(k, tfc_route_to_maxima, &(tfc_route_job){k->in[0]->data, k->in[2]->data, k->out[0]->data});
     int64_t *positions;
     TFC_TRY(find_positions(k, NULL, &positions));

@@ -36,10 +36,11 @@ typedef void (*tfc_region_pooler)(const tfc_pool_region *region, bool averages, 
 extern const tfc_region_pooler tfc_pool_regions[TFC_DTYPE_COUNT];
 
 /* Adds each element of the gradient to the sum where its window of x has its first maximum. It is what picking and then
- * scattering gives, but for whole vectors of channels. A window has fewer than 2^32 taps. */
+ * scattering gives, but for whole vectors of channels. */
 typedef struct tfc_route_job {
     const float *x, *gradient;
     float *sums;
 } tfc_route_job;
 
+enum { TFC_LEAST_ROUTED_CHANNELS = 8 };
 void tfc_route_to_maxima(const void *context, const tfc_window_run *run, size_t pixel);
