@@ -32,6 +32,7 @@ set(tfc_wide_sources
     ops/image/color.c
     ops/image/contrast.c
     ops/linalg/blocked.c
+    ops/linalg/symmetric.c
     ops/linalg/tridiagonal_product.c
     ops/math/activation.c
     ops/math/bessel.c
@@ -92,6 +93,7 @@ set(tfc_fast_sources
     ops/image/resize.c
     ops/linalg/batch.c
     ops/linalg/cholesky.c
+    ops/linalg/functions.c
     ops/linalg/jacobi.c
     ops/linalg/matrices.c
     ops/math

@@ -4,9 +4,10 @@
 #include <math.h>
 
 #include "compute/product/tiled_product.h"
+#include "compute/transpose_doubles.h"
 #include "kernels/dispatch/vectorized.h"
 
-enum { LARGEST_UNHALVED = 16, TILE_COLUMNS = 16 };
+enum { LARGEST_UNHALVED = 16, LANES = 8, TILE_VECTORS = 4, TILE_COLUMNS = TILE_VECTORS * LANES };
 
 /* A part of a matrix or of its transpose. A product needs one of the steps to be 1. */
 typedef struct view {
@@ -58,29 +59,50 @@ static TF_Code multiply(const tfc_call *k, view a, view b, view c, bool accumula
 }
 
 TF_Code tfc_multiply_in_blocks(const tfc_matrix_job *job, tfc_wide_matrix a, bool transposes_a, tfc_wide_matrix b,
-                               bool transposes_b, tfc_wide_matrix c) {
-    return multiply(job->k, view_of(a, transposes_a), view_of(b, transposes_b), view_of(c, false), false);
+                               bool transposes_b, tfc_wide_matrix c, bool accumulates) {
+    return multiply(job->k, view_of(a, transposes_a), view_of(b, transposes_b), view_of(c, false), accumulates);
 }
 
 /* ---- Substitution ---- */
 
-typedef double tile[LARGEST_UNHALVED][TILE_COLUMNS];
-
-TFC_VECTORIZED(substitute_tile, (const tfc_triangle *how, const view *a, tile x), (how, a, x)) {
+/* The rows of x are contiguous, and that many vectors long. It is a constant, so that a row stays in registers. */
+TFC_INLINE void substitute_vectors(size_t vectors, const tfc_triangle *how, const view *a, const view *x) {
     for (size_t step = 0; step < a->rows; step++) {
-        const size_t row = how->is_lower ? step : a->rows - 1 - step, next = how->is_lower ? row + 1 : 0;
-        double known[TILE_COLUMNS];
-        if (!how->has_unit_diagonal)
-            TFC_EACH (j, TILE_COLUMNS)
-                x[row][j] /= *at(a, row, row);
-        TFC_EACH (j, TILE_COLUMNS)
-            x[row][j] = known[j] = -x[row][j];
-        for (size_t i = next; i < next + a->rows - 1 - step; i++) {
-            const double factor = *at(a, i, row);
-            TFC_EACH (j, TILE_COLUMNS)
-                x[i][j] += factor * known[j];
+        const size_t row = how->is_lower ? step : a->rows - 1 - step;
+        double sums[TILE_VECTORS][LANES], *own = at(x, row, 0);
+#pragma GCC unroll 1
+        for (size_t j = 0; j < LANES; j++) {
+#pragma GCC unroll 4
+            for (size_t vector = 0; vector < vectors; vector++)
+                sums[vector][j] = own[vector * LANES + j] + 0; /* A plain copy would be made in narrow pieces. */
+        }
+        for (size_t earlier = 0; earlier < step; earlier++) {
+            const size_t i = how->is_lower ? earlier : a->rows - 1 - earlier;
+            const double factor = *at(a, row, i), *known = at(x, i, 0);
+#pragma GCC unroll 1
+            for (size_t j = 0; j < LANES; j++) {
+#pragma GCC unroll 4
+                for (size_t vector = 0; vector < vectors; vector++)
+                    sums[vector][j] += factor * known[vector * LANES + j];
+            }
+        }
+        const double divisor = *at(a, row, row);
+        for (size_t vector = 0; vector < vectors; vector++, own += LANES) {
+            if (how->has_unit_diagonal)
+                TFC_EACH (j, LANES)
+                    own[j] = 0 - sums[vector][j];
+            else
+                TFC_EACH (j, LANES)
+                    own[j] = 0 - sums[vector][j] / divisor;
         }
     }
+}
+
+TFC_VECTORIZED(substitute_tile, (const tfc_triangle *how, const view *a, const view *x), (how, a, x)) {
+    if (x->columns == LANES)
+        substitute_vectors(1, how, a, x);
+    else
+        substitute_vectors(TILE_VECTORS, how, a, x);
 }
 
 static void substitute_column(const tfc_triangle *how, const view *a, const view *x) {
@@ -89,28 +111,45 @@ static void substitute_column(const tfc_triangle *how, const view *a, const view
         double sum = *at(x, row, 0);
         for (size_t i = first; i < first + step; i++)
             sum += *at(a, row, i) * *at(x, i, 0);
-        *at(x, row, 0) = how->has_unit_diagonal ? -sum : -sum / *at(a, row, row);
+        *at(x, row, 0) = how->has_unit_diagonal ? 0 - sum : 0 - sum / *at(a, row, row);
     }
 }
 
-/* A few columns at a time are copied so that each row is whole vectors. */
+/* Between views of one size. */
+static inline void copy(view to, view from) {
+    const ptrdiff_t size = sizeof(double);
+    if (to.row_step == 1) {
+        to = transposed(to);
+        from = transposed(from);
+    }
+    if (from.row_step == 1 && to.rows >= LANES && to.columns >= LANES) {
+        tfc_transpose_doubles(to.rows, to.columns, to.data, (ptrdiff_t)to.row_step * size, from.data,
+                              (ptrdiff_t)from.column_step * size);
+        return;
+    }
+    for (size_t row = 0; row < to.rows; row++)
+        for (size_t column = 0; column < to.columns; column++)
+            *at(&to, row, column) = *at(&from, row, column);
+}
+
+/* It takes a few columns at a time, which are copied unless each of their rows is whole vectors already. */
 static void substitute(const tfc_triangle *how, const view *a, const view *b) {
     for (size_t first = 0; first < b->columns; first += TILE_COLUMNS) {
         const view some = part(b, 0, b->rows, first, TFC_MIN(b->columns - first, TILE_COLUMNS));
+        const size_t width = some.columns <= LANES ? LANES : TILE_COLUMNS;
         if (some.columns == 1) {
             substitute_column(how, a, &some);
-            return;
+        } else if (some.columns == width && some.column_step == 1) {
+            substitute_tile(how, a, &some);
+        } else {
+            _Alignas(TFC_ALIGNMENT) double x[LARGEST_UNHALVED * TILE_COLUMNS];
+            const view tile = {x, some.rows, width, width, 1}, used = part(&tile, 0, some.rows, 0, some.columns);
+            if (some.columns < width)
+                memset(x, 0, some.rows * width * sizeof *x);
+            copy(used, some);
+            substitute_tile(how, a, &tile);
+            copy(some, used);
         }
-        _Alignas(TFC_ALIGNMENT) tile x;
-        if (some.columns < TILE_COLUMNS)
-            memset(x, 0, some.rows * sizeof *x);
-        for (size_t j = 0; j < some.columns; j++)
-            for (size_t i = 0; i < some.rows; i++)
-                x[i][j] = *at(&some, i, j);
-        substitute_tile(how, a, x);
-        for (size_t j = 0; j < some.columns; j++)
-            for (size_t i = 0; i < some.rows; i++)
-                *at(&some, i, j) = x[i][j];
     }
 }
 
@@ -142,29 +181,59 @@ TF_Code tfc_solve_in_blocks(const tfc_matrix_job *job, tfc_triangle how, tfc_wid
     const bool transposes = how.is_adjoint != how.is_on_right;
     how.is_lower = how.is_lower != transposes;
     TFC_TRY(solve_negated(job->k, &how, view_of(a, transposes), view_of(b, how.is_on_right)));
-    negate(view_of(b, false));
+    if (!how.negates)
+        negate(view_of(b, false));
     return TF_OK;
 }
 
 /* ---- LU. Pivots count the rows of the whole matrix, and a view starts at row `top` of it. ---- */
 
-/* An element is `parts` doubles. That is a constant, so that real rows do not pay for complex ones. */
-TFC_INLINE void swap_rows_of(size_t parts, view v, size_t top, const int *pivots, size_t count) {
-    for (size_t column = 0; column < v.columns; column++) {
-        double *x = at(&v, 0, column);
-        for (size_t i = 0; i < count; i++) {
-            const size_t other = (size_t)pivots[i] - 1 - top;
-            for (size_t j = 0; j < parts; j++) {
-                const double kept = x[i * parts + j];
-                x[i * parts + j] = x[other * parts + j];
-                x[other * parts + j] = kept;
-            }
+/* An element is `parts` doubles, and several columns may share each look at a pivot. Both are constants. */
+TFC_INLINE void swap_in_columns(size_t parts, size_t columns, double *x, size_t step, size_t top, const int *pivots,
+                                size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const size_t other = (size_t)pivots[i] - 1 - top;
+#pragma GCC unroll 4
+        for (size_t j = 0; j < columns * parts; j++) {
+            double *line = x + j / parts * step + j % parts;
+            const double kept = line[i * parts];
+            line[i * parts] = line[other * parts];
+            line[other * parts] = kept;
         }
     }
 }
 
 static void swap_rows(view v, size_t top, const int *pivots, size_t count) {
-    swap_rows_of(1, v, top, pivots, count);
+    enum { ABREAST = 4 };
+    size_t column = 0;
+    for (; column + ABREAST <= v.columns; column += ABREAST)
+        swap_in_columns(1, ABREAST, at(&v, 0, column), v.column_step, top, pivots, count);
+    for (; column < v.columns; column++)
+        swap_in_columns(1, 1, at(&v, 0, column), v.column_step, top, pivots, count);
+}
+
+/* The first of those with the greatest magnitude. */
+static size_t find_pivot(size_t n, const double *x) {
+    enum { CHAINS = 4 };
+    double largest = 0;
+    size_t best = 0, i = 0;
+    if (n > LARGEST_UNHALVED) { /* Two quick passes beat one that waits for each comparison. */
+        double chains[CHAINS] = {0};
+        for (; i + CHAINS <= n; i += CHAINS) {
+#pragma GCC unroll 4
+            for (size_t chain = 0; chain < CHAINS; chain++)
+                chains[chain] = TFC_MAX(fabs(x[i + chain]), chains[chain]);
+        }
+        for (size_t chain = 0; chain < CHAINS; chain++)
+            largest = TFC_MAX(chains[chain], largest);
+        while (fabs(x[best]) < largest)
+            best++;
+    }
+    for (; i < n; i++) {
+        best = fabs(x[i]) > largest ? i : best;
+        largest = TFC_MAX(fabs(x[i]), largest);
+    }
+    return best;
 }
 
 /* Clears the first column below its pivot. It divides, and does not multiply by a reciprocal, so equal rows cancel. */
@@ -185,13 +254,7 @@ static bool factor_narrow(view v, size_t top, int *pivots) {
     bool is_regular = true;
     for (size_t step = 0; step < v.columns; step++) {
         const double *x = at(&v, 0, step);
-        size_t best = step;
-        double largest = fabs(x[step]);
-        for (size_t row = step + 1; row < v.rows; row++) {
-            best = fabs(x[row]) > largest ? row : best;
-            largest = TFC_MAX(fabs(x[row]), largest);
-        }
-        pivots[step] = (int)(top + best + 1);
+        pivots[step] = (int)(top + step + find_pivot(v.rows - step, x + step) + 1);
         swap_rows(part(&v, step, v.rows - step, 0, v.columns), top + step, pivots + step, 1);
         const view rest = part(&v, step, v.rows - step, step, v.columns - step);
         if (x[step] != 0)
@@ -230,8 +293,8 @@ void tfc_swap_rows(tfc_wide_matrix m, const int *pivots, int begin, int end) {
     const size_t parts = m.is_complex ? 2 : 1, top = (size_t)begin, count = (size_t)(end - begin);
     const view v = {tfc_matrix_at(m, begin, 0), (size_t)m.rows - top, (size_t)m.columns, parts,
                     parts * (size_t)m.stride};
-    if (m.is_complex)
-        swap_rows_of(2, v, top, pivots + top, count);
-    else
+    if (!m.is_complex)
         swap_rows(v, top, pivots + top, count);
+    for (size_t column = 0; m.is_complex && column < v.columns; column++)
+        swap_in_columns(2, 1, at(&v, 0, column), v.column_step, top, pivots + top, count);
 }

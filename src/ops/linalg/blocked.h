@@ -7,9 +7,9 @@
 /* Whether the functions below can take a matrix of the job's type with that many rows. */
 bool tfc_suits_blocks(const tfc_matrix_job *job, int rows);
 
-/* As tfc_matrix_multiply and tfc_solve_triangular. */
+/* As tfc_matrix_multiply or tfc_matrix_add_product, and as tfc_solve_triangular. */
 TFC_NODISCARD TF_Code tfc_multiply_in_blocks(const tfc_matrix_job *job, tfc_wide_matrix a, bool transposes_a,
-                                             tfc_wide_matrix b, bool transposes_b, tfc_wide_matrix c);
+                                             tfc_wide_matrix b, bool transposes_b, tfc_wide_matrix c, bool accumulates);
 TFC_NODISCARD TF_Code tfc_solve_in_blocks(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a,
                                           tfc_wide_matrix b);
 

@@ -1,6 +1,7 @@
 /* The Cholesky factor, its gradient, and least squares. */
 #include <math.h>
 
+#include "compute/transpose_doubles.h"
 #include "ops/linalg/matrices.h"
 
 static const tfc_triangle lower = {.is_lower = true}, lower_adjoint = {.is_lower = true, .is_adjoint = true};
@@ -47,17 +48,68 @@ static TF_Code grad_shape(tfc_infer *c) {
     return tfc_merge_shapes(c, c->out[0].shape, tfc_input_shape(c, 1), &c->out[0].shape);
 }
 
-/* inverse(L)' * S * inverse(L), where S is half the lower triangle of L' * gradient, mirrored. */
+/* Adds op(a) * op(b) to the lower triangle of c, and to some of the rest. */
+static TF_Code add_lower_product(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a, tfc_wide_matrix b,
+                                 const char *op_b, tfc_wide_matrix c) {
+    enum { BAND_ROWS = 32 };
+    for (int row = 0; row < c.rows; row += BAND_ROWS) {
+        const int rows = TFC_MIN(BAND_ROWS, c.rows - row), columns = row + rows;
+        TFC_TRY(tfc_matrix_add_product(
+            job, *op_a == 'N' ? tfc_matrix_part(a, row, rows, 0, a.columns) : tfc_matrix_part(a, 0, a.rows, row, rows),
+            op_a,
+            *op_b == 'N' ? tfc_matrix_part(b, 0, b.rows, 0, columns) : tfc_matrix_part(b, 0, columns, 0, b.columns),
+            op_b, tfc_matrix_part(c, row, rows, 0, columns)));
+    }
+    return TF_OK;
+}
+
+/* As reverse_factoring, a column at a time. */
+static void reverse_columns(tfc_wide_matrix l, tfc_wide_matrix g) {
+    for (int j = l.rows - 1; j >= 0; j--) {
+        const double *factors = tfc_matrix_at(l, 0, j);
+        double *own = tfc_matrix_at(g, 0, j);
+        for (int i = j + 1; i < l.rows; i++) {
+            double *later = tfc_matrix_at(g, 0, i), sum = own[i];
+            for (int k = j + 1; k < l.rows; k++)
+                sum += later[k] * factors[k];
+            later[j] = own[i] = -sum / factors[j];
+            own[j] += own[i] * factors[i];
+        }
+        own[j] /= -factors[j];
+    }
+}
+
+/* Goes back through the steps of a factorisation by halves. The lower triangle of g holds the factor's gradient, and
+ * all of g becomes -2 times the matrix's, for which every product is added and none subtracted. */
+static TF_Code reverse_factoring(const tfc_matrix_job *job, tfc_wide_matrix l, tfc_wide_matrix g) {
+    enum { LARGEST_UNHALVED = 16 };
+    if (l.rows <= LARGEST_UNHALVED) {
+        reverse_columns(l, g);
+        return TF_OK;
+    }
+    const int half = (int)tfc_round_up((size_t)l.rows / 2, LARGEST_UNHALVED), rest = l.rows - half;
+    const tfc_wide_matrix l_first = tfc_matrix_part(l, 0, half, 0, half),
+                          g_first = tfc_matrix_part(g, 0, half, 0, half);
+    const tfc_wide_matrix l_below = tfc_matrix_part(l, half, rest, 0, half),
+                          g_below = tfc_matrix_part(g, half, rest, 0, half);
+    const tfc_wide_matrix g_above = tfc_matrix_part(g, 0, half, half, rest),
+                          g_last = tfc_matrix_part(g, half, rest, half, rest);
+    TFC_TRY(reverse_factoring(job, tfc_matrix_part(l, half, rest, half, rest), g_last));
+    TFC_TRY(tfc_matrix_add_product(job, g_last, "N", l_below, "N", g_below));
+    TFC_TRY(tfc_solve_triangular(job, (tfc_triangle){.is_lower = true, .is_on_right = true, .negates = true}, l_first,
+                                 g_below));
+    const ptrdiff_t stride = g.stride * (ptrdiff_t)sizeof(double);
+    tfc_transpose_doubles((size_t)rest, (size_t)half, g_above.data, stride, g_below.data, stride);
+    TFC_TRY(add_lower_product(job, g_above, "N", l_below, "N", g_first));
+    return reverse_factoring(job, l_first, g_first);
+}
+
 static TF_Code cholesky_grad(tfc_matrix_job *job) {
-    tfc_wide_matrix l = job->in[0], s = job->out[0];
-    tfc_matrix_clear_above_diagonal(l);
-    tfc_matrix_clear_above_diagonal(job->in[1]);
-    TFC_TRY(tfc_matrix_multiply(job, l, "C", job->in[1], "N", s));
-    for (int j = 0; j < s.rows; j++)
-        for (int i = j; i < s.rows; i++)
-            *tfc_matrix_at(s, j, i) = *tfc_matrix_at(s, i, j) /= 2;
-    TFC_TRY(tfc_solve_triangular(job, lower_adjoint, l, s));
-    return tfc_solve_triangular(job, (tfc_triangle){.is_lower = true, .is_on_right = true}, l, s);
+    const tfc_wide_matrix g = job->in[1];
+    TFC_TRY(reverse_factoring(job, job->in[0], g));
+    for (size_t i = 0; i < (size_t)g.rows * (size_t)g.columns; i++)
+        job->out[0].data[i] = g.data[i] / -2;
+    return TF_OK;
 }
 
 const tfc_op tfc_op_CholeskyGrad = TFC_MATRIX_OP(grad_shape, cholesky_grad);
@@ -77,7 +129,7 @@ static TF_Code solve_normal_equations(tfc_matrix_job *job, double regularizer) {
     bool is_tall = a.rows >= a.columns;
     int size = TFC_MIN(a.rows, a.columns);
     TFC_TRY(tfc_new_matrix(job, size, size, &gram));
-    TFC_TRY(tfc_matrix_multiply(job, a, is_tall ? "C" : "N", a, is_tall ? "N" : "C", gram));
+    TFC_TRY(add_lower_product(job, a, is_tall ? "C" : "N", a, is_tall ? "N" : "C", gram));
     tfc_matrix_add_to_diagonal(gram, regularizer);
     if (tfc_spread_nan(job, gram))
         return TF_OK;

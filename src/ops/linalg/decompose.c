@@ -3,6 +3,7 @@
 #include "ops/linalg/jacobi.h"
 #include "ops/linalg/matrices.h"
 #include "ops/linalg/packed.h"
+#include "ops/linalg/symmetric.h"
 
 /* For an output that the attributes leave out, TensorFlow declares an empty vector but gives a scalar. */
 static TF_Code omit_output(tfc_infer *c, int output) {
@@ -130,6 +131,8 @@ static TF_Code self_adjoint_eigen(tfc_matrix_job *job) {
         tfc_jacobi_eigen(job);
         return TF_OK;
     }
+    if (tfc_suits_symmetric_qr(a))
+        return tfc_symmetric_qr_eigen(job);
     int n = a.rows, integer_count = 3 + 5 * n, real_count = job->is_complex ? 1 + 5 * n + 2 * n * n : 0, *integers;
     double *values, *reals;
     TFC_TRY(tfc_new_reals(job, n, &values));

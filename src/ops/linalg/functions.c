@@ -12,8 +12,11 @@ static double distance(tfc_wide_matrix a, double shift) {
     double largest = 0;
     for (int column = 0; column < a.columns; column++) {
         double sum = 0;
-        for (int row = 0; row < a.rows; row++)
-            sum += cabs(tfc_matrix_get(a, row, column) - (row == column ? shift : 0));
+        for (int row = 0; row < a.rows; row++) {
+            const double complex z = tfc_matrix_get(a, row, column) - (row == column ? shift : 0);
+            const double square = creal(z) * creal(z) + cimag(z) * cimag(z); /* One that vanishes does not matter. */
+            sum += square < INFINITY ? sqrt(square) : cabs(z);
+        }
         largest = fmax(largest, sum);
     }
     return largest;
@@ -24,17 +27,27 @@ static void scale(tfc_wide_matrix a, int exponent) {
         a.data[i] = ldexp(a.data[i], exponent);
 }
 
-/* Overwrites x with the sum of coefficients[i] * x^i. */
+/* Overwrites x with the sum of coefficients[i] * x^i. By Paterson and Stockmeyer's method, that is a short series in a
+ * power of x, whose coefficients are sums of the lower powers. */
 static TF_Code sum_series(tfc_matrix_job *job, const double coefficients[TERMS], tfc_wide_matrix x) {
-    tfc_wide_matrix sum, product;
-    TFC_TRY(tfc_new_matrix(job, x.rows, x.rows, &sum));
-    TFC_TRY(tfc_new_matrix(job, x.rows, x.rows, &product));
-    for (int i = TERMS - 1; i >= 0; i--) {
-        TFC_TRY(tfc_matrix_multiply(job, sum, "N", x, "N", product));
-        tfc_matrix_add_to_diagonal(product, coefficients[i]);
-        tfc_matrix_copy(sum, product);
+    enum { GROUP = 3 };
+    _Static_assert(TERMS % GROUP == 0, "the groups are whole");
+    tfc_wide_matrix square, cube, sums[2];
+    TFC_TRY(tfc_new_matrix(job, x.rows, x.rows, &square));
+    TFC_TRY(tfc_new_matrix(job, x.rows, x.rows, &cube));
+    TFC_TRY(tfc_new_matrix(job, x.rows, x.rows, &sums[0]));
+    TFC_TRY(tfc_new_matrix(job, x.rows, x.rows, &sums[1]));
+    TFC_TRY(tfc_matrix_multiply(job, x, "N", x, "N", square));
+    TFC_TRY(tfc_matrix_multiply(job, square, "N", x, "N", cube));
+    for (int first = TERMS - GROUP; first >= 0; first -= GROUP) {
+        const tfc_wide_matrix sum = sums[first / GROUP % 2], higher = sums[1 - first / GROUP % 2];
+        for (size_t i = 0; i < (size_t)x.rows * (size_t)x.rows << x.is_complex; i++)
+            sum.data[i] = coefficients[first + 1] * x.data[i] + coefficients[first + 2] * square.data[i];
+        if (first + GROUP < TERMS)
+            TFC_TRY(tfc_matrix_add_product(job, higher, "N", cube, "N", sum));
+        tfc_matrix_add_to_diagonal(sum, coefficients[first]);
     }
-    tfc_matrix_copy(x, sum);
+    tfc_matrix_copy(x, sums[0]);
     return TF_OK;
 }
 
@@ -66,6 +79,12 @@ typedef TF_Code (*triangular_function)(tfc_matrix_job *job, tfc_wide_matrix t);
 /* C's own product is a call, which takes care over infinities. */
 static inline double complex times(double complex a, double complex b) {
     return __builtin_complex(creal(a) * creal(b) - cimag(a) * cimag(b), creal(a) * cimag(b) + cimag(a) * creal(b));
+}
+
+/* So is its quotient, which also takes care over sizes whose squares are out of range. */
+static inline double complex over(double complex a, double complex b) {
+    const double square = creal(b) * creal(b) + cimag(b) * cimag(b);
+    return square > 0x1p-500 && square < 0x1p500 ? times(a, conj(b) * (1 / square)) : a / b;
 }
 
 /* Multiplies two lines of `count` elements by the unitary [[c, i s], [i s, c]]. */
@@ -135,9 +154,10 @@ static void take_root(tfc_wide_matrix t) {
         for (int i = j - 1; i >= 0; i--) {
             const double complex *earlier = (const double complex *)tfc_matrix_at(t, 0, i);
             if (column[i] != 0)
-                column[i] /= earlier[i] + column[j];
+                column[i] = over(column[i], earlier[i] + column[j]);
+            const double complex found = column[i];
             for (int above = 0; above < i; above++)
-                column[above] -= times(earlier[above], column[i]);
+                column[above] -= times(earlier[above], found);
         }
     }
 }

@@ -128,27 +128,54 @@ const tfc_op tfc_op_LogMatrixDeterminant = TFC_MATRIX_OP(determinant_shape, dete
 /* ---- Inverses and solutions ---- */
 
 /* The output holds the right-hand sides. This is getrs, which in OpenBLAS wakes threads for the smallest matrices. */
-static TF_Code solve_in_place(tfc_matrix_job *job) {
+static TF_Code solve_in_place(tfc_matrix_job *job, factors f) {
     tfc_wide_matrix x = job->out[0];
-    factors f;
-    TFC_TRY(factor_invertible(job, factor, &f));
     if (tfc_attr_bool(job->k->attrs, "adjoint")) {
-        TFC_TRY(tfc_solve_triangular(job, (tfc_triangle){.is_adjoint = true}, f.lu, x));
+        TFC_TRY(tfc_solve_triangular(job, (tfc_triangle){.is_adjoint = true, .negates = true}, f.lu, x));
         TFC_TRY(tfc_solve_triangular(
-            job, (tfc_triangle){.is_lower = true, .is_adjoint = true, .has_unit_diagonal = true}, f.lu, x));
+            job, (tfc_triangle){.is_lower = true, .is_adjoint = true, .has_unit_diagonal = true, .negates = true}, f.lu,
+            x));
         for (int row = x.rows - 1; row >= 0; row--)
             tfc_swap_rows(x, f.pivots, row, row + 1);
     } else {
         tfc_swap_rows(x, f.pivots, 0, x.rows);
-        TFC_TRY(tfc_solve_triangular(job, (tfc_triangle){.is_lower = true, .has_unit_diagonal = true}, f.lu, x));
-        TFC_TRY(tfc_solve_triangular(job, (tfc_triangle){.is_lower = false}, f.lu, x));
+        TFC_TRY(tfc_solve_triangular(job, (tfc_triangle){.is_lower = true, .has_unit_diagonal = true, .negates = true},
+                                     f.lu, x));
+        TFC_TRY(tfc_solve_triangular(job, (tfc_triangle){.negates = true}, f.lu, x));
+    }
+    return TF_OK;
+}
+
+enum { INVERTED_ROWS = 32 };
+
+/* The output holds the identity. Solving from the right gives the inverse of U first, and spares the zeros in that. */
+static TF_Code invert_factors(tfc_matrix_job *job, factors f) {
+    const tfc_wide_matrix x = job->out[0];
+    const int n = x.rows;
+    for (int row = 0; row < n; row += INVERTED_ROWS)
+        TFC_TRY(tfc_solve_triangular(job, (tfc_triangle){.is_on_right = true, .negates = true},
+                                     tfc_matrix_part(f.lu, row, n - row, row, n - row),
+                                     tfc_matrix_part(x, row, TFC_MIN(INVERTED_ROWS, n - row), row, n - row)));
+    TFC_TRY(tfc_solve_triangular(
+        job, (tfc_triangle){.is_lower = true, .has_unit_diagonal = true, .is_on_right = true, .negates = true}, f.lu,
+        x));
+    const size_t size = (size_t)n * sizeof(double) << x.is_complex;
+    for (int column = n - 1; column >= 0; column--) { /* The factors are done with, and so lend their memory. */
+        double *own = tfc_matrix_at(x, 0, column), *other = tfc_matrix_at(x, 0, f.pivots[column] - 1);
+        memcpy(f.lu.data, own, size);
+        memmove(own, other, size);
+        memcpy(other, f.lu.data, size);
     }
     return TF_OK;
 }
 
 static TF_Code invert(tfc_matrix_job *job) {
+    factors f;
+    TFC_TRY(factor_invertible(job, factor, &f));
     tfc_matrix_add_to_diagonal(job->out[0], 1);
-    return solve_in_place(job);
+    const bool has_zeros_to_spare =
+        f.lu.rows > INVERTED_ROWS && !tfc_attr_bool(job->k->attrs, "adjoint") && tfc_matrix_is_finite(f.lu);
+    return has_zeros_to_spare ? invert_factors(job, f) : solve_in_place(job, f);
 }
 
 const tfc_op tfc_op_MatrixInverse = TFC_MATRIX_OP(tfc_square_shape, invert);
@@ -161,8 +188,10 @@ static TF_Code solve_shape(tfc_infer *c) {
 }
 
 static TF_Code solve(tfc_matrix_job *job) {
+    factors f;
+    TFC_TRY(factor_invertible(job, factor, &f));
     tfc_matrix_copy(job->out[0], job->in[1]);
-    return solve_in_place(job);
+    return solve_in_place(job, f);
 }
 
 const tfc_op tfc_op_MatrixSolve = TFC_MATRIX_OP(solve_shape, solve);

@@ -87,9 +87,24 @@ void tfc_mark_unsolved(const tfc_matrix_job *job) {
         make_outputs_nan(job);
 }
 
+/* Zero times a finite number is zero, and times any other is NaN. */
 bool tfc_matrix_is_finite(tfc_wide_matrix m) {
-    bool is_finite = true;
-    for (size_t i = 0, count = double_count(m); i < count; i++)
+    enum { CHAINS = 8 };
+    const size_t count = double_count(m);
+    double total = 0;
+    size_t i = 0;
+    if (count >= (size_t)2 * CHAINS) {
+        double sums[CHAINS] = {0};
+        for (; i + CHAINS <= count; i += CHAINS) {
+#pragma GCC unroll 8
+            for (size_t chain = 0; chain < CHAINS; chain++)
+                sums[chain] += m.data[i + chain] * 0;
+        }
+        for (size_t chain = 0; chain < CHAINS; chain++)
+            total += sums[chain];
+    }
+    bool is_finite = total == 0;
+    for (; i < count; i++)
         is_finite &= isfinite(m.data[i]) != 0;
     return is_finite;
 }
@@ -105,15 +120,26 @@ TF_Code tfc_require_finite(const tfc_matrix_job *job, tfc_wide_matrix m) {
     return tfc_spread_nan(job, m) ? tfc_invalid(job->k, "a matrix holds NaN or an infinity") : TF_OK;
 }
 
-static const double complex zero = 0, one = 1;
+static const double complex zero = 0, one = 1, minus_one = -1;
+
+static TF_Code multiply(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a, tfc_wide_matrix b,
+                        const char *op_b, tfc_wide_matrix c, bool accumulates) {
+    if (tfc_suits_blocks(job, INT_MAX) && a.rows > 0 && a.columns > 0)
+        return tfc_multiply_in_blocks(job, a, *op_a != 'N', b, *op_b != 'N', c, accumulates);
+    job->lapack->gemm[job->is_complex](op_a, op_b, &c.rows, &c.columns, *op_a == 'N' ? &a.columns : &a.rows, &one,
+                                       a.data, &a.stride, b.data, &b.stride, accumulates ? &one : &zero, c.data,
+                                       &c.stride, 1, 1);
+    return TF_OK;
+}
 
 TF_Code tfc_matrix_multiply(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a, tfc_wide_matrix b,
                             const char *op_b, tfc_wide_matrix c) {
-    if (tfc_suits_blocks(job, INT_MAX) && a.rows > 0 && a.columns > 0)
-        return tfc_multiply_in_blocks(job, a, *op_a != 'N', b, *op_b != 'N', c);
-    job->lapack->gemm[job->is_complex](op_a, op_b, &c.rows, &c.columns, *op_a == 'N' ? &a.columns : &a.rows, &one,
-                                       a.data, &a.stride, b.data, &b.stride, &zero, c.data, &c.stride, 1, 1);
-    return TF_OK;
+    return multiply(job, a, op_a, b, op_b, c, false);
+}
+
+TF_Code tfc_matrix_add_product(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a, tfc_wide_matrix b,
+                               const char *op_b, tfc_wide_matrix c) {
+    return multiply(job, a, op_a, b, op_b, c, true);
 }
 
 TF_Code tfc_solve_triangular(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a, tfc_wide_matrix b) {
@@ -121,7 +147,8 @@ TF_Code tfc_solve_triangular(const tfc_matrix_job *job, tfc_triangle how, tfc_wi
         return tfc_solve_in_blocks(job, how, a, b);
     job->lapack->trsm[job->is_complex](how.is_on_right ? "R" : "L", how.is_lower ? "L" : "U",
                                        how.is_adjoint ? "C" : "N", how.has_unit_diagonal ? "U" : "N", &b.rows,
-                                       &b.columns, &one, a.data, &a.stride, b.data, &b.stride, 1, 1, 1, 1);
+                                       &b.columns, how.negates ? &minus_one : &one, a.data, &a.stride, b.data,
+                                       &b.stride, 1, 1, 1, 1);
     return TF_OK;
 }
 

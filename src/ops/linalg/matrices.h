@@ -81,6 +81,11 @@ static inline double complex tfc_matrix_get(tfc_wide_matrix m, int row, int colu
     return m.is_complex ? *(const double complex *)element : *element;
 }
 
+/* Only products, triangular solutions and single elements take a part of a matrix. It is not empty. */
+static inline tfc_wide_matrix tfc_matrix_part(tfc_wide_matrix m, int row, int rows, int column, int columns) {
+    return (tfc_wide_matrix){rows, columns, m.stride, m.is_complex, tfc_matrix_at(m, row, column)};
+}
+
 /* A real matrix takes the real part. */
 static inline void tfc_matrix_set(tfc_wide_matrix m, int row, int column, double complex value) {
     double *element = tfc_matrix_at(m, row, column);
@@ -117,10 +122,14 @@ void tfc_mark_unsolved(const tfc_matrix_job *job);
 /* c = op(a) * op(b), where an op is "N" for nothing or "C" for the adjoint. */
 TFC_NODISCARD TF_Code tfc_matrix_multiply(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a,
                                           tfc_wide_matrix b, const char *op_b, tfc_wide_matrix c);
+/* The same, but it adds to c. */
+TFC_NODISCARD TF_Code tfc_matrix_add_product(const tfc_matrix_job *job, tfc_wide_matrix a, const char *op_a,
+                                             tfc_wide_matrix b, const char *op_b, tfc_wide_matrix c);
 
 /* Which triangle of a matrix is read, and how it is used. */
 typedef struct tfc_triangle {
     bool is_lower, is_adjoint, has_unit_diagonal, is_on_right;
+    bool negates; /* Gives -x, which is the quicker to find. Of two solutions in turn, both should. */
 } tfc_triangle;
 
 /* Overwrites b with the x of a * x = b, or of x * a = b. */
