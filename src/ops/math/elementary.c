@@ -27,15 +27,22 @@ static double complex complex_xlog1py(double complex x, double complex y) {
     return x == 0 ? 0 : x * complex_log1p(y);
 }
 
-/* asin |x| up to 1/2, and beyond that half of acos |x|. */
-TFC_INLINE float small_angle(float x) {
+/* asin x is x + x^3 P(x^2) up to 1/2. Beyond that, acos |x| is twice the asin of sqrt((1 - |x|) / 2). This gives four
+ * times the square of either sine, which is then the square of the doubled one. */
+TFC_INLINE float quadrupled_square(float x) {
+    const float twice = fabsf(x) + fabsf(x), near = twice * twice, far = 2 - twice;
+    return near < far ? near : far;
+}
+
+/* The angle for such a sine, times whatever the sine has been multiplied by. The fit is rescaled, exactly, to q. */
+TFC_INLINE float small_angle(float sine, float q) {
     static const float fit[] = {FIT_ARCSINE};
-    const float a = fabsf(x), square = a > 0.5F ? (1 - a) / 2 : a * a, sine = a > 0.5F ? sqrtf(square) : a;
-    float sum = fit[0];
+    enum { TERMS = TFC_COUNT_OF(fit) };
+    float sum = fit[0] / (1 << 2 * TERMS);
 #pragma GCC unroll 8
-    for (size_t i = 1; i < TFC_COUNT_OF(fit); i++)
-        sum = sum * square + fit[i];
-    return sine + sine * square * sum;
+    for (int i = 1; i < TERMS; i++)
+        sum = sum * q + fit[i] / (float)(1 << 2 * (TERMS - i));
+    return sine + sine * q * sum;
 }
 
 /* A quarter turn is the sum of these. */
@@ -44,17 +51,19 @@ static const float quarter_turn = (float)M_PI_2, quarter_turn_rest = (float)(M_P
 TFC_VECTORIZED_LOOP(asin_f32) {
     const float *values = in[0];
     TFC_EACH (i, n) {
-        const float x = values[i], angle = small_angle(x);
-        ((float *)out)[i] = copysignf(fabsf(x) > 0.5F ? quarter_turn - (2 * angle - quarter_turn_rest) : angle, x);
+        const float x = values[i], q = quadrupled_square(x), root = sqrtf(q);
+        const float angle = small_angle(fabsf(x) > 0.5F ? root : x, q);
+        ((float *)out)[i] = copysignf(fabsf(x) > 0.5F ? quarter_turn - (angle - quarter_turn_rest) : angle, x);
     }
 }
 
 TFC_VECTORIZED_LOOP(acos_f32) {
     const float *values = in[0];
     TFC_EACH (i, n) {
-        const float x = values[i], angle = copysignf(small_angle(x), x);
-        const float quarters = x > 0.5F ? 0.0F : x < -0.5F ? 2.0F : 1.0F, rest = fabsf(x) > 0.5F ? 2 * angle : -angle;
-        ((float *)out)[i] = quarters * quarter_turn + (quarters * quarter_turn_rest + rest);
+        const float x = values[i], q = quadrupled_square(x), root = copysignf(sqrtf(q), x);
+        const float turns = quarter_turn - (fabsf(x) > 0.5F ? copysignf(quarter_turn, x) : 0);
+        const float angle = small_angle(fabsf(x) > 0.5F ? root : -x, q);
+        ((float *)out)[i] = turns + (turns * (quarter_turn_rest / quarter_turn) + angle);
     }
 }
 
