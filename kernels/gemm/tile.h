@@ -24,6 +24,14 @@ static inline size_t panel_width(size_t remaining) {
     return TFC_MIN(PANEL_WIDTH, tfc_divide_up(remaining, VF32_LANES) * VF32_LANES);
 }
 
+/* The first fetch from each page waits for its address to be translated. Asked for together, those waits overlap. */
+static inline void prefetch_pages(uintptr_t start, size_t bytes) {
+    enum { SMALLEST_PAGE = 4096 };
+    VEC_NO_UNROLL
+    for (size_t at = 0; at < bytes; at += SMALLEST_PAGE)
+        vec_prefetch(start + at);
+}
+
 /* For a large function, which GCC would otherwise copy for each caller's constants. */
 #ifdef __clang__
 #define VEC_ONE_COPY __attribute__((noinline))

@@ -213,14 +213,6 @@ VEC_INLINE void compute_slice(tfc_number_kind kind, slice *s) {
 /* compute_slice for one kind of weight. */
 typedef void slice_fn(slice *s);
 
-/* The first fetch from each page waits for its address to be translated. Asked for together, those waits overlap. */
-static void find_pages(uintptr_t start, size_t bytes) {
-    enum { SMALLEST_PAGE = 4096 };
-    VEC_NO_UNROLL
-    for (size_t at = 0; at < bytes; at += SMALLEST_PAGE)
-        vec_prefetch(start + at);
-}
-
 /* A slice is some whole taps, or a part of one. Each is summed from zero, as TFC_GEMM_SLICE explains. */
 static void multiply_columns(slice_fn *compute, slice *s) {
     static const size_t only_offset = 0;
@@ -237,7 +229,7 @@ static void multiply_columns(slice_fn *compute, slice *s) {
         s->is_last = ends_taps && s->taps == taps_left;
         s->prefetch = (uintptr_t)s->b + weights * sizeof(weight);
         if (s->prefetch_step > 0)
-            find_pages(s->prefetch + weights * sizeof(weight), weights * sizeof(weight));
+            prefetch_pages(s->prefetch + weights * sizeof(weight), weights * sizeof(weight));
         compute(s);
         if (s->is_last)
             return;
