@@ -2,6 +2,8 @@
  */
 #include "kernels/conv/winograd_group.h"
 
+#include "kernels/gemm/tile.h"
+
 #if WINOGRAD_HAS_GROUPS
 
 enum {
@@ -77,6 +79,7 @@ VEC_INLINE void multiply_row(row_kind kind, float point, size_t row, tfc_winogra
 
 void ISA(tfc_winograd_multiply)(tfc_winograd_group *group) {
     static const float points[] = {0, WINOGRAD_POINT, -WINOGRAD_POINT, 2 * WINOGRAD_POINT, -2 * WINOGRAD_POINT};
+    prefetch_pages(group->upcoming, PATCH * group->channels * group->upcoming_step);
     VEC_NO_UNROLL
     for (size_t row = 1; row < PATCH - 1; row++)
         multiply_row(AT_POINT, points[row], row, group);

@@ -2,8 +2,8 @@
  * lines in flight when it follows several streams, so several panels are read side by side. */
 #include "kernels/gemm/pass.h"
 
-enum { MOST_PANELS = 6 };
-_Static_assert(MOST_PANELS *PANEL_VECTORS <= ACCUMULATORS, "the sums fit the registers");
+enum { MOST_PANELS = 6, CACHED_WEIGHTS = 1 << 16 /* A recurrent layer finds this many where it left them. */ };
+_Static_assert(MOST_PANELS <= ACCUMULATORS / PANEL_VECTORS, "the sums fit the registers");
 
 typedef vf32 row_of_sums[MOST_PANELS * PANEL_VECTORS];
 
@@ -36,11 +36,15 @@ size_t ISA(tfc_gemm_passes_abreast)(pass *p, size_t b_row, bool last) {
     /* How many to take of the last few, so that none is left over. */
     static const unsigned char of_few[] = {[2] = 2, 3, 4, 3, 6, 4, 4};
     const tfc_gemm *g = p->product;
+    const size_t rows = g->taps * g->depth;
     size_t column = 0;
     for (size_t left; (left = (g->n - column) / PANEL_WIDTH) >= 2;) {
         const size_t panels = left < sizeof of_few ? of_few[left] : MOST_PANELS;
         row_of_sums sums;
         aim_pass(p, b_row, column, last);
+        for (size_t i = 0; rows * g->n > CACHED_WEIGHTS && i < panels; i++)
+            prefetch_pages((uintptr_t)(p->b + i * rows * PANEL_WIDTH),
+                           p->taps * p->depth * PANEL_WIDTH * sizeof(float));
         if (panels == MOST_PANELS)
             sum_panels(MOST_PANELS, p, sums);
         else if (panels == 4)

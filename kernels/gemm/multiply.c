@@ -267,8 +267,8 @@ static void run_slice(pass *p, size_t b_row, bool last) {
             p->prefetch_step = tiles.prefetch_step * g->upcoming_floats / (total_rows * PANEL_WIDTH) + 1;
         }
 
-        if (prefetches && g->m > 2)
-            prefetch_pages(p->prefetch, p->taps * p->depth * PANEL_WIDTH * sizeof(float));
+        if (p->prefetch_step > 0 && g->m > 2)
+            prefetch_pages(p->prefetch, (next ? p->taps * p->depth * PANEL_WIDTH : g->upcoming_floats) * sizeof(float));
         if (tiles.tall)
             tiles.tall(p, 0, tiles.tall_rows);
         tiles.rest(p, tiles.tall_rows, g->m);

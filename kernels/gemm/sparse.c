@@ -152,6 +152,8 @@ __attribute__((noinline)) static void multiply_piece(const pass *p, row_group *g
     const bool is_last = index + 1 == group->piece_count;
     uintptr_t upcoming =
         (uintptr_t)p->b + (is_last ? PANELS * panel_stride : group->pieces[index + 1].b_offset) * sizeof(float);
+    for (size_t panel = 0; panel < PANELS; panel++)
+        prefetch_pages(upcoming + panel * panel_stride * sizeof(float), at.depth * PANEL_WIDTH * sizeof(float));
     for (size_t i = 0; i < group->count; i++) {
         upcoming = fetch_rows_of_b(upcoming, fetched_rows, panel_stride);
         const float *next = group->a[TFC_MIN(i + 1, group->count - 1)] + at.a_offset;

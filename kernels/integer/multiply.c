@@ -352,6 +352,8 @@ VEC_ONE_COPY static void multiply(const tfc_gemm *g, size_t header, const tile_s
             TFC_MIN(CACHE_LINE * set->widest / PANEL_VECTORS, tfc_divide_up(set->widest * sizeof(vi32), tall_tiles));
         for (size_t column = 0; column < g->n; column += p.columns) {
             move_to_column(g, column, set->widest, &p);
+            if (p.rows.tiles > 0)
+                prefetch_pages(p.prefetch, p.strips * p.strip_words * sizeof *p.b);
             multiply_panel(&p, set);
         }
     }
