@@ -110,7 +110,7 @@ typedef struct job {
     tfc_row_fold across;
     tfc_column_fold down; /* Without `down`, rows are combined one by one with `step`. */
     tfc_loop step;
-    bool sums_doubles; /* Then several steps are taken at once. */
+    tfc_row_adder add_rows; /* If there is one, it takes the place of several steps. */
     const char *in;
     char *out;
 } job;
@@ -124,8 +124,8 @@ static void fold_columns(const job *j, size_t count, size_t rows, size_t columns
     for (size_t i = 0; i < count; i++, out += columns * j->size) {
         memcpy(out, in + i * rows * stride * j->size, columns * j->size);
         size_t row = 1;
-        for (; TFC_TYPE_KERNELS && j->sums_doubles && row + TFC_ADDED_ROWS <= rows; row += TFC_ADDED_ROWS)
-            tfc_add_double_rows(columns, stride, in + (i * rows + row) * stride * j->size, out);
+        for (; TFC_TYPE_KERNELS && j->add_rows && row + TFC_ADDED_ROWS <= rows; row += TFC_ADDED_ROWS)
+            j->add_rows(columns, stride, in + (i * rows + row) * stride * j->size, out);
         for (; row < rows; row++)
             tfc_combine(j->step, columns, out, in + (i * rows + row) * stride * j->size, out);
     }
@@ -222,7 +222,7 @@ static TF_Code run_passes(const tfc_call *k, const tfc_reduction *reduction, tfc
     if (!j.across)
         return tfc_unsupported_dtype(k, dtype);
     j.step = tfc_fold_step(k->isa, fold, dtype);
-    j.sums_doubles = fold == TFC_FOLD_SUM && dtype == TF_DOUBLE;
+    j.add_rows = TFC_TYPE_KERNELS && fold == TFC_FOLD_SUM ? tfc_row_adders[dtype] : NULL;
     const tfc_row_fold across = j.across;
 
     if (reduction->in_count == 0)

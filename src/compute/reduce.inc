@@ -63,7 +63,7 @@ ROW_FOLD(greatest) {
 }
 #endif
 
-#if T_KIND == TFC_FLOATS && T_BITS == 64
+#if T_BITS == 64 && (T_KIND == TFC_UNSIGNED || T_KIND == TFC_FLOATS)
 TFC_TYPED(add_rows, (size_t columns, size_t stride, const void *x, void *totals), (columns, stride, x, totals)) {
     const T *row = x;
     TFC_EACH (i, columns)

@@ -26,9 +26,7 @@ const tfc_row_fold tfc_row_folds[TFC_FOLD_COUNT][TFC_DTYPE_COUNT] = {
 #endif
 };
 
-void tfc_add_double_rows(size_t columns, size_t stride, const void *x, void *totals) {
-    add_rows_f64(columns, stride, x, totals);
-}
+const tfc_row_adder tfc_row_adders[TFC_DTYPE_COUNT] = {[TF_DOUBLE] = add_rows_f64, [TF_INT64] = add_rows_u64};
 
 const tfc_row_fold tfc_row_squares[TFC_DTYPE_COUNT] = {
     [TF_FLOAT] = squares_f32,  [TF_DOUBLE] = squares_f64, [TF_INT32] = squares_u32,

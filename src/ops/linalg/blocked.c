@@ -180,7 +180,12 @@ static void negate(view v) {
 TF_Code tfc_solve_in_blocks(const tfc_matrix_job *job, tfc_triangle how, tfc_wide_matrix a, tfc_wide_matrix b) {
     const bool transposes = how.is_adjoint != how.is_on_right;
     how.is_lower = how.is_lower != transposes;
-    TFC_TRY(solve_negated(job->k, &how, view_of(a, transposes), view_of(b, how.is_on_right)));
+    const view triangle = view_of(a, transposes), x = view_of(b, how.is_on_right);
+    if (x.columns == 1 &&
+        x.rows <= LARGEST_UNHALVED) /* In a batch of these, the way down would take most of the time. */
+        substitute_column(&how, &triangle, &x);
+    else
+        TFC_TRY(solve_negated(job->k, &how, triangle, x));
     if (!how.negates)
         negate(view_of(b, false));
     return TF_OK;
