@@ -224,16 +224,16 @@ static bool is_narrow(const pass *p) {
            p->taps * p->depth >= 4 * (p->columns + 1);
 }
 
-/* Runs the slice across the first panels by another method than tiles, if one pays. Returns how many columns are done.
- */
+/* Runs the slice across the first panels by another method than tiles, if one pays. Returns the columns done. */
 VEC_INLINE size_t run_without_tiles(pass *p, size_t b_row, bool last) {
     const tfc_gemm *g = p->product;
     if (VEC_FOR_SIZE || g->b_stride)
         return 0;
     if (g->m == 1)
         return g->taps * g->depth * g->n > CACHED_FLOATS ? ISA(tfc_gemm_passes_abreast)(p, b_row, last) : 0;
-    const bool is_large = g->n >= SPARSE_WIDTH && g->m >= LEAST_SPARSE_ROWS && p->depth >= LEAST_SPARSE_DEPTH;
-    return GEMM_SKIPS_ZEROS && is_large && ISA(tfc_gemm_is_sparse)(p) ? ISA(tfc_gemm_sparse_passes)(p, b_row, last) : 0;
+    if (!GEMM_SKIPS_ZEROS || g->n < SPARSE_WIDTH || g->m < LEAST_SPARSE_ROWS || p->depth < LEAST_SPARSE_DEPTH)
+        return 0;
+    return ISA(tfc_gemm_is_sparse)(p) ? ISA(tfc_gemm_sparse_passes)(p, b_row, last) : 0;
 }
 
 /* Runs the slice of B that starts at row b_row, and whose depth p describes, across all panels. */
