@@ -1,6 +1,7 @@
 /* Gathers the kernel families of the instruction set being compiled. */
 #include "kernels/isa.h"
 
+#include "kernels/kept.h"
 #include "kernels/types/types.h"
 
 extern const tfc_elementwise_kernels ISA(tfc_elementwise);
@@ -39,5 +40,7 @@ const tfc_isa ISA(tfc_isa) = {
     .typed = &ISA(tfc_typed),
 #ifdef HAS_TYPE_KERNELS
     .double_loops = ISA(tfc_double_loops),
+    .sloped_loops = TFC_IF_KEPT(sloped_loops, ISA(tfc_sloped_loops)),
+    .take_rounded_steps = ISA(tfc_take_rounded_steps),
 #endif
 };

@@ -10,6 +10,7 @@
 #include "kernels/gemm/gemm.h"
 #include "kernels/reduce/normalization.h"
 #include "kernels/reduce/reduction.h"
+#include "kernels/types/rounded_steps.h"
 
 /* Whether the build has kernels/types, and the rules that lead to them. */
 #ifndef TFC_TYPE_KERNELS
@@ -30,7 +31,9 @@ typedef struct tfc_isa {
     const tfc_winograd_kernels *winograd;
     const tfc_strip_kernels *strips; /* NULL without TFC_TYPE_KERNELS. */
     const tfc_typed_kernels *typed;
-    const tfc_loop *double_loops; /* By tfc_float_op. It may lack any, or be NULL. */
+    const tfc_loop *double_loops;                 /* By tfc_float_op. It may lack any, or be NULL. */
+    const tfc_sloped_loop *sloped_loops;          /* By tfc_sloped_function, or NULL. */
+    tfc_rounded_steps_kernel *take_rounded_steps; /* It may be NULL. */
 } tfc_isa;
 
 /* The set that TFC_ISA names if this CPU runs it, otherwise the best that it does. Reads the environment each time. */

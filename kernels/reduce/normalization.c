@@ -3,8 +3,10 @@
 #include "kernels/reduce/normalization.h"
 
 #include "kernels/channel_steps.h"
+#include "kernels/isa.h"
 #include "kernels/kept.h"
 #include "kernels/sizes.h"
+#include "kernels/vec/halves.h"
 #include "kernels/vec/math.h"
 
 enum {
@@ -158,8 +160,23 @@ VEC_INLINE void scale_terms(size_t rows, size_t n, const float *factors, const v
     }
 }
 
+#if TFC_TYPE_KERNELS && defined(TFC_VEC_AVX512)
+#define HAS_BFLOAT_SOFTMAX
+
+VEC_INLINE void scale_terms_to_bfloats(size_t rows, size_t n, const float *factors, float *y) {
+    for (size_t r = 0; r < rows; r++, y += n) {
+        const vf32 factor = vf32_splat(factors[r]);
+        size_t i = 0;
+        for (; i + VF32_LANES < n; i += (size_t)2 * VF32_LANES)
+            vf32_store(y + i / 2, vf32_pair_bfloats(vf32_load(y + i) * factor, vf32_load(y + i + VF32_LANES) * factor));
+        if (i < n)
+            vf32_store(y + i / 2, vf32_pair_bfloats(vf32_load(y + i) * factor, vf32_zero()));
+    }
+}
+#endif
+
 /* For short rows, as an attention or a segmenter has them. Several share each loop and each fold across lanes. */
-VEC_INLINE void softmax_abreast(size_t rows, size_t n, float scale, const float *x, float *y) {
+VEC_INLINE void softmax_abreast(bool to_bfloats, size_t rows, size_t n, float scale, const float *x, float *y) {
     for (size_t count; rows > 0; rows -= count, x += count * n, y += count * n) {
         float peaks[2 * GROUP + VF32_LANES], factors[2 * GROUP + VF32_LANES];
         vf32 rests[2 * GROUP];
@@ -173,14 +190,25 @@ VEC_INLINE void softmax_abreast(size_t rows, size_t n, float scale, const float 
             locate_abreast(r, count, n, starts);
             vf32_store(factors + r, 1 / exponentials_abreast(starts, n, scale, peaks + r, x, y, rests + r));
         }
-        scale_terms(count, n, factors, rests, y);
+#ifdef HAS_BFLOAT_SOFTMAX
+        if (to_bfloats)
+            scale_terms_to_bfloats(count, n, factors, y);
+#endif
+        if (!to_bfloats)
+            scale_terms(count, n, factors, rests, y);
     }
 }
 
+#ifdef HAS_BFLOAT_SOFTMAX
+static void softmax_to_bfloats(size_t rows, size_t n, float scale, float *x) {
+    softmax_abreast(true, rows, n / VF32_LANES * VF32_LANES, scale, x, x);
+}
+#endif
+
 static void softmax(size_t rows, size_t n, float scale, const float *x, float *y) {
 #ifndef __OPTIMIZE_SIZE__
-    if (n <= RUN && rows > 2) {
-        softmax_abreast(rows, n, scale, x, y);
+    if (n <= TFC_SOFTMAX_SHORT_ROW && rows > 2) {
+        softmax_abreast(false, rows, n, scale, x, y);
         return;
     }
 #endif
@@ -228,28 +256,67 @@ static __attribute__((noinline)) moments refined_moments(size_t n, const float *
     return m;
 }
 
+/* Lane i of the result is the mean of the terms of row i, which is of whole vectors. */
+VEC_INLINE vf32 means_abreast(term kind, const size_t starts[ABREAST], size_t n, const float *x, const float *origins) {
+    vf32 sums[ABREAST] = {0};
+    VEC_NO_UNROLL
+    for (size_t i = 0; i < n; i += VF32_LANES) {
+        VEC_UNROLL
+        for (size_t r = 0; r < ABREAST; r++)
+            sums[r] += evaluate(kind, vf32_load(x + starts[r] + i), kind == VALUE ? 0 : origins[r], 1);
+    }
+    return fold_each(false, sums) / (float)n;
+}
+
+/* The arrays have room for a vector beyond the rows. */
+VEC_INLINE void find_moments(size_t rows, size_t n, const float *x, float *means, float *variances) {
+    if (!VEC_FOR_SIZE && n % VF32_LANES == 0 && n <= GROUP_ELEMENTS / GROUP && rows > 2) {
+        size_t starts[ABREAST];
+        for (size_t r = 0; r < rows; r += ABREAST) {
+            locate_abreast(r, rows, n, starts);
+            vf32_store(means + r, means_abreast(VALUE, starts, n, x, NULL));
+        }
+        for (size_t r = 0; r < rows; r += ABREAST) {
+            locate_abreast(r, rows, n, starts);
+            vf32_store(variances + r, means_abreast(SQUARED_DEVIATION, starts, n, x, means + r));
+        }
+        return;
+    }
+    for (size_t r = 0; r < rows; r++)
+        means[r] = row_sum(VALUE, n, x + r * n, 0, 1, NULL) / (float)n;
+    for (size_t r = 0; r < rows; r++)
+        variances[r] = row_sum(SQUARED_DEVIATION, n, x + r * n, means[r], 1, NULL) / (float)n;
+}
+
+VEC_INLINE void normalize_vector(size_t lanes, vf32 mean, vf32 factor, vf32 correction, const float *gain,
+                                 const float *bias, const float *x, float *y) {
+    const vf32 normal = vf32_fma(vf32_load_upto(x, lanes) - mean, factor, correction);
+    vf32_store_upto(y, vf32_fma(normal, vf32_load_upto(gain, lanes), vf32_load_upto(bias, lanes)), lanes);
+}
+
 static void layer_norm(size_t rows, size_t n, float epsilon, const float *gain, const float *bias, const float *x,
                        float *y) {
+    const size_t whole = VEC_FOR_SIZE ? 0 : n - n % VF32_LANES;
     for (size_t count; rows > 0; rows -= count, x += count * n, y += count * n) {
-        moments all[GROUP];
-        float factors[GROUP];
+        float means[GROUP + VF32_LANES], variances[GROUP + VF32_LANES], factors[GROUP], corrections[GROUP];
         count = group_size(rows, n);
-        for (size_t r = 0; r < count; r++)
-            all[r] = (moments){.mean = row_sum(VALUE, n, x + r * n, 0, 1, NULL) / (float)n};
+        find_moments(count, n, x, means, variances);
         for (size_t r = 0; r < count; r++) {
-            all[r].variance = row_sum(SQUARED_DEVIATION, n, x + r * n, all[r].mean, 1, NULL) / (float)n;
-            if (all[r].mean * all[r].mean > FAR_MEAN * FAR_MEAN * all[r].variance)
-                all[r] = refined_moments(n, x + r * n, all[r].mean);
-            factors[r] = 1 / sqrtf(all[r].variance + epsilon);
+            moments m = {means[r], .variance = variances[r]};
+            if (m.mean * m.mean > FAR_MEAN * FAR_MEAN * m.variance)
+                m = refined_moments(n, x + r * n, m.mean);
+            means[r] = m.mean;
+            factors[r] = 1 / sqrtf(m.variance + epsilon);
+            corrections[r] = -m.residue * factors[r];
         }
         for (size_t r = 0; r < count; r++) {
-            const vf32 mean = vf32_splat(all[r].mean), factor = vf32_splat(factors[r]);
-            const vf32 correction = vf32_splat(-all[r].residue * factors[r]);
-            for (size_t i = 0; i < n; i += VF32_LANES) {
-                const vf32 normal = vf32_fma(vf32_load_upto(x + r * n + i, n - i) - mean, factor, correction);
-                const vf32 v = vf32_fma(normal, vf32_load_upto(gain + i, n - i), vf32_load_upto(bias + i, n - i));
-                vf32_store_upto(y + r * n + i, v, n - i);
-            }
+            const vf32 mean = vf32_splat(means[r]), factor = vf32_splat(factors[r]);
+            const vf32 correction = vf32_splat(corrections[r]);
+            for (size_t i = 0; i < whole; i += VF32_LANES)
+                normalize_vector(VF32_LANES, mean, factor, correction, gain + i, bias + i, x + r * n + i,
+                                 y + r * n + i);
+            for (size_t i = whole; i < n; i += VF32_LANES)
+                normalize_vector(n - i, mean, factor, correction, gain + i, bias + i, x + r * n + i, y + r * n + i);
         }
     }
 }
@@ -322,6 +389,9 @@ static void step_columns(size_t rows, size_t n, const tfc_channel_steps *given, 
 
 const tfc_normalization_kernels ISA(tfc_normalization) = {
     .softmax = TFC_IF_KEPT(softmax, softmax),
+#ifdef HAS_BFLOAT_SOFTMAX
+    .softmax_to_bfloats = TFC_IF_KEPT(softmax_to_bfloats, softmax_to_bfloats),
+#endif
     .log_softmax = TFC_IF_KEPT(log_softmax, log_softmax),
     .layer_norm = TFC_IF_KEPT(layer_norm, layer_norm),
     .rms_norm = TFC_IF_KEPT(rms_norm, rms_norm),

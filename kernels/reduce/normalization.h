@@ -5,10 +5,14 @@
 
 /* A softmax runs best on multiples of this many rows. */
 enum { TFC_SOFTMAX_ROWS = 4 };
+enum { TFC_SOFTMAX_SHORT_ROW = 1024 };
 
 typedef struct tfc_normalization_kernels {
     /* Of x * scale, rounded as a float, for a positive scale. */
     void (*softmax)(size_t rows, size_t n, float scale, const float *x, float *y);
+    /* Optional, and only for a CPU with TFC_X86_AVX512_BF16: a softmax in place, on rows of whole vectors and of up to
+     * TFC_SOFTMAX_SHORT_ROW elements. It leaves the results as bfloat16 numbers, in the first half of each row. */
+    void (*softmax_to_bfloats)(size_t rows, size_t n, float scale, float *x);
     void (*log_softmax)(size_t rows, size_t n, const float *x, float *y);
     /* (x - mean) / sqrt(variance + epsilon) * gain + bias, where the last two have n elements. */
     void (*layer_norm)(size_t rows, size_t n, float epsilon, const float *gain, const float *bias, const float *x,

@@ -18,7 +18,7 @@ VEC_INLINE vf64 evaluate(tfc_float_op op, vf64 x, vf64 y) {
     case TFC_F32_TANH:     return vf64_tanh(x);
     case TFC_F32_RELU:     return vf64_if_less(x, zero, zero, x);
     case TFC_F32_ELU:      return vf64_if_less(x, zero, vf64_expm1_of(vf64_exp_split(x)), x);
-    case TFC_F32_SIGMOID:  return 1 / (1 + vf64_exp(-x));
+    case TFC_F32_SIGMOID:  return vf64_sigmoid(x);
     case TFC_F32_SOFTPLUS: return vf64_softplus(x);
     case TFC_F32_ATAN:     return vf64_atan(x);
     case TFC_F32_ATAN2:    return vf64_atan2(x, y);
@@ -73,4 +73,54 @@ DOUBLE_OPS(DEFINE_LOOP)
 
 #define LIST_LOOP(name, arity) [TFC_F32_##name] = loop_##name,
 const tfc_loop ISA(tfc_double_loops)[TFC_F32_COUNT] = {DOUBLE_OPS(LIST_LOOP)};
+
+/* ---- With slopes ---- */
+
+typedef struct sloped {
+    vf64 y, slope;
+} sloped;
+
+VEC_INLINE sloped evaluate_sloped(tfc_sloped_function function, vf64 x) {
+    const vf64 one = vf64_splat(1), zero = vf64_splat(0);
+    if (function == TFC_SLOPED_SWISH) {
+        const vf64 s = vf64_sigmoid(x);
+        return (sloped){x * s, s * vf64_fma(x, 1 - s, one)};
+    }
+    const vf64 e = vf64_exp(-vf64_abs(x));
+    return (sloped){vf64_max(zero, x) + vf64_log1p_of_fraction(e), vf64_if_less(x, zero, e, one) / (1 + e)};
+}
+
+VEC_INLINE void map_sloped_vectors(tfc_sloped_function function, size_t count, size_t lanes, const double *x, double *y,
+                                   double *slope) {
+    sloped results[ABREAST];
+    VEC_UNROLL
+    for (size_t j = 0; j < count; j++)
+        results[j] = evaluate_sloped(function, vf64_load_upto(x + j * VF64_LANES, lanes));
+    VEC_UNROLL
+    for (size_t j = 0; j < count; j++) {
+        vf64_store_upto(y + j * VF64_LANES, results[j].y, lanes);
+        vf64_store_upto(slope + j * VF64_LANES, results[j].slope, lanes);
+    }
+}
+
+VEC_INLINE void map_sloped(tfc_sloped_function function, size_t n, const double *x, double *y, double *slope) {
+    const size_t step = (size_t)ABREAST * VF64_LANES, whole = VEC_FOR_SIZE ? 0 : n - n % step;
+    VEC_NO_UNROLL
+    for (size_t i = 0; i < whole; i += step)
+        map_sloped_vectors(function, ABREAST, VF64_LANES, x + i, y + i, slope + i);
+    VEC_NO_UNROLL
+    for (size_t i = whole; i < n; i += VF64_LANES)
+        map_sloped_vectors(function, 1, n - i, x + i, y + i, slope + i);
+}
+
+static void sloped_softplus(size_t n, const double *x, double *y, double *slope) {
+    map_sloped(TFC_SLOPED_SOFTPLUS, n, x, y, slope);
+}
+
+static void sloped_swish(size_t n, const double *x, double *y, double *slope) {
+    map_sloped(TFC_SLOPED_SWISH, n, x, y, slope);
+}
+
+const tfc_sloped_loop ISA(tfc_sloped_loops)[TFC_SLOPED_COUNT] = {
+    [TFC_SLOPED_SOFTPLUS] = sloped_softplus, [TFC_SLOPED_SWISH] = sloped_swish};
 #endif

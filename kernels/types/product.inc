@@ -66,8 +66,7 @@ enum { MOST_LOCATED_ROWS = 44 * TILE_ROWS };
 
 typedef struct located_rows {
     size_t count;
-    const number *a[MOST_LOCATED_ROWS + TILE_ROWS];
-    size_t c[MOST_LOCATED_ROWS + TILE_ROWS];
+    size_t a[MOST_LOCATED_ROWS + TILE_ROWS], c[MOST_LOCATED_ROWS + TILE_ROWS];
 } located_rows;
 
 /* One pass of those rows over a slice of some columns of B. */
@@ -91,7 +90,7 @@ VEC_INLINE void sum_tile(tfc_number_kind kind, size_t rows, size_t vectors, slic
     const number *a[TILE_ROWS];
     VEC_UNROLL
     for (size_t i = 0; i < rows; i++) {
-        a[i] = s->rows.a[first + i];
+        a[i] = (const number *)s->product->a + s->rows.a[first + i];
         VEC_UNROLL
         for (size_t j = 0; j < vectors; j++)
             sums[j][i] = (vector){0};
@@ -115,7 +114,7 @@ VEC_INLINE void sum_tile(tfc_number_kind kind, size_t rows, size_t vectors, slic
                 sums[j][i] = add_product(sums[j][i], a[i] + k, weights[j]);
             }
             vec_prefetch(prefetch);
-            /* Seen through, these two are worked out again after the loop. */
+            /* A compiler that saw these two progress would work them out again after the loop. */
             b += vec_opaque(s->b_stride);
             prefetch += vec_opaque(s->prefetch_step);
         }
@@ -240,14 +239,16 @@ static void multiply_columns(slice_fn *compute, slice *s) {
     }
 }
 
-static void locate_rows(const tfc_gemm *g, size_t first, located_rows *rows) {
-    rows->count = TFC_MIN(g->m - first, MOST_LOCATED_ROWS);
-    VEC_NO_UNROLL
-    for (size_t i = 0; i < rows->count + TILE_ROWS; i++) {
-        const size_t row = vec_opaque(first + TFC_MIN(i, rows->count - 1));
-        rows->a[i] = (const number *)g->a + (g->a_rows ? g->a_rows[row] : row * g->a_stride);
-        rows->c[i] = g->c_rows ? g->c_rows[row] : row * g->c_stride;
+/* Lists `count` offsets from the one at `first` on, and then repeats the last. */
+static void list_offsets(const size_t *given, size_t stride, size_t first, size_t count, size_t *offsets) {
+    if (given) {
+        memcpy(offsets, given + first, count * sizeof *offsets);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            offsets[i] = (first + i) * stride;
     }
+    for (size_t i = 0, last = offsets[count - 1]; i < TILE_ROWS; i++)
+        offsets[count + i] = last;
 }
 
 /* A last panel that is narrower than the others is taken two vectors at a time. */
@@ -256,7 +257,9 @@ VEC_ONE_COPY static void multiply_with(slice_fn *compute, const tfc_gemm *g) {
     slice s; /* An initializer would clear all the rows. */
     s.product = g;
     for (size_t first = 0; first < g->m; first += s.rows.count) {
-        locate_rows(g, first, &s.rows);
+        s.rows.count = TFC_MIN(g->m - first, MOST_LOCATED_ROWS);
+        list_offsets(g->a_rows, g->a_stride, first, s.rows.count, s.rows.a);
+        list_offsets(g->c_rows, g->c_stride, first, s.rows.count, s.rows.c);
         const size_t tiles = tfc_divide_up(s.rows.count, TILE_ROWS);
         s.prefetch_step = g->b_stride ? 0 : TFC_MIN(CACHE_LINE, tfc_divide_up(step_bytes, tiles));
         for (s.column = 0; s.column < g->n; s.column += s.columns) {

@@ -10,6 +10,8 @@
 #endif
 
 extern const tfc_loop ISA(tfc_double_loops)[TFC_F32_COUNT];
+extern const tfc_sloped_loop ISA(tfc_sloped_loops)[TFC_SLOPED_COUNT];
+tfc_rounded_steps_kernel ISA(tfc_take_rounded_steps);
 
 /* The last takes several taps only if their depth is even. */
 extern const tfc_gemm_kernels ISA(tfc_gemm_double), ISA(tfc_gemm_half), ISA(tfc_gemm_bfloat16),

@@ -39,9 +39,9 @@ VEC_INLINE vf64 vf64_bound_exponent(vf64 x) {
 
 #ifdef VEC_HAS_SCALE
 
-/* e^x = (1 + excess) * 2^n, where n is in sixteenths and `root` is 2^(n - floor n). */
+/* e^x = e^rest * 2^n, where n is in sixteenths. `root` is 2^(n - floor n), and `excess` is e^rest - 1. */
 typedef struct vf64_exp_parts {
-    vf64 excess, root, n;
+    vf64 rest, excess, root, n;
 } vf64_exp_parts;
 
 VEC_INLINE vf64_exp_parts vf64_exp_split(vf64 x) {
@@ -71,8 +71,8 @@ VEC_INLINE vf64_exp_parts vf64_exp_split(vf64 x) {
     const vf64 rounded = vf64_fma(x, vf64_splat(M_LOG2E), rounder), n = rounded - rounder;
     const vf64 rest = vf64_fma(n, vf64_splat(-VF64_LN2_HIGH), x) +
                       vf64_fma(n, vf64_splat(-VF64_LN2_LOW), vf64_look_up(losses, rounded));
-    return (vf64_exp_parts){vf64_fma(rest * rest, VF64_POLYNOMIAL(rest, series), rest), vf64_look_up(roots, rounded),
-                            n};
+    return (vf64_exp_parts){rest, vf64_fma(rest * rest, VF64_POLYNOMIAL(rest, series), rest),
+                            vf64_look_up(roots, rounded), n};
 }
 
 VEC_INLINE vf64 vf64_exp_of(vf64_exp_parts parts) {
@@ -131,6 +131,18 @@ VEC_INLINE vf64 vf64_expm1_of(vf64_exp_parts parts) {
 VEC_INLINE vf64 vf64_expm1(vf64 x) {
     const vf64_exp_parts parts = vf64_exp_split(x);
     return vf64_if_less(vf64_splat(40), x, vf64_exp_of(parts), vf64_copysign(vf64_expm1_of(parts), x));
+}
+
+VEC_INLINE vf64 vf64_sigmoid(vf64 x) {
+#ifdef VEC_HAS_SCALE
+    /* Pade's approximant (even + odd) / (even - odd) is shorter than the series, and shares the division. */
+    const vf64_exp_parts parts = vf64_exp_split(-x);
+    const vf64 square = parts.rest * parts.rest, even = vf64_fma(square, vf64_splat(1.0 / 10), vf64_splat(1));
+    const vf64 odd = parts.rest * vf64_fma(square, vf64_splat(1.0 / 120), vf64_splat(0.5));
+    return (even - odd) / vf64_fma(vf64_power_of(parts), even + odd, even - odd);
+#else
+    return 1 / (1 + vf64_exp(-x));
+#endif
 }
 
 VEC_INLINE vf64 vf64_tanh(vf64 x) {

@@ -23,11 +23,10 @@ VEC_INLINE vf32 vf32_round_to_half(vf32 x) {
 
 VEC_INLINE vf32 vf32_round_to_bfloat16(vf32 x) {
 #if defined(TFC_VEC_AVX512)
-    const __m512i bits = (__m512i)x;
-    const __mmask16 is_even = _mm512_testn_epi32_mask(bits, _mm512_set1_epi32(0x10000));
-    const __m512i ties_up = _mm512_add_epi32(bits, _mm512_set1_epi32(0x8000));
-    const __m512i raised = _mm512_mask_add_epi32(ties_up, is_even, bits, _mm512_set1_epi32(0x7fff));
-    return (vf32)_mm512_mask_and_epi32((__m512i)vf32_splat(NAN), vf32_equal(x, x), raised, _mm512_set1_epi32(~0xffff));
+    /* Ties go up. They leave a lower half of zeros, which alone does not saturate, and then lose their last bit. */
+    const __m512i raised = _mm512_add_epi32((__m512i)x, _mm512_set1_epi32(0x8000));
+    const __m512i kept = _mm512_slli_epi32(_mm512_adds_epu16(raised, _mm512_set1_epi32(0xfffe)), 16);
+    return (vf32)_mm512_mask_and_epi32((__m512i)vf32_splat(NAN), vf32_equal(x, x), raised, kept);
 #else
     const vu32 bits = (vu32)x, rounded = (bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000;
     return vf32_select(vf32_equal(x, x), (vf32)rounded, vf32_splat(NAN));

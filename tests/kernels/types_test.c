@@ -205,6 +205,25 @@ static bool is_close(double got, double want) {
            fabs(got - want) <= 2 * DBL_EPSILON * fabs(want) + (fabs(want) < DBL_MIN ? DBL_MIN : 0);
 }
 
+/* A swish and its slope are held against the steps that they stand for. */
+static void check_sloped_loops(const tfc_isa *isa, size_t n, const double *x, double *y, double *slope) {
+    isa->sloped_loops[TFC_SLOPED_SOFTPLUS](n, x, y, slope);
+    for (size_t i = 0; i < n; i++)
+        if (!is_close(y[i], (double)reference(TFC_F32_SOFTPLUS, x[i], 0)) ||
+            !is_close(slope[i], (double)reference(TFC_F32_SIGMOID, x[i], 0)))
+            fail_msg("%s, softplus of %.17g: %.17g and %.17g", isa->name, x[i], y[i], slope[i]);
+    double *sigmoids = guarded_new(n * sizeof *x);
+    isa->double_loops[TFC_F32_SIGMOID](n, (const void *[]){x}, sigmoids);
+    memcpy(y, x, n * sizeof *x);
+    isa->sloped_loops[TFC_SLOPED_SWISH](n, y, y, slope);
+    for (size_t i = 0; i < n; i++) {
+        const double s = sigmoids[i];
+        if (!is_close(y[i], x[i] * s) || !is_close(slope[i], s * fma(x[i], 1 - s, 1)))
+            fail_msg("%s, swish of %.17g: %.17g and %.17g", isa->name, x[i], y[i], slope[i]);
+    }
+    guarded_free(sigmoids, n * sizeof *x);
+}
+
 static void check_double_loops(size_t n, double (*draw)(uint32_t *seed)) {
     uint32_t seed = (uint32_t)n;
     double *x = guarded_new(n * sizeof *x), *y = guarded_new(n * sizeof *y), *out = guarded_new(n * sizeof *out);
@@ -224,6 +243,9 @@ static void check_double_loops(size_t n, double (*draw)(uint32_t *seed)) {
                              reference(op, x[i], y[i]));
         }
     }
+    for (size_t index = 0; test_isa(index); index++)
+        if (test_isa(index)->sloped_loops)
+            check_sloped_loops(test_isa(index), n, x, y, out);
     guarded_free(x, n * sizeof *x);
     guarded_free(y, n * sizeof *y);
     guarded_free(out, n * sizeof *out);
@@ -283,6 +305,72 @@ static void roundings_agree_with_conversions(void **state) {
     guarded_free(y, COUNT * sizeof *y);
 }
 
+static float awkward(uint32_t *seed) {
+    static const float values[] = {NAN, INFINITY, -INFINITY, -0.0F, 257, 2049, 65520, 1e-40F};
+    const float x = test_random(seed);
+    return x < 0.8F ? 9 * test_random(seed) : values[(size_t)(4 * (test_random(seed) + 1))];
+}
+
+static void check_rounded_steps(const tfc_isa *isa, size_t n, unsigned choices) {
+    const size_t bytes = n * sizeof(float);
+    float *x = guarded_new(bytes), *y = guarded_new(bytes), *scale = guarded_new(bytes), *offset = guarded_new(bytes);
+    uint32_t seed = choices;
+    for (size_t i = 0; i < n; i++) {
+        y[i] = x[i] = awkward(&seed);
+        scale[i] = awkward(&seed);
+        offset[i] = awkward(&seed);
+    }
+    const tfc_rounded_steps steps = {choices & 1 ? TFC_F32_ROUND_TO_HALF : TFC_F32_ROUND_TO_BFLOAT16, choices & 2,
+                                     choices & 4 ? scale : NULL, choices & 8 ? offset : NULL,
+                                     choices & 16 ? (tfc_clamp){0, 6} : TFC_NO_CLAMP};
+    isa->take_rounded_steps(n, &steps, y);
+    for (size_t i = 0; i < n; i++) {
+        float want = steps.rounds_first ? rounded(steps.rounding, x[i]) : x[i];
+        want = steps.scale ? want * scale[i] : want;
+        want = rounded(steps.rounding, steps.offset ? want + offset[i] : want);
+        if (isnan(want) ? !isnan(y[i]) : y[i] != fminf(fmaxf(want, steps.clamp.low), steps.clamp.high))
+            fail_msg("%s, steps %u on %a, %a and %a: %a", isa->name, choices, x[i], scale[i], offset[i], y[i]);
+    }
+    guarded_free(x, bytes);
+    guarded_free(y, bytes);
+    guarded_free(scale, bytes);
+    guarded_free(offset, bytes);
+}
+
+static void rounded_steps_keep_every_bit(void **state) {
+    (void)state;
+    for (size_t index = 0; test_isa(index); index++)
+        for (size_t n = 0; test_isa(index)->take_rounded_steps && n < 150; n++)
+            for (unsigned choices = 0; choices < 32; choices++)
+                check_rounded_steps(test_isa(index), n, choices);
+}
+
+static void check_softmax_to_bfloats(const tfc_normalization_kernels *kernels, size_t rows, size_t n) {
+    const size_t bytes = rows * n * sizeof(float);
+    float *x = guarded_new(bytes), *want = guarded_new(bytes);
+    uint32_t seed = (uint32_t)n;
+    for (size_t i = 0; i < rows * n; i++)
+        x[i] = i % 7 == 3 ? -INFINITY : 9 * test_random(&seed);
+    kernels->softmax(rows, n, 0.3F, x, want);
+    kernels->softmax_to_bfloats(rows, n, 0.3F, x);
+    for (size_t i = 0; i < rows * n; i++) {
+        uint16_t got;
+        memcpy(&got, (const char *)(x + i / n * n) + i % n * sizeof got, sizeof got);
+        assert_int_equal(got, tfc_float_to_bfloat16(want[i]));
+    }
+    guarded_free(x, bytes);
+    guarded_free(want, bytes);
+}
+
+static void a_softmax_rounds_and_packs_its_results(void **state) {
+    (void)state;
+    for (size_t index = 0; test_isa(index) && tfc_x86_has(TFC_X86_AVX512_BF16); index++) {
+        const tfc_normalization_kernels *kernels = test_isa(index)->normalization;
+        for (size_t n = 16; kernels->softmax_to_bfloats && n <= TFC_SOFTMAX_SHORT_ROW; n += 16)
+            check_softmax_to_bfloats(kernels, 3 + n % 19, n);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_record_multiplies_every_shape),
@@ -290,6 +378,8 @@ int main(void) {
         cmocka_unit_test(packed_floats_are_repacked_in_place),
         cmocka_unit_test(doubles_are_accurate_at_every_length_and_size),
         cmocka_unit_test(roundings_agree_with_conversions),
+        cmocka_unit_test(rounded_steps_keep_every_bit),
+        cmocka_unit_test(a_softmax_rounds_and_packs_its_results),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -72,6 +72,11 @@ const recipe recipes[] = {
      {"[$C,$C]", "[$C]"},
      "l# = BatchMatMulV2 $a $0; m# = AddV2 l# $1; n# = Relu m#; o# = Sub $a n#; v#_means = Tanh o#"},
     {LAYER,
+     "t# = Tanh $a; x# = Cast DstT=f64 t#; p# = Softplus x#;"
+     "s# = Sigmoid x#; y# = Mul p# s#; v# = Cast DstT=f32 y#",
+     {NULL},
+     "e# = Exp t#; n# = AddV2 e# 1.0; l# = Log n#; m# = Sigmoid t#; v#_means = Mul l# m#"},
+    {LAYER,
      NIBBLES "g# = Cast DstT=i32 f32[$C]{0,0,0,1,1}; scale# = GatherV2 $0 g# 0; z# = GatherV2 $1 g# 0;"
              "d# = Sub l# z#; k# = Mul d# scale#; v# = BatchMatMulV2 $a k#",
      {"[2,130]", "[2,130]{-8~7}"},

@@ -48,6 +48,45 @@ static void activations_of_halves_fuse(void **state) {
                "x=f16[99]", "y", "Cast _Chain Cast");
 }
 
+/* Where only the result is rounded, the GELU is one of floats, and must keep their digits. */
+static void only_a_gelu_of_bfloat16_ops_is_rough(void **state) {
+    (void)state;
+#define BRAIN_GELU "d = Mul x bf16[]{-0.70710678}; e = Erfc d; h = Mul x bf16[]{0.5}; g = Mul h e; y = Cast DstT=f32 g"
+    test_graph *g = test_graph_new(BRAIN BRAIN_GELU);
+    expect_plan(g, "x=bf16{0,4,-0.0,64,nan,inf,-inf,-20}", "y", "Cast _GeluToBfloat16");
+    expect_run(g, "x=bf16{1,-1,0.5,-2,3}", "y", "f32{0.83984375,-0.158203125,0.345703125,-0.04541015625,3}");
+    test_graph_free(g);
+    expect_ops(FLOAT "d = Mul x -0.70710678; e = Erfc d; h = Mul x 0.5; g = Mul h e; b = Cast DstT=bf16 g;"
+                     "r = Cast DstT=f32 b; y = Pack (r g)",
+               "x=f32[99]", "y", "_Chain Pack");
+    g = test_graph_new(FLOAT "d = Mul x -0.70710678; e = Erfc d; h = Mul x 0.5; g = Mul h e; b = Cast DstT=bf16 g;"
+                             "y = Cast DstT=f32 b");
+    expect_run(g, "x=f32{-6.1875}", "y", "f32{-1.89174898e-09}");
+    expect_plan(g, "x=f32[99]", "y", "_Chain");
+    test_graph_free(g);
+}
+
+/* Small whole numbers add up exactly, so that each rounding must fall as it does with no rewrites. */
+static void steps_between_roundings_fuse(void **state) {
+    (void)state;
+    static const char *const layers[] = {
+        "s = Mul r f32[70]; t = AddV2 s f32[70]",
+        "s = Mul r f32[70]; t = AddV2 s f32[9,70]",
+        "t = Mul 0.3 r",
+        "t = AddV2 f32[9,70] r",
+        "s = AddV2 r f32[70]; t = Mul s f32[70]",
+    };
+    for (size_t i = 0; i < 4 * sizeof layers / sizeof *layers; i++) {
+        const char *first = i % 2 ? "f16" : "bf16", *second = i / 2 % 2 ? "f16" : "bf16";
+        char *statements =
+            must_format(FLOAT "w = Cast DstT=f32 %s[33,70]{7,-3,50,1}; p = MatMul x w; h = Cast DstT=%s p;"
+                              "r = Cast DstT=f32 h; %s; n = Cast DstT=%s t; f = Cast DstT=f32 n; y = Relu f",
+                        second, first, layers[i / 4], second);
+        expect_ops(statements, "x=f32[9,33]{9,1,-4,77,2}", "y", "_Product");
+        free(statements);
+    }
+}
+
 static void halves_still_round_and_overflow(void **state) {
     (void)state;
     expect_result(HALF "a = AddV2 x f16[]{2048}; y = Sub a f16[]{2048}", "x=f16{0.9,1.1,3}", "f16{0,2,4}");
@@ -153,7 +192,7 @@ static void attention_takes_bfloat16_in_pairs(void **state) {
     };
     /* The queries, the keys, the depth and the width. */
     static const int sizes[][4] = {
-        {30, 37, 33, 20}, {103, 96, 32, 32}, {13, 1, 1, 70}, {1, 40, 16, 16}, {14, 530, 6, 3}};
+        {30, 37, 33, 20}, {103, 96, 32, 32}, {13, 1, 1, 70}, {1, 40, 16, 16}, {14, 1030, 6, 3}};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++)
         for (size_t j = 0; j < sizeof sizes / sizeof *sizes; j++)
             check_attention(brains, steps[i], sizes[j], "", true);
@@ -210,6 +249,36 @@ static void products_of_doubles_take_epilogues(void **state) {
     expect_ops(DOUBLE "p = MatMul x f64[33,70]; y = Erf p", "x=f64[7,33]", "y", "_DoubleProduct Erf");
     expect_ops(DOUBLE "p = MatMul x f64[33,70]; y = Less p f64[]{0}", "x=f64[7,33]", "y", "_DoubleProduct Less");
     expect_ops(DOUBLE "p = MatMul x x; y = Tanh p", "x=f64[7,7]", "y", "MatMul Tanh");
+}
+
+#define SWISH "s = Sigmoid x; y = Mul x s; c = Sub f64[]{1} s; m = Mul x c;"
+
+static void activations_of_doubles_share_their_slopes(void **state) {
+    (void)state;
+    if (!tfc_isa_select()->sloped_loops)
+        skip();
+    static const char *const feeds[] = {"x=f64[7,333]{-9~9}", "x=f64{nan,inf,-inf,-0.0,800,-800,1e-300}", "x=f64[0]"};
+    for (size_t i = 0; i < sizeof feeds / sizeof *feeds; i++) {
+        expect_ops(DOUBLE "y = Softplus x; d = Sigmoid x", feeds[i], "y d", "_SoftplusWithSlope");
+        expect_ops(DOUBLE SWISH "a = AddV2 f64[]{1} m; d = Mul s a", feeds[i], "y d", "_SwishWithSlope");
+    }
+    expect_ops(DOUBLE "n = Neg x; y = Softplus n; d = Sigmoid n", "x=f64[99]", "y d", "Neg _SoftplusWithSlope");
+    expect_ops(DOUBLE "y = Softplus x; d = Sigmoid x", "x=f64[9]", "d", "Sigmoid");
+    expect_ops(FLOAT "y = Softplus x; d = Sigmoid x", "x=f32[9]", "y d", "Softplus Sigmoid");
+    expect_ops(DOUBLE SWISH "a = AddV2 f64[]{2} m; d = Mul s a", "x=f64[9]", "y d", "_Chain _Chain");
+    expect_ops(DOUBLE SWISH "a = AddV2 f64[2,9]{1} m; d = Mul s a", "x=f64[9]", "y d", "_Chain _Chain _Chain");
+    expect_ops(DOUBLE SWISH "a = AddV2 f64[]{1} m; d = Mul s a", "x=f64[9]", "y d s", "_Chain _Chain");
+}
+
+/* The slope is on a side of a branch that is not taken. */
+static void a_skipped_slope_leaves_its_activation(void **state) {
+    (void)state;
+    test_graph *g = test_graph_new(DOUBLE "b = Placeholder dtype=bool; w = Switch b b; t = Identity w:1;"
+                                          "p = Softplus x; d = Sigmoid x ^t; f = Identity w; o = Neg p ^f;"
+                                          "y = Merge (o d)");
+    expect_run(g, "x=f64{0} b=false", "y", "f64{-0.69314718055994531}");
+    expect_run(g, "x=f64{0} b=true", "y", "f64{0.5}");
+    test_graph_free(g);
 }
 
 /* A graph in which `levels` is unpacked from the variable `pairs`, as Keras does it. */
@@ -315,6 +384,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(layers_of_halves_fuse),
         cmocka_unit_test(activations_of_halves_fuse),
+        cmocka_unit_test(only_a_gelu_of_bfloat16_ops_is_rough),
+        cmocka_unit_test(steps_between_roundings_fuse),
         cmocka_unit_test(halves_still_round_and_overflow),
         cmocka_unit_test(weights_stored_as_halves_leave_floats_unrounded),
         cmocka_unit_test(packed_variables_are_read_and_assigned),
@@ -322,6 +393,8 @@ int main(void) {
         cmocka_unit_test(attention_takes_bfloat16_in_pairs),
         cmocka_unit_test(floats_survive_their_rounded_copy),
         cmocka_unit_test(products_of_doubles_take_epilogues),
+        cmocka_unit_test(activations_of_doubles_share_their_slopes),
+        cmocka_unit_test(a_skipped_slope_leaves_its_activation),
         cmocka_unit_test(nibbles_stay_packed),
         cmocka_unit_test(large_matrices_of_nibbles_stay_packed),
         cmocka_unit_test(other_uses_of_levels_get_floats),

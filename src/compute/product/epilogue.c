@@ -193,11 +193,67 @@ static void take_step(const tfc_isa *isa, const tfc_late_step *step, size_t size
     }
 }
 
+/* Some consecutive late steps that one kernel can take. */
+typedef struct rounded_run {
+    int count; /* 0 if there are none. */
+    size_t period;
+    tfc_rounded_steps steps;
+} rounded_run;
+
+static bool is_rounding(tfc_float_op op) {
+    return op == TFC_F32_ROUND_TO_HALF || op == TFC_F32_ROUND_TO_BFLOAT16;
+}
+
+/* Moves past the next step if it is that op, and the run can take its operand. */
+static const float *take_operand(const tfc_late_step **next, const tfc_late_step *end, tfc_float_op op,
+                                 rounded_run *run) {
+    if (*next == end || (*next)->op != op || (run->period > 0 && run->period != (*next)->period))
+        return NULL;
+    run->period = (*next)->period;
+    return (*next)++->operand;
+}
+
+static rounded_run find_rounded_run(const tfc_late_step *first, const tfc_late_step *end) {
+    rounded_run run = {.steps = {.rounds_first = is_rounding(first->op), .clamp = TFC_NO_CLAMP}};
+    const tfc_late_step *next = first + run.steps.rounds_first;
+    run.steps.scale = take_operand(&next, end, TFC_F32_MUL, &run);
+    run.steps.offset = take_operand(&next, end, TFC_F32_ADD, &run);
+    if (run.period == 0 || next == end || !is_rounding(next->op) || (run.steps.rounds_first && next->op != first->op))
+        return (rounded_run){0};
+    run.steps.rounding = next++->op;
+    if (next != end && !next->operand && bounds_of(next, false, &run.steps.clamp))
+        next++;
+    run.count = (int)(next - first);
+    return run;
+}
+
+static void take_rounded_run(const tfc_isa *isa, const rounded_run *run, float *y, size_t position, size_t count) {
+    tfc_rounded_steps steps = run->steps;
+    for (size_t phase = position % run->period, length; count > 0; phase = 0, y += length, count -= length) {
+        length = TFC_MIN(count, run->period - phase);
+        steps.scale = run->steps.scale ? run->steps.scale + phase : NULL;
+        steps.offset = run->steps.offset ? run->steps.offset + phase : NULL;
+        isa->take_rounded_steps(length, &steps, y);
+    }
+}
+
+static void take_steps_on_block(const tfc_isa *isa, const tfc_epilogue *e, void *y, size_t position, size_t count) {
+    const tfc_late_step *end = e->late + e->late_count;
+    for (const tfc_late_step *step = e->late; step != end;) {
+        const rounded_run run =
+            TFC_TYPE_KERNELS && isa->take_rounded_steps ? find_rounded_run(step, end) : (rounded_run){0};
+        if (run.count > 0)
+            take_rounded_run(isa, &run, y, position, count);
+        else
+            take_step(isa, step, element_size(e), y, position, count);
+        step += TFC_MAX(run.count, 1);
+    }
+}
+
 void tfc_take_late_steps(const tfc_isa *isa, const tfc_epilogue *e, void *y, size_t position, size_t count) {
     const size_t size = element_size(e), block = BLOCK_BYTES / size;
     for (size_t done = 0; e->late_count > 0 && done < count; done += block)
-        for (int i = 0; i < e->late_count; i++)
-            take_step(isa, &e->late[i], size, (char *)y + done * size, position + done, TFC_MIN(block, count - done));
+        take_steps_on_block(isa, e, (char *)y + done * size, position + done, TFC_MIN(block, count - done));
 }
 
 TF_Code tfc_apply_epilogue(const tfc_call *k, const tfc_epilogue_spec *spec, void *result, size_t count) {

@@ -141,6 +141,9 @@ static void choose_pairs(attention *a, const tfc_runtime *runtime) {
         return;
     a->paired = kernels;
     a->rounds_scores = tfc_leave_first_rounding(a->program, rounding);
+    tfc_score_program *p = a->program;
+    p->ends_in_bfloats = runtime->isa->normalization->softmax_to_bfloats && p->softmax == p->step_count - 2 &&
+                         p->stride <= TFC_SOFTMAX_SHORT_ROW;
 }
 
 static bool takes_pairs(const attention *a) {
@@ -276,8 +279,10 @@ static void mix_values(const tfc_call *k, const workspace *w, packed *held, cons
         return;
     }
     if (takes_pairs(a)) {
-        a->paired->gather(&(tfc_matrix){block->scores, product.m, product.depth, product.a_stride, 1}, block->scores);
-        product.a_stride = product.depth;
+        if (!a->program->ends_in_bfloats) {
+            a->paired->gather(&(tfc_matrix){product.a, product.m, product.depth, product.a_stride, 1}, block->scores);
+            product.a_stride = product.depth;
+        }
         a->paired->multiply(&product);
         return;
     }

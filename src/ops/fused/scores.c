@@ -256,7 +256,11 @@ static void apply_softmax(const chunk *c, float scale) {
     for (size_t key = c->program->keys; key < rows->span.end; key++)
         for (size_t i = 0; i < rows->count; i++)
             rows->scores[i * length + key - rows->span.begin] = -INFINITY;
-    c->k->isa->normalization->softmax(rows->count, length, scale, rows->scores, rows->scores);
+    const tfc_normalization_kernels *kernels = c->k->isa->normalization;
+    if (TFC_TYPE_KERNELS && c->program->ends_in_bfloats)
+        kernels->softmax_to_bfloats(rows->count, length, scale, rows->scores);
+    else
+        kernels->softmax(rows->count, length, scale, rows->scores, rows->scores);
 }
 
 void tfc_take_score_steps(const tfc_call *k, const tfc_score_program *program, tfc_score_memory *memory, size_t number,

@@ -26,6 +26,7 @@ typedef struct tfc_score_program {
     /* Whether each step before the softmax only adds, multiplies, divides or selects. A weight's logit then lies
      * between those of any lower and any higher score, unless one of those is NaN. */
     bool is_monotonic;
+    bool ends_in_bfloats; /* The softmax leaves the weights in 16 bits, in the first half of each row. */
     int softmax, step_count;
     tfc_score_operation steps[];
 } tfc_score_program;

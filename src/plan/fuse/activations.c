@@ -11,6 +11,7 @@
  * infinities, and are at least as accurate in the tails. */
 #include <math.h>
 
+#include "kernels/kept.h"
 #include "plan/fuse/fusions.h"
 #include "plan/fuse/operands.h"
 #include "plan/fuse/polynomial.h"
@@ -85,6 +86,19 @@ static tfc_output find_result(const activation *wanted, tfc_output x, tfc_output
     return (tfc_output){0};
 }
 
+/* The rounding to bfloat16 that is all that uses a tensor, or a null node. */
+static tfc_output rounding_of(tfc_output tensor) {
+    const tfc_edge *use = tfc_sole_use(tensor);
+    return (tfc_output){use && tfc_kernel_of(use->to) == TFC_F32_ROUND_TO_BFLOAT16 ? use->to : NULL};
+}
+
+/* A GELU in bfloat16 has so few digits that a cheaper one will do. */
+static bool is_bfloat16_gelu(const activation *found, tfc_node *gate, tfc_output y) {
+    return TFC_KEEPS(_GeluToBfloat16) && strcmp(found->op, "_Gelu") == 0 && rounding_of(y).node &&
+           rounding_of((tfc_output){gate}).node &&
+           tfc_kernel_of(tfc_node_input(gate, 0).node) == TFC_F32_ROUND_TO_BFLOAT16;
+}
+
 static TF_Code fuse_around_gate(tfc_rewrite *r, tfc_node *gate) {
     for (size_t i = 0; i < TFC_COUNT_OF(activations); i++) {
         const activation *wanted = &activations[i];
@@ -94,6 +108,8 @@ static TF_Code fuse_around_gate(tfc_rewrite *r, tfc_node *gate) {
         if (!x.node)
             continue;
         const tfc_output y = find_result(wanted, x, (tfc_output){gate});
+        if (y.node && is_bfloat16_gelu(wanted, gate, y))
+            return tfc_replace_by_op(r, rounding_of(y), "_GeluToBfloat16", 1, &x, (tfc_attrs){0});
         if (y.node)
             return tfc_replace_by_op(r, y, wanted->op, 1, &x, (tfc_attrs){0});
     }

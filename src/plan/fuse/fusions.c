@@ -61,9 +61,16 @@ const tfc_fusion tfc_fusions[] = {
         .name = "activations",
         .needs = "Sigmoid Relu6 Erf Erfc Tanh",
         .makes = "_Swish from Sigmoid, _HardSigmoid _HardSwish from Relu6, "
-                 "_Gelu _GeluTanh from Erf Erfc Tanh",
+                 "_Gelu _GeluTanh from Erf Erfc Tanh, _GeluToBfloat16 from _RoundToBfloat16",
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_fuse_activations,
+    },
+    {
+        .name = "slopes",
+        .needs = "Sigmoid, Softplus Sub",
+        .makes = "_SoftplusWithSlope from Softplus, _SwishWithSlope from Sub",
+        .numbers = TFC_ROUNDS_DIFFERENTLY,
+        .apply = tfc_share_slopes,
     },
     {
         .name = "layer norms",

@@ -27,6 +27,8 @@ TF_Code tfc_apply_identities(tfc_rewrite *r);
 TF_Code tfc_unfold_batch_norms(tfc_rewrite *r);
 /* Makes one op of a swish, a GELU or their kin. */
 TF_Code tfc_fuse_activations(tfc_rewrite *r);
+/* Makes one op of an activation of doubles and its derivative. */
+TF_Code tfc_share_slopes(tfc_rewrite *r);
 /* Makes one op of a layer, RMS, group or instance normalisation. */
 TF_Code tfc_fuse_layer_norms(tfc_rewrite *r);
 /* Makes one op of a softmax. */

@@ -33,11 +33,16 @@ static const char *rounding_op(TF_DataType dtype) {
     return dtype == TF_HALF ? "_RoundToHalf" : "_RoundToBfloat16";
 }
 
+static bool rounds_to(int64_t kernel, TF_DataType dtype) {
+    return dtype == TF_HALF ? kernel == TFC_F32_ROUND_TO_HALF
+                            : kernel == TFC_F32_ROUND_TO_BFLOAT16 || kernel == TFC_F32_GELU_TO_BFLOAT16;
+}
+
 static bool ends_in_rounding(tfc_attr_value steps, TF_DataType dtype) {
     int last = steps.count - 1;
     while (last >= 0 && (steps.ints[last] == TFC_F32_RELU || steps.ints[last] == TFC_F32_RELU6))
         last--;
-    return last >= 0 && steps.ints[last] == (dtype == TF_HALF ? TFC_F32_ROUND_TO_HALF : TFC_F32_ROUND_TO_BFLOAT16);
+    return last >= 0 && rounds_to(steps.ints[last], dtype);
 }
 
 /* Whether floats are known to hold values of that type. */
@@ -51,7 +56,7 @@ static bool is_rounded_to(tfc_output value, TF_DataType dtype) {
         return ends_in_rounding(tfc_attr_list(node->attrs, "steps", TF_ATTR_INT), dtype);
     if (tfc_node_is(node, "_WidenedMaxPool"))
         return tfc_attr_type(node->attrs, "T") == dtype;
-    return tfc_node_is(node, rounding_op(dtype));
+    return rounds_to(tfc_kernel_of(node), dtype);
 }
 
 /* The floats of which `value` is the rounding, or a null node. */
