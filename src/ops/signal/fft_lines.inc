@@ -1,4 +1,4 @@
-/* The four kinds of transform in terms of the forward complex one, and the tables that they need. */
+/* The four kinds of transform in terms of the forward complex one. */
 #define POINT TYPED(point)
 #define ROOT TYPED(root)
 
@@ -44,17 +44,21 @@ static POINT *TYPED(inverse)(const tfc_fft *fft, POINT *x, POINT *y) {
     return z;
 }
 
-/* An even real signal is transformed as half as many complex points. This turns terms 1 to points - 1 of that spectrum
- * into those of the signal's own, or back. */
+/* An even real signal is transformed as half as many complex points. This turns a term of that spectrum and its mirror
+ * image into those of the signal's own, or back. The two may be the same. */
+static inline void TYPED(untangle_pair)(bool is_inverse, POINT root, POINT *term, POINT *mirror) {
+    const POINT a = TYPED(scaled)(*term, (T)0.5), b = TYPED(scaled)(TYPED(conjugate)(*mirror), (T)0.5);
+    const POINT w = {is_inverse ? -root.re : root.re, root.im};
+    const POINT even = TYPED(plus)(a, b), odd = TYPED(product)(TYPED(times_minus_i)(TYPED(minus)(a, b)), w);
+    *mirror = TYPED(conjugate)(TYPED(minus)(even, odd));
+    *term = TYPED(plus)(even, odd);
+}
+
+/* For terms 1 to points - 1. */
 static void TYPED(untangle)(const tfc_fft *fft, POINT *z) {
     const ROOT *roots = fft->untangling_roots;
-    for (size_t k = 1, mirror = fft->points - 1; k <= mirror; k++, mirror--) {
-        POINT a = TYPED(scaled)(z[k], (T)0.5), b = TYPED(scaled)(TYPED(conjugate)(z[mirror]), (T)0.5);
-        ROOT w = {fft->spec.is_inverse ? -roots[k].re : roots[k].re, roots[k].im};
-        POINT even = TYPED(plus)(a, b), odd = TYPED(times)(TYPED(times_minus_i)(TYPED(minus)(a, b)), w);
-        z[mirror] = TYPED(conjugate)(TYPED(minus)(even, odd));
-        z[k] = TYPED(plus)(even, odd);
-    }
+    for (size_t k = 1, mirror = fft->points - 1; k <= mirror; k++, mirror--)
+        TYPED(untangle_pair)(fft->spec.is_inverse, TYPED(in_each_lane)(roots[k]), &z[k], &z[mirror]);
 }
 
 static void TYPED(run_complex)(const tfc_fft *fft, const tfc_fft_lines *lines, void *work) {
@@ -98,58 +102,6 @@ static void TYPED(run_to_real)(const tfc_fft *fft, const tfc_fft_lines *lines, v
             x[k] = TYPED(conjugate)(x[points - k]);
         TYPED(scatter)(lines, points, lines->to_step, 0, TYPED(inverse)(fft, x, y));
     }
-}
-
-/* exp(-2 pi i k / order) for k < order. Whole quarter turns are exact. */
-TFC_COLD static ROOT TYPED(root_of_unity)(uint64_t k, uint64_t order) {
-    double angle = M_PI_2 * (double)(4 * k % order) / (double)order;
-    ROOT root = {(T)cos(angle), (T)-sin(angle)};
-    for (uint64_t quarter = 4 * k / order; quarter > 0; quarter--)
-        root = (ROOT){root.im, -root.re};
-    return root;
-}
-
-static ROOT *TYPED(new_roots)(tfc_region *region, size_t count, size_t order) {
-    ROOT *roots = tfc_region_new(region, ROOT, count);
-    for (size_t k = 0; roots && k < count; k++) {
-        if (order % 4 == 0 && k >= order / 4)
-            roots[k] = (ROOT){roots[k - order / 4].im, -roots[k - order / 4].re};
-        else
-            roots[k] = TYPED(root_of_unity)(k, order);
-    }
-    return roots;
-}
-
-TFC_COLD static bool TYPED(make_chirp)(tfc_fft *fft, tfc_region *region) {
-    ROOT *chirp = fft->chirp = tfc_region_new(region, ROOT, fft->points);
-    ROOT *spectrum = fft->chirp_spectrum = tfc_region_new(region, ROOT, fft->padded);
-    tfc_region temporary = {0};
-    POINT *x = chirp && spectrum ? tfc_region_buffer(&temporary, 2 * fft->padded, sizeof *x) : NULL;
-    if (x) {
-        memset(x, 0, fft->padded * sizeof *x);
-        for (size_t k = 0, square = 0; k < fft->points; square = (square + 2 * k + 1) % (2 * fft->points), k++) {
-            chirp[k] = TYPED(root_of_unity)(square, 2 * fft->points);
-            x[k] = x[k ? fft->padded - k : 0] = (POINT){{chirp[k].re}, {-chirp[k].im}};
-        }
-        const POINT *z = TYPED(mixed_radix)(fft, x, x + fft->padded);
-        for (size_t k = 0; k < fft->padded; k++)
-            spectrum[k] = (ROOT){z[k].re[0] / (T)fft->padded, z[k].im[0] / (T)fft->padded};
-    }
-    tfc_region_free(&temporary);
-    return x != NULL;
-}
-
-/* False without memory. */
-TFC_COLD static bool TYPED(make_tables)(tfc_fft *fft, tfc_region *region) {
-    fft->run = !fft->spec.is_real     ? TYPED(run_complex)
-               : fft->spec.is_inverse ? TYPED(run_to_real)
-                                      : TYPED(run_from_real);
-    if (!(fft->roots = TYPED(new_roots)(region, fft->padded, fft->padded)))
-        return false;
-    if (fft->points != fft->spec.length &&
-        !(fft->untangling_roots = TYPED(new_roots)(region, fft->points / 2 + 1, fft->spec.length)))
-        return false;
-    return fft->padded == fft->points || TYPED(make_chirp)(fft, region);
 }
 
 #undef POINT

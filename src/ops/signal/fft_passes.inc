@@ -25,8 +25,17 @@ static inline POINT TYPED(scaled)(POINT a, T factor) {
     return (POINT){a.re * factor, a.im * factor};
 }
 
+static inline POINT TYPED(in_each_lane)(ROOT w) {
+    const TYPED(lanes) zero = {0};
+    return (POINT){w.re - zero, w.im - zero};
+}
+
+static inline POINT TYPED(product)(POINT a, POINT b) {
+    return (POINT){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
 static inline POINT TYPED(times)(POINT a, ROOT w) {
-    return (POINT){a.re * w.re - a.im * w.im, a.re * w.im + a.im * w.re};
+    return TYPED(product)(a, TYPED(in_each_lane)(w));
 }
 
 static inline POINT TYPED(times_minus_i)(POINT a) {

@@ -82,7 +82,6 @@ static TF_Code plan_passes(tfc_infer *c, const int64_t *lengths, const int64_t *
         const int along = t->is_inverse ? 1 + i : t->axes - i;
         tfc_fft_spec spec = {tfc_real_dtype(c->in[0].dtype), (size_t)lengths[along - 1], t->is_inverse,
                              t->is_real && along == t->axes};
-        TFC_TRY(tfc_fft_plan(&next->fft, spec, c->region, c->status));
         const int64_t *to = spec.is_real && spec.is_inverse ? lengths : spectrum_dims;
         size_t from_strides[1 + MAX_AXES], to_strides[1 + MAX_AXES];
         set_strides(t->axes, from, spec.is_real && !spec.is_inverse ? 1 : 2, from_strides);
@@ -96,6 +95,8 @@ static TF_Code plan_passes(tfc_infer *c, const int64_t *lengths, const int64_t *
                 add_line_axis(next, &count,
                               (line_axis){axis > 0 ? (size_t)to[axis - 1] : batch, from_strides[axis] * size,
                                           to_strides[axis] * size});
+        spec.is_lone = next->line_count == 1 && along == t->axes;
+        TFC_TRY(tfc_fft_plan(&next->fft, spec, c->region, c->status));
         if (i == 0)
             p->spectrum_count = batch * to_strides[0] / 2;
         from = to;
