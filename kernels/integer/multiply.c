@@ -1,27 +1,22 @@
 /* The integer product. A tile's integer sums fill the registers, so the float totals of its earlier blocks lie on the
  * stack. Every element of C adds up its blocks in the same order, whatever the shape of its tile. */
 #include "kernels/channel_steps.h"
+#include "kernels/gemm/located_rows.h"
 #include "kernels/integer/parts.h"
 
 /* Sums and totals are indexed by strip, and then by row. */
 typedef vf32 tile[PANEL_VECTORS][MAX_TILE_ROWS];
 typedef vi32 integer_tile[PANEL_VECTORS][MAX_TILE_ROWS];
 
-/* Where some rows of A and C lie. The last is repeated, to fill a tile. */
-enum { MOST_LOCATED_ROWS = 264 };
-_Static_assert(MOST_LOCATED_ROWS % TILE_ROWS == 0 && MOST_LOCATED_ROWS % PAIRED_ROWS == 0, "they make whole tiles");
-
-typedef struct located_rows {
-    size_t count, tiles; /* The latter counts the tall ones that they fill. */
-    const int32_t *a[MOST_LOCATED_ROWS];
-    size_t c[MOST_LOCATED_ROWS];
-} located_rows;
+_Static_assert(MOST_LOCATED_ROWS % PAIRED_ROWS == 0 && (int)PAIRED_ROWS <= (int)MAX_TILE_ROWS,
+               "rows fill these tiles too");
 
 /* Some strips of B, which some rows of A pass over. The pointers are at its first column. */
 typedef struct panel {
     size_t depth, header_words, block_words, strip_words;
     const size_t *tap_offsets;
     bool c_is_cold, clamps;
+    const int32_t *a;
     const int32_t *b, *b_end; /* Of the first strip. */
     const int32_t *whole_end; /* The same as b_end if the last strip is full, and otherwise NULL. */
     size_t strips, columns;
@@ -31,6 +26,7 @@ typedef struct panel {
     /* The tiles share out the fetching of the next panel. This may run past the end of B, and so is not a pointer. */
     uintptr_t prefetch;
     size_t prefetch_step; /* For each word. */
+    size_t tall_tiles;    /* That the rows fill. */
     located_rows rows;
 } panel;
 
@@ -61,9 +57,24 @@ VEC_INLINE bool takes_pairs(integer_form form, size_t row) {
     return form == PAIRED_INT16 && row % 3 != 2;
 }
 
+/* Inputs that have passed a Relu have none. */
+VEC_INLINE bool has_zero_points(size_t rows, const cursor *at) {
+    int32_t any = 0;
+    VEC_UNROLL
+    for (size_t i = 0; i < rows; i++)
+        any |= at->a[i][at->k + TFC_ZERO_POINT_WORD];
+    return any != 0;
+}
+
 /* Each sum starts at what makes up for the zero point, or for the pairs. */
 VEC_INLINE void start_sums(integer_form form, size_t rows, size_t vectors, const panel *p, const cursor *at,
                            integer_tile sums) {
+    if (form == INT8 && rows >= TILE_ROWS && vectors > 1 && !has_zero_points(rows, at)) {
+        VEC_UNROLL
+        for (size_t n = 0; n < rows * vectors; n++)
+            sums[n / rows][n % rows] = vi32_splat(0);
+        return;
+    }
     vi32 of_columns[PANEL_VECTORS];
     load_strips(vectors, at->b + (size_t)TFC_ZERO_POINT_WORD * VF32_LANES, p->strip_words, of_columns);
     VEC_UNROLL
@@ -206,7 +217,8 @@ VEC_INLINE void compute_tile(integer_form form, size_t rows, size_t vectors, pan
     cursor at = {.b = p->b, .prefetch = p->prefetch};
     VEC_UNROLL
     for (size_t i = 0; i < rows; i++)
-        at.a[i] = p->rows.a[first + i]; // NOLINT(clang-analyzer-core.uninitialized.Assign): every row is located
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every row is located
+        at.a[i] = p->a + p->rows.a[first + i];
     tile kept;
     vf32(*earlier)[MAX_TILE_ROWS] = zeros;
     const size_t *next_tap = p->tap_offsets;
@@ -295,22 +307,9 @@ static const tile_set int8_tiles = {PANEL_VECTORS, TALL, TILES(tall_int8), TILES
 
 /* ---- The product ---- */
 
-static void locate_rows(const tfc_gemm *g, size_t first, size_t height, located_rows *rows) {
-    const size_t count = TFC_MIN(g->m - first, MOST_LOCATED_ROWS), tiles = (uint32_t)count / (uint32_t)height;
-    const size_t rest = count - tiles * height, padded = rest ? count - rest + height : count;
-    rows->count = count;
-    rows->tiles = tiles;
-    VEC_NO_UNROLL
-    for (size_t i = 0; i < padded; i++) {
-        const size_t row = vec_opaque(TFC_MIN(first + i, g->m - 1));
-        rows->a[i] = (const int32_t *)g->a + (g->a_rows ? g->a_rows[row] : row * g->a_stride);
-        rows->c[i] = g->c_rows ? g->c_rows[row] : row * g->c_stride;
-    }
-}
-
 /* A short tile waits for its own sums, so that a few of them take as long as a tall one with a row repeated. */
 VEC_ONE_COPY static void multiply_panel(panel *p, const tile_set *set) {
-    const size_t count = p->rows.count, width = p->strips / 2, rest = count - p->rows.tiles * set->height;
+    const size_t count = p->rows.count, width = p->strips / 2, rest = count - p->tall_tiles * set->height;
     const bool has_twos = set->two_widest_rows && p->strips == set->widest;
     const size_t short_rows = rest <= (has_twos ? MOST_SHORT_ROWS : set->one_row[width] != NULL) ? rest : 0;
     if (count > short_rows)
@@ -338,6 +337,7 @@ VEC_ONE_COPY static void multiply(const tfc_gemm *g, size_t header, const tile_s
     static const size_t only_tap = 0;
     panel p; /* An initializer would clear all the rows. */
     p.tap_offsets = g->tap_offsets ? g->tap_offsets : &only_tap;
+    p.a = g->a;
     p.depth = g->depth;
     p.header_words = header;
     p.block_words = g->block_words;
@@ -345,14 +345,15 @@ VEC_ONE_COPY static void multiply(const tfc_gemm *g, size_t header, const tile_s
     p.c_is_cold = g->c_is_cold;
     p.clamps = tfc_clamps(g->steps.clamp);
     for (size_t first = 0; first < g->m; first += p.rows.count) {
-        locate_rows(g, first, set->height, &p.rows);
+        locate_rows(g, first, &p.rows);
+        p.tall_tiles = (uint32_t)p.rows.count / (uint32_t)set->height;
         /* A turn of a tile's loop fetches one line at most. */
-        const size_t tall_tiles = TFC_MAX(p.rows.tiles, 1);
+        const size_t tall_tiles = TFC_MAX(p.tall_tiles, 1);
         p.prefetch_step =
             TFC_MIN(CACHE_LINE * set->widest / PANEL_VECTORS, tfc_divide_up(set->widest * sizeof(vi32), tall_tiles));
         for (size_t column = 0; column < g->n; column += p.columns) {
             move_to_column(g, column, set->widest, &p);
-            if (p.rows.tiles > 0)
+            if (p.tall_tiles > 0)
                 prefetch_pages(p.prefetch, p.strips * p.strip_words * sizeof *p.b);
             multiply_panel(&p, set);
         }

@@ -8,6 +8,7 @@
  *     add_product(sum, a, b)   one step of a sum, where `a` points to one element of A
  *     finish(kind, g, place, sums)    the product's steps on a tile of C
  */
+#include "kernels/gemm/located_rows.h"
 #include "kernels/types/tile_place.h"
 
 enum { PANEL_COLUMNS = PANEL_VECTORS * LANES, PACK_ROWS = 16, SHORT_ROWS = 4 };
@@ -61,15 +62,7 @@ static void unpack(const tfc_matrix *b, void *data, const void *packed, size_t f
     }
 }
 
-/* Where some rows of A and C lie. The last is repeated, to fill a tile. */
-enum { MOST_LOCATED_ROWS = 44 * TILE_ROWS };
-
-typedef struct located_rows {
-    size_t count;
-    size_t a[MOST_LOCATED_ROWS + TILE_ROWS], c[MOST_LOCATED_ROWS + TILE_ROWS];
-} located_rows;
-
-/* One pass of those rows over a slice of some columns of B. */
+/* One pass of some rows of A over a slice of some columns of B. */
 typedef struct slice {
     const tfc_gemm *product;
     size_t column, columns;
@@ -239,27 +232,13 @@ static void multiply_columns(slice_fn *compute, slice *s) {
     }
 }
 
-/* Lists `count` offsets from the one at `first` on, and then repeats the last. */
-static void list_offsets(const size_t *given, size_t stride, size_t first, size_t count, size_t *offsets) {
-    if (given) {
-        memcpy(offsets, given + first, count * sizeof *offsets);
-    } else {
-        for (size_t i = 0; i < count; i++)
-            offsets[i] = (first + i) * stride;
-    }
-    for (size_t i = 0, last = offsets[count - 1]; i < TILE_ROWS; i++)
-        offsets[count + i] = last;
-}
-
 /* A last panel that is narrower than the others is taken two vectors at a time. */
 VEC_ONE_COPY static void multiply_with(slice_fn *compute, const tfc_gemm *g) {
     const size_t depth = g->taps * g->depth, step_bytes = sizeof(weight) * GROUP * PANEL_COLUMNS;
     slice s; /* An initializer would clear all the rows. */
     s.product = g;
     for (size_t first = 0; first < g->m; first += s.rows.count) {
-        s.rows.count = TFC_MIN(g->m - first, MOST_LOCATED_ROWS);
-        list_offsets(g->a_rows, g->a_stride, first, s.rows.count, s.rows.a);
-        list_offsets(g->c_rows, g->c_stride, first, s.rows.count, s.rows.c);
+        locate_rows(g, first, &s.rows);
         const size_t tiles = tfc_divide_up(s.rows.count, TILE_ROWS);
         s.prefetch_step = g->b_stride ? 0 : TFC_MIN(CACHE_LINE, tfc_divide_up(step_bytes, tiles));
         for (s.column = 0; s.column < g->n; s.column += s.columns) {
