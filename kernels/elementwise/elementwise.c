@@ -59,6 +59,7 @@ VEC_INLINE vf32 evaluate(tfc_float_op op, vf32 x, vf32 y, vf32 z) {
     case TFC_F32_HARD_SIGMOID: return relu6(x + 3) * (1.0F / 6);
     case TFC_F32_HARD_SWISH:   return relu6(x + 3) * (1.0F / 6) * x;
     case TFC_F32_GELU:         return vf32_gelu(x);
+    case TFC_F32_GELU_TO_HALF:     return vf32_round_to_half(vf32_rough_gelu(x));
     case TFC_F32_GELU_TO_BFLOAT16: return vf32_round_to_bfloat16(vf32_rough_gelu(x));
     /* (1 + tanh u) / 2 is the sigmoid of 2 u, where u = sqrt(2 / pi) (x + 0.044715 x^3). */
     case TFC_F32_GELU_TANH:    return x / vf32_inverse_sigmoid(x * (x * x * 0.0713548163F + 1.59576912F));

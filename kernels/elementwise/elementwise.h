@@ -15,7 +15,7 @@ typedef void (*tfc_loop)(size_t n, const void *const in[], void *out);
     X(TANH, 1) X(ERF, 1) X(ERFC, 1) \
     X(RELU, 1) X(RELU6, 1) X(LEAKY_RELU, 1) X(ELU, 1) X(SELU, 1) X(SIGMOID, 1) X(SOFTPLUS, 1) X(SOFTSIGN, 1) \
     X(SWISH, 1) X(HARD_SIGMOID, 1) X(HARD_SWISH, 1) X(GELU, 1) X(GELU_TANH, 1) \
-    X(ROUND_TO_HALF, 1) X(ROUND_TO_BFLOAT16, 1) X(GELU_TO_BFLOAT16, 1) \
+    X(ROUND_TO_HALF, 1) X(ROUND_TO_BFLOAT16, 1) X(GELU_TO_HALF, 1) X(GELU_TO_BFLOAT16, 1) \
     X(ADD, 2) X(SUB, 2) X(MUL, 2) X(DIV, 2) X(MIN, 2) X(MAX, 2) X(SQUARED_DIFFERENCE, 2) X(FLOOR_DIV, 2) \
     X(ATAN2, 2) X(CLIP, 3) X(MUL_ADD, 3)
 // clang-format on

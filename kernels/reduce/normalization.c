@@ -270,20 +270,24 @@ VEC_INLINE vf32 means_abreast(term kind, const size_t starts[ABREAST], size_t n,
 
 /* The arrays have room for a vector beyond the rows. */
 VEC_INLINE void find_moments(size_t rows, size_t n, const float *x, float *means, float *variances) {
-    if (!VEC_FOR_SIZE && n % VF32_LANES == 0 && n <= GROUP_ELEMENTS / GROUP && rows > 2) {
+    if (!VEC_FOR_SIZE && VEC_FUSED && n % VF32_LANES == 0 && n <= GROUP_ELEMENTS / GROUP && rows > 2) {
         size_t starts[ABREAST];
+        VEC_NO_UNROLL
         for (size_t r = 0; r < rows; r += ABREAST) {
             locate_abreast(r, rows, n, starts);
             vf32_store(means + r, means_abreast(VALUE, starts, n, x, NULL));
         }
+        VEC_NO_UNROLL
         for (size_t r = 0; r < rows; r += ABREAST) {
             locate_abreast(r, rows, n, starts);
             vf32_store(variances + r, means_abreast(SQUARED_DEVIATION, starts, n, x, means + r));
         }
         return;
     }
+    VEC_NO_UNROLL
     for (size_t r = 0; r < rows; r++)
         means[r] = row_sum(VALUE, n, x + r * n, 0, 1, NULL) / (float)n;
+    VEC_NO_UNROLL
     for (size_t r = 0; r < rows; r++)
         variances[r] = row_sum(SQUARED_DEVIATION, n, x + r * n, means[r], 1, NULL) / (float)n;
 }
@@ -301,6 +305,7 @@ static void layer_norm(size_t rows, size_t n, float epsilon, const float *gain, 
         float means[GROUP + VF32_LANES], variances[GROUP + VF32_LANES], factors[GROUP], corrections[GROUP];
         count = group_size(rows, n);
         find_moments(count, n, x, means, variances);
+        VEC_NO_UNROLL
         for (size_t r = 0; r < count; r++) {
             moments m = {means[r], .variance = variances[r]};
             if (m.mean * m.mean > FAR_MEAN * FAR_MEAN * m.variance)
@@ -309,12 +314,15 @@ static void layer_norm(size_t rows, size_t n, float epsilon, const float *gain, 
             factors[r] = 1 / sqrtf(m.variance + epsilon);
             corrections[r] = -m.residue * factors[r];
         }
+        VEC_NO_UNROLL
         for (size_t r = 0; r < count; r++) {
             const vf32 mean = vf32_splat(means[r]), factor = vf32_splat(factors[r]);
             const vf32 correction = vf32_splat(corrections[r]);
+            VEC_NO_UNROLL
             for (size_t i = 0; i < whole; i += VF32_LANES)
                 normalize_vector(VF32_LANES, mean, factor, correction, gain + i, bias + i, x + r * n + i,
                                  y + r * n + i);
+            VEC_NO_UNROLL
             for (size_t i = whole; i < n; i += VF32_LANES)
                 normalize_vector(n - i, mean, factor, correction, gain + i, bias + i, x + r * n + i, y + r * n + i);
         }

@@ -1,6 +1,6 @@
-/* A GELU that is only as accurate as a graph of bfloat16 ops needs. Its relative error is below 7e-4 (1 + x^2) for a
- * negative x, and 5e-5 for others. Such a graph errs several times as much when it rounds x / sqrt 2 and the error
- * function. */
+/* A GELU that is only as accurate as a graph of 16-bit ops needs. Its relative error is below 5e-5 for a positive x.
+ * For others it is below 1.5e-4 (1 + x^2) as far as -4.6, where halves have few digits left, and 7e-4 (1 + x^2) beyond.
+ * Such a graph errs several times as much when it rounds x / sqrt 2 and the error function. */
 #pragma once
 
 #include "kernels/vec/math.h"

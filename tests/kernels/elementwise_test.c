@@ -58,6 +58,7 @@ static double reference(tfc_float_op op, double x, double y, double z) {
     case TFC_F32_SWISH:        return x * sigmoid(x);
     case TFC_F32_HARD_SIGMOID: return lesser(greater(x + 3, 0), 6) / 6;
     case TFC_F32_HARD_SWISH:   return x * lesser(greater(x + 3, 0), 6) / 6;
+    case TFC_F32_GELU_TO_HALF:
     case TFC_F32_GELU_TO_BFLOAT16:
     case TFC_F32_GELU:         return x * erfc(-x / sqrt(2)) / 2;
     case TFC_F32_GELU_TANH:    return x * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2;
@@ -81,13 +82,16 @@ static double reference(tfc_float_op op, double x, double y, double z) {
 static double absolute_error(tfc_float_op op) {
     if (op == TFC_F32_GELU_TANH)
         return 3e-7;
+    if (op == TFC_F32_GELU_TO_HALF)
+        return 0x1p-25;
     return op == TFC_F32_SIN || op == TFC_F32_COS ? 1e-10 : 200 * (double)FLT_MIN;
 }
 
 /* An exponential magnifies the rounding of its exponent, where that is a product. */
 static double relative_error(tfc_float_op op, double x) {
-    if (op == TFC_F32_GELU_TO_BFLOAT16) /* The rounding, and a fit that is much finer than bfloat16 ops are. */
-        return 0x1p-8 + (x < 0 ? 7e-4 * (1 + fmin(x * x, 60)) : 5e-5);
+    const double rough = x >= 0 ? 5e-5 : (x > -4.6 ? 1.5e-4 : 7e-4) * (1 + fmin(x * x, 60));
+    if (op == TFC_F32_GELU_TO_HALF || op == TFC_F32_GELU_TO_BFLOAT16)
+        return rough + (op == TFC_F32_GELU_TO_HALF ? 0x1p-11 : 0x1p-8);
     if (op == TFC_F32_GELU && x < 0)
         return 1e-6 + 1.2e-7 * fmin(x * x, 200);
     return 1e-6 + (op == TFC_F32_ERFC && x > 0 ? 6e-8 * fmin(x * x, 100) : 0);
@@ -97,9 +101,11 @@ static void check_loop(const tfc_isa *isa, tfc_float_op op, size_t n, float *con
     isa->elementwise->loops[op](n, (const void *[]){in[0], op == TFC_F32_LEAKY_RELU ? &slope : in[1], in[2]}, out);
     for (size_t i = 0; i < n; i++) {
         float want = (float)reference(op, in[0][i], in[1][i], in[2][i]);
-        if (op == TFC_F32_GELU_TO_BFLOAT16) {
-            assert_int_equal((tfc_float_bits){out[i]}.bits & 0xffff, 0);
-            want = want == FLT_MAX ? INFINITY : want;
+        if (op == TFC_F32_GELU_TO_HALF || op == TFC_F32_GELU_TO_BFLOAT16) {
+            const tfc_float_op rounding =
+                op == TFC_F32_GELU_TO_HALF ? TFC_F32_ROUND_TO_HALF : TFC_F32_ROUND_TO_BFLOAT16;
+            assert_true(isnan(out[i]) || reference(rounding, out[i], 0, 0) == out[i]);
+            want = isinf(reference(rounding, want, 0, 0)) ? INFINITY : want;
         }
         const double allowed = relative_error(op, in[0][i]) * fabsf(want) + absolute_error(op);
         if (isfinite(want) ? !(fabs((double)out[i] - want) <= allowed) : isnan(want) ? !isnan(out[i]) : out[i] != want)

@@ -86,17 +86,20 @@ static tfc_output find_result(const activation *wanted, tfc_output x, tfc_output
     return (tfc_output){0};
 }
 
-/* The rounding to bfloat16 that is all that uses a tensor, or a null node. */
-static tfc_output rounding_of(tfc_output tensor) {
+/* The kernel of the one node that uses a tensor, or TFC_F32_NONE. */
+static tfc_float_op next_kernel(tfc_output tensor) {
     const tfc_edge *use = tfc_sole_use(tensor);
-    return (tfc_output){use && tfc_kernel_of(use->to) == TFC_F32_ROUND_TO_BFLOAT16 ? use->to : NULL};
+    return use ? tfc_kernel_of(use->to) : TFC_F32_NONE;
 }
 
-/* A GELU in bfloat16 has so few digits that a cheaper one will do. */
-static bool is_bfloat16_gelu(const activation *found, tfc_node *gate, tfc_output y) {
-    return TFC_KEEPS(_GeluToBfloat16) && strcmp(found->op, "_Gelu") == 0 && rounding_of(y).node &&
-           rounding_of((tfc_output){gate}).node &&
-           tfc_kernel_of(tfc_node_input(gate, 0).node) == TFC_F32_ROUND_TO_BFLOAT16;
+/* A GELU that rounds to 16 bits before its gate, after it and at its end has so few digits that a cheaper one will do.
+ * This names the op for that and for the last rounding, or is NULL. */
+static const char *rough_form_of(const activation *found, tfc_node *gate, tfc_output y) {
+    const tfc_float_op last = next_kernel(y);
+    if (strcmp(found->op, "_Gelu") != 0 || next_kernel((tfc_output){gate}) != last ||
+        tfc_kernel_of(tfc_node_input(gate, 0).node) != last)
+        return NULL;
+    return last == TFC_F32_ROUND_TO_HALF ? "_GeluToHalf" : last == TFC_F32_ROUND_TO_BFLOAT16 ? "_GeluToBfloat16" : NULL;
 }
 
 static TF_Code fuse_around_gate(tfc_rewrite *r, tfc_node *gate) {
@@ -108,10 +111,11 @@ static TF_Code fuse_around_gate(tfc_rewrite *r, tfc_node *gate) {
         if (!x.node)
             continue;
         const tfc_output y = find_result(wanted, x, (tfc_output){gate});
-        if (y.node && is_bfloat16_gelu(wanted, gate, y))
-            return tfc_replace_by_op(r, rounding_of(y), "_GeluToBfloat16", 1, &x, (tfc_attrs){0});
-        if (y.node)
-            return tfc_replace_by_op(r, y, wanted->op, 1, &x, (tfc_attrs){0});
+        if (!y.node)
+            continue;
+        const char *rough = TFC_TYPE_KERNELS && TFC_KEEPS(_GeluToHalf) ? rough_form_of(wanted, gate, y) : NULL;
+        return tfc_replace_by_op(r, rough ? (tfc_output){tfc_sole_use(y)->to} : y, rough ? rough : wanted->op, 1, &x,
+                                 (tfc_attrs){0});
     }
     return TF_OK;
 }

@@ -61,7 +61,7 @@ const tfc_fusion tfc_fusions[] = {
         .name = "activations",
         .needs = "Sigmoid Relu6 Erf Erfc Tanh",
         .makes = "_Swish from Sigmoid, _HardSigmoid _HardSwish from Relu6, "
-                 "_Gelu _GeluTanh from Erf Erfc Tanh, _GeluToBfloat16 from _RoundToBfloat16",
+                 "_Gelu _GeluTanh from Erf Erfc Tanh, _GeluToHalf _GeluToBfloat16 from Erf Erfc",
         .numbers = TFC_ROUNDS_DIFFERENTLY,
         .apply = tfc_fuse_activations,
     },

@@ -34,7 +34,7 @@ static const char *rounding_op(TF_DataType dtype) {
 }
 
 static bool rounds_to(int64_t kernel, TF_DataType dtype) {
-    return dtype == TF_HALF ? kernel == TFC_F32_ROUND_TO_HALF
+    return dtype == TF_HALF ? kernel == TFC_F32_ROUND_TO_HALF || kernel == TFC_F32_GELU_TO_HALF
                             : kernel == TFC_F32_ROUND_TO_BFLOAT16 || kernel == TFC_F32_GELU_TO_BFLOAT16;
 }
 
