@@ -15,22 +15,25 @@ VEC_INLINE size_t columns_under_block(size_t stride) {
     return (BLOCK - 1) * stride + TFC_STEM_WIDTH;
 }
 
-/* Adds one channel of one row of the filter. */
+/* Adds one channel of one row of the filter. Each phase of the stride takes its columns in turn, which keeps the terms
+ * of one sum far enough apart not to wait for each other. */
 VEC_INLINE void add_taps(size_t stride, const tfc_stem_row *row, const float *weights, const float *x,
                          vf32 sums[BLOCK]) {
-    vf32 taps[TFC_STEM_WIDTH], values[TFC_STEM_WIDTH];
+    vf32 taps[TFC_STEM_WIDTH];
     VEC_UNROLL
     for (size_t k = 0; k < TFC_STEM_WIDTH; k++)
         taps[k] = vf32_load(weights + k * TFC_STEM_CHANNELS * row->outputs);
     VEC_UNROLL
-    for (size_t pixel = 0; pixel < BLOCK; pixel++) {
+    for (size_t phase = 0; phase < stride; phase++) {
         VEC_UNROLL
-        for (size_t k = 0; k < TFC_STEM_WIDTH; k++) {
-            if (pixel > 0 && k + stride < TFC_STEM_WIDTH)
-                values[k] = values[k + stride];
-            else
-                values[k] = vf32_splat(x[(pixel * stride + k) * TFC_STEM_CHANNELS]);
-            sums[pixel] = vf32_accumulate(sums[pixel], values[k], taps[k]);
+        for (size_t column = phase; column < columns_under_block(stride); column += stride) {
+            const vf32 value = vf32_splat(x[column * TFC_STEM_CHANNELS]);
+            VEC_UNROLL
+            for (size_t k = phase; k < TFC_STEM_WIDTH; k += stride) {
+                const size_t pixel = (column - k) / stride;
+                if (column >= k && pixel < BLOCK)
+                    sums[pixel] = vf32_accumulate(sums[pixel], value, taps[k]);
+            }
         }
     }
 }
