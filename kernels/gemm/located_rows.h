@@ -16,8 +16,11 @@ static inline void list_offsets(const size_t *given, size_t stride, size_t first
     if (given) {
         memcpy(offsets, given + first, count * sizeof *offsets);
     } else {
-        for (size_t i = 0; i < count; i++)
-            offsets[i] = (first + i) * stride;
+        /* The last vector may run into the room for the repeated rows. */
+        typedef size_t several __attribute__((vector_size(4 * sizeof(size_t))));
+        several next = ((several){0, 1, 2, 3} + first) * stride;
+        for (size_t i = 0; i < count; i += 4, next += 4 * stride)
+            memcpy(offsets + i, &next, sizeof next);
     }
     for (size_t i = 0, last = offsets[count - 1]; i < MAX_TILE_ROWS; i++)
         offsets[count + i] = last;
