@@ -2,12 +2,12 @@
 #define POINT TYPED(point)
 #define ROOT TYPED(root)
 
-/* The first `count` powers of the root of unity of that order. */
+/* The first powers of the root of unity of that order, which is no less than their count. */
 static ROOT *TYPED(new_roots)(tfc_region *region, size_t count, size_t order) {
     ROOT *roots = tfc_region_buffer(region, count, sizeof *roots);
     if (!roots)
         return NULL;
-    const size_t computed = order % 4 == 0 ? TFC_MIN(count, order / 4) : count;
+    const size_t computed = TFC_MIN(count, order % 4 == 0 ? order / 4 : order);
     root_f64 fine[FINE_ROOTS];
     for (size_t k = 0; k < TFC_MIN(computed, FINE_ROOTS); k++)
         fine[k] = root_of_unity(k, order);
@@ -17,7 +17,7 @@ static ROOT *TYPED(new_roots)(tfc_region *region, size_t count, size_t order) {
             roots[first + k] = (ROOT){(T)(coarse.re * fine[k].re - coarse.im * fine[k].im),
                                       (T)(coarse.re * fine[k].im + coarse.im * fine[k].re)};
     }
-    for (size_t k = computed; k < count; k++)
+    for (size_t k = computed; k < TFC_MIN(count, order); k++)
         roots[k] = (ROOT){roots[k - computed].im, -roots[k - computed].re};
     return roots;
 }
