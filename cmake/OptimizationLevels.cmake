@@ -27,6 +27,7 @@ set(tfc_wide_sources
     compute/reduce_loops.c
     compute/softmax_terms.c
     compute/transpose_doubles.c
+    ops/array/range.c
     ops/conv/interleaved.c
     ops/conv/patch_loops.c
     ops/image/color.c
@@ -87,6 +88,7 @@ set(tfc_fast_sources
     ops/array
     ops/conv
     ops/csr/convert.c
+    ops/ctc/greedy.c
     ops/fused
     ops/image/project.c
     ops/image/random_crop.c
@@ -116,6 +118,7 @@ set(tfc_fast_sources
     ops/rnn
     ops/signal/fourier.c
     ops/signal/wav.c
+    ops/sparse/count.c
     ops/sparse/fill_empty_rows.c
     ops/sparse/merge.c
     ops/sparse/sets.c

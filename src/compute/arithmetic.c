@@ -1,6 +1,8 @@
 /* The tables of the basic binary loops. */
 #include "compute/arithmetic.h"
 
+enum { COMPLEX_BLOCK = 128 };
+
 #define TFC_TEMPLATE "compute/arithmetic.inc"
 #define TFC_KINDS TFC_NUMBERS
 #include "tensor/each_type.h"

@@ -8,7 +8,7 @@
 
 #define FOR_EACH_WIDTH static inline __attribute__((always_inline))
 
-enum { FEWEST_TO_FILL = 4, FEWEST_TO_SHUFFLE = 48 };
+enum { FEWEST_TO_FILL = 4, FEWEST_COLUMNS = 8, FEWEST_TO_SHUFFLE = 48 };
 enum { BLOCK_BYTES = 16, LINE_BYTES = 64, PAGE_BYTES = 4096, CACHED_BYTES = 1 << 20 };
 
 static void copy_dense_rows(const tfc_tile *tile, char *to, const char *from) {
@@ -47,7 +47,7 @@ FOR_EACH_WIDTH void copy_elements(tfc_tile t, char *restrict to, const char *res
 }
 
 static void copy_scattered(const tfc_tile *tile, char *to, const char *from) {
-    enum { FEWEST_COLUMNS = 8 };
+    enum { RGB = 3 };
     tfc_tile t = *tile;
     if (t.columns < FEWEST_COLUMNS && t.rows > t.columns) /* The longer side makes the better inner loop. */
         t = (tfc_tile){t.width, t.columns, t.rows, t.to_column, t.to_row, t.from_column, t.from_row};
@@ -65,8 +65,21 @@ static void copy_scattered(const tfc_tile *tile, char *to, const char *from) {
         copy_elements(t, to, from, 8);
         break;
     default:
-        copy_elements(t, to, from, t.width);
+        if (TFC_TYPE_KERNELS && t.width == RGB * sizeof(uint8_t))
+            copy_elements(t, to, from, RGB * sizeof(uint8_t));
+        else if (TFC_TYPE_KERNELS && t.width == RGB * sizeof(float))
+            copy_elements(t, to, from, RGB * sizeof(float));
+        else
+            copy_elements(t, to, from, t.width);
     }
+}
+
+/* Each dense row is read backward. With its steps known, that is done in vectors. */
+static void reverse_words(const tfc_tile *tile, char *to, const char *from) {
+    tfc_tile t = *tile;
+    t.to_column = sizeof(uint32_t);
+    t.from_column = -t.to_column;
+    copy_elements(t, to, from, sizeof(uint32_t));
 }
 
 /* A long row is copies of its start, since memcpy has wider vectors than the baseline. */
@@ -156,6 +169,9 @@ tfc_tile_loop tfc_choose_tile_loop(const tfc_tile *tile) {
         return has_distant_rows(tile) ? copy_distant_rows : copy_dense_rows;
     if (tile->to_column == width && tile->from_column == 0)
         return tile->columns >= FEWEST_TO_FILL ? fill_rows : copy_scattered;
+    if (TFC_TYPE_KERNELS && width == sizeof(uint32_t) && tile->to_column == width && tile->from_column == -width &&
+        tile->columns >= FEWEST_COLUMNS)
+        return reverse_words;
     if (tile->to_column != width || tile->from_row != width || tile->rows * tile->columns < FEWEST_TO_SHUFFLE)
         return copy_scattered;
     if (tile->width == sizeof(uint32_t) && tile->isa)

@@ -13,7 +13,8 @@
 #include "tensor/each_type.h"
 
 /* For sums and extremes. */
-static void (*const scatter_elements[TFC_DTYPE_COUNT])(tfc_combiner, size_t, const int64_t *, const void *, void *) = {
+static void (*const scatter_elements[TFC_DTYPE_COUNT])(tfc_combiner, size_t, const int64_t *, const void *, size_t,
+                                                       void *) = {
     TFC_BY_FLOATS(scatter_elements), [TF_INT32] = scatter_elements_i32, [TF_INT64] = scatter_elements_i64};
 
 /* Bools add up to "or". */
@@ -45,9 +46,9 @@ TF_Code tfc_scatter_rows(const tfc_call *k, tfc_combiner combiner, tfc_tensor *t
         return tfc_invalid(k, "integer division by zero");
 
     const size_t width = row_size * tfc_dtype_size(dtype), step = updates->shape.rank == 0 ? 0 : width;
-    if (row_size == 1 && step > 0 && scatter_elements[dtype] &&
+    if (row_size == 1 && scatter_elements[dtype] &&
         (combiner == TFC_COMBINE_ADD || combiner == TFC_COMBINE_MIN || combiner == TFC_COMBINE_MAX)) {
-        scatter_elements[dtype](combiner, count, rows, updates->data, target->data);
+        scatter_elements[dtype](combiner, count, rows, updates->data, step / width, target->data);
         return TF_OK;
     }
     if (step == 0) {

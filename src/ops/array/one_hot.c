@@ -1,6 +1,7 @@
 /* OneHot. */
 #include <inttypes.h>
 
+#include "base/short_copy.h"
 #include "compute/shapes.h"
 #include "compute/strided.h"
 #include "graph/gradient.h"
@@ -36,12 +37,18 @@ static TF_Code one_hot_run(const tfc_call *k) {
     if (!index)
         return TF_RESOURCE_EXHAUSTED;
     TFC_TRY(tfc_fill(k, hot->dtype, hot->data, k->in[OFF_VALUE]->data, hot->count));
+    const size_t size = tfc_dtype_size(hot->dtype);
+    const bool is_plain = tfc_dtype_is_plain(hot->dtype);
+    const void *on = k->in[ON_VALUE]->data;
     for (size_t start = 0; start < hot->count; start += depth * inner) {
         for (size_t i = 0; i < inner; i++, index++) {
             if ((uint64_t)*index >= depth)
                 continue;
-            void *element = tfc_tensor_at(hot, start + (size_t)*index * inner + i);
-            TFC_TRY(tfc_copy_elements(hot->dtype, element, k->in[ON_VALUE]->data, 1, k->status));
+            void *element = (char *)hot->data + (start + (size_t)*index * inner + i) * size;
+            if (is_plain)
+                tfc_copy_short(element, on, size);
+            else
+                TFC_TRY(tfc_copy_elements(hot->dtype, element, on, 1, k->status));
         }
     }
     return TF_OK;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "compute/arguments.h"
+#include "kernels/dispatch/vectorized.h"
 
 enum { START, LIMIT, DELTA, BLOCK = 256 };
 
@@ -59,30 +60,35 @@ static TF_Code range_shape(tfc_infer *c) {
     return count_reals(c, tfc_tensor_real(start, 0), tfc_tensor_real(limit, 0), tfc_tensor_real(delta, 0), dims);
 }
 
-static void fill_integers(tfc_tensor *out, uint64_t start, uint64_t delta) {
+TFC_VECTORIZED(fill_integers, (tfc_tensor * out, uint64_t start, uint64_t delta), (out, start, delta)) {
     for (size_t first = 0; first < out->count; first += BLOCK) {
         const size_t count = TFC_MIN(out->count - first, BLOCK);
-        uint64_t block[BLOCK];
-        for (size_t i = 0; i < count; i++)
-            block[i] = start + (first + i) * delta;
+        _Alignas(TFC_ALIGNMENT) uint64_t block[BLOCK];
+        for (uint64_t i = 0, value = start + first * delta; i < count; i++, value += delta)
+            block[i] = value;
         tfc_convert(count, TF_INT64, block, out->dtype, tfc_tensor_at(out, first));
     }
 }
 
 /* Float and double round once, as TensorFlow's fused multiply-add does. */
-static double element_at(TF_DataType dtype, double start, double delta, size_t index) {
-    const double steps = tfc_round_to(dtype, (double)index);
-    if (dtype == TF_DOUBLE)
-        return fma(steps, delta, start);
-    return start + (dtype == TF_FLOAT ? steps * delta : tfc_round_to(dtype, steps * delta));
+TFC_VECTORIZED(fill_block, (TF_DataType dtype, double start, double delta, double first, int count, double *block),
+               (dtype, start, delta, first, count, block)) {
+    if (dtype == TF_FLOAT)
+        for (int i = 0; i < count; i++)
+            block[i] = start + (double)(float)(first + i) * delta;
+    else if (dtype == TF_DOUBLE)
+        for (int i = 0; i < count; i++)
+            block[i] = fma(first + i, delta, start);
+    else
+        for (int i = 0; i < count; i++)
+            block[i] = start + tfc_round_to(dtype, tfc_round_to(dtype, first + i) * delta);
 }
 
 static void fill_reals(tfc_tensor *out, double start, double delta) {
     for (size_t first = 0; first < out->count; first += BLOCK) {
         const size_t count = TFC_MIN(out->count - first, BLOCK);
-        double block[BLOCK];
-        for (size_t i = 0; i < count; i++)
-            block[i] = element_at(out->dtype, start, delta, first + i);
+        _Alignas(TFC_ALIGNMENT) double block[BLOCK];
+        fill_block(out->dtype, start, delta, (double)first, (int)count, block);
         tfc_convert(count, TF_DOUBLE, block, out->dtype, tfc_tensor_at(out, first));
     }
 }

@@ -14,9 +14,12 @@ static TF_Code decode_greedily(const tfc_call *k, const tfc_ctc_input *input, si
         const void *logits = tfc_tensor_at(input->logits, tfc_ctc_frame(input, sequence, step));
         tfc_convert(input->classes, input->logits->dtype, logits, TF_DOUBLE, frame);
         size_t best = 0;
-        for (size_t i = 1; i < input->classes; i++)
-            best = frame[i] > frame[best] ? i : best;
-        cost -= frame[best];
+        double greatest = frame[0];
+        for (size_t i = 1; i < input->classes; i++) {
+            best = frame[i] > greatest ? i : best;
+            greatest = frame[i] > greatest ? frame[i] : greatest;
+        }
+        cost -= greatest;
         if (best != blank && !(merges && best == previous))
             items[labels->count++] = (int32_t)best;
         previous = best;

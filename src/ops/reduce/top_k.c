@@ -152,7 +152,7 @@ static bool is_in_top(size_t classes, const float *scores, int64_t target, int64
     const float score = scores[target];
     int64_t better = 0;
     bool is_finite = true;
-    for (size_t i = 0; i < classes; i++) {
+    for (size_t i = 0; i < classes && better < count; i++) {
         better += scores[i] > score;
         is_finite &= isfinite(scores[i]) != 0;
     }

@@ -30,10 +30,13 @@ static size_t padded_length(size_t points) {
         rest /= radix;
     if (rest == 1)
         return points;
+    /* The convolution takes the least power of two that holds it, or 5/8 or 3/4 of that if they do. */
     size_t padded = 1;
     while (padded < 2 * points - 1)
         padded *= 2;
-    return padded;
+    return padded / 8 * 5 >= 2 * points - 1   ? padded / 8 * 5
+           : padded / 4 * 3 >= 2 * points - 1 ? padded / 4 * 3
+                                              : padded;
 }
 
 #define TFC_TEMPLATE "ops/signal/fft_passes.inc"
