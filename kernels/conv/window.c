@@ -56,9 +56,33 @@ VEC_INLINE void reduce_window(reduction kind, float initial, size_t vectors, siz
     }
 }
 
+/* For windows of few taps, of which several start within a vector. All lanes are reduced, and those between the
+ * windows dropped. */
+VEC_INLINE void pool_close_windows(reduction kind, float initial, const tfc_window_run *run, const float *x, float *y) {
+    const size_t channels = run->channels, abreast = (VF32_LANES - channels) / run->step + 1;
+    int32_t sources[VF32_LANES] = {0};
+    for (size_t pixel = 0; pixel < abreast; pixel++)
+        for (size_t channel = 0; channel < channels; channel++)
+            sources[pixel * channels + channel] = (int32_t)(pixel * run->step + channel);
+    for (size_t pixel = 0; pixel < run->pixels; pixel += abreast) {
+        const size_t count = TFC_MIN(abreast, run->pixels - pixel);
+        vf32 results[GROUP];
+        reduce_taps(kind, initial, 1, (count - 1) * run->step + channels, run, NULL, 0, x + pixel * run->step, 0,
+                    run->taps, results);
+        if (kind == AVERAGE)
+            results[0] = vf32_div(results[0], vf32_splat((float)run->taps));
+        vf32_store_upto(y + pixel * channels, vf32_permute(results[0], vi32_load(sources)), count * channels);
+    }
+}
+
 /* Where windows are one pixel apart, those of several pixels are one window with more channels. */
 VEC_INLINE void reduce_run(reduction kind, float initial, tfc_window_run run, const tfc_depthwise_filter *filter,
                            const float *x, float *y) {
+    if (!VEC_FOR_SIZE && kind != WEIGHTED_SUM && run.step > run.channels && run.step + run.channels <= VF32_LANES &&
+        run.pixels >= VF32_LANES && run.taps <= TFC_WINDOW_SLICE) {
+        pool_close_windows(kind, initial, &run, x, y);
+        return;
+    }
     const size_t abreast = run.step != run.channels ? 1 : kind == WEIGHTED_SUM ? filter->copies : run.pixels;
     for (size_t pixel = 0; pixel < run.pixels; pixel += abreast) {
         const float *window = x + pixel * run.step;

@@ -51,10 +51,10 @@ static void transpose_blocks(size_t rows, size_t columns, void *to, ptrdiff_t to
     }
 }
 
-/* `pixels` is a multiple of BLOCK, which spares the compiler a tail. */
+/* `pixels` is a multiple of BLOCK, and saying so spares the compiler a tail. */
 VEC_INLINE void interleave(ptrdiff_t channels, ptrdiff_t pixels, float *restrict to, const float *restrict planes,
                            ptrdiff_t stride) {
-    for (ptrdiff_t i = 0; i < pixels; i++) {
+    for (ptrdiff_t i = 0; i < (pixels & -BLOCK); i++) {
         VEC_UNROLL
         for (ptrdiff_t c = 0; c < channels; c++)
             memcpy(to + i * channels + c, planes + c * stride + i, sizeof *to);
@@ -77,27 +77,38 @@ VEC_INLINE void deinterleave(ptrdiff_t channels, ptrdiff_t pixels, float *restri
     }
 }
 
+/* For at least BLOCK pixels. The last block overlaps the one before it. */
+static void shuffle_channels(bool interleaves, ptrdiff_t channels, ptrdiff_t pixels, float *to, const float *from,
+                             ptrdiff_t stride) {
+    for (ptrdiff_t first = 0, count = pixels / BLOCK * BLOCK;; first = pixels - BLOCK, count = BLOCK) {
+        if (interleaves && channels == 2)
+            interleave(2, count, to + first * 2, from + first, stride);
+        else if (interleaves && channels == 3)
+            interleave(3, count, to + first * 3, from + first, stride);
+        else if (interleaves)
+            interleave(4, count, to + first * 4, from + first, stride);
+        else if (channels == 2)
+            deinterleave(2, count, to + first, stride, from + first * 2);
+        else if (channels == 3)
+            deinterleave(3, count, to + first, stride, from + first * 3);
+        else
+            deinterleave(4, count, to + first, stride, from + first * 4);
+        if (first + count == pixels)
+            return;
+    }
+}
+
+/* Whether that many channels lie side by side, in enough pixels. */
+static bool are_packed_channels(size_t channels, ptrdiff_t stride, size_t pixels) {
+    return stride == (ptrdiff_t)channels && channels >= 2 && channels <= MOST_CHANNELS && pixels >= BLOCK;
+}
+
 void ISA(tfc_transpose_words)(size_t rows, size_t columns, void *to, ptrdiff_t to_stride, const void *from,
                               ptrdiff_t from_stride) {
-    ptrdiff_t row = 0, column = 0;
-    if (to_stride == (ptrdiff_t)columns && columns >= 2 && columns <= MOST_CHANNELS) {
-        row = (ptrdiff_t)(rows / BLOCK * BLOCK);
-        if (columns == 2)
-            interleave(2, row, to, from, from_stride);
-        else if (columns == 3)
-            interleave(3, row, to, from, from_stride);
-        else
-            interleave(4, row, to, from, from_stride);
-    } else if (from_stride == (ptrdiff_t)rows && rows >= 2 && rows <= MOST_CHANNELS) {
-        column = (ptrdiff_t)(columns / BLOCK * BLOCK);
-        if (rows == 2)
-            deinterleave(2, column, to, to_stride, from);
-        else if (rows == 3)
-            deinterleave(3, column, to, to_stride, from);
-        else
-            deinterleave(4, column, to, to_stride, from);
-    }
-    if (row < (ptrdiff_t)rows && column < (ptrdiff_t)columns)
-        transpose_blocks(rows - (size_t)row, columns - (size_t)column, (float *)to + row * to_stride + column,
-                         to_stride, (const float *)from + column * from_stride + row, from_stride);
+    if (are_packed_channels(columns, to_stride, rows))
+        shuffle_channels(true, (ptrdiff_t)columns, (ptrdiff_t)rows, to, from, from_stride);
+    else if (are_packed_channels(rows, from_stride, columns))
+        shuffle_channels(false, (ptrdiff_t)rows, (ptrdiff_t)columns, to, from, to_stride);
+    else
+        transpose_blocks(rows, columns, to, to_stride, from, from_stride);
 }

@@ -208,7 +208,10 @@ tfc_loop tfc_fold_step(const tfc_isa *isa, tfc_fold fold, TF_DataType dtype) {
 }
 
 void tfc_fill_neutral(tfc_fold fold, TF_DataType dtype, size_t count, void *out) {
-    tfc_neutral_fills[tfc_dtype(dtype)->storage](fold, count, out);
+    if (fold == TFC_FOLD_SUM)
+        tfc_clear_elements(dtype, out, count);
+    else
+        tfc_neutral_fills[tfc_dtype(dtype)->storage](fold, count, out);
 }
 
 /* `first_across`, if there is one, takes the place of the fold's own loop in the first pass. */

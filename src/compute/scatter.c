@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/short_copy.h"
 #include "compute/arithmetic.h"
 #include "compute/gather.h"
 #include "compute/strided.h"
@@ -12,7 +13,7 @@
 #define TFC_KINDS (TFC_FLOATS | TFC_SIGNED)
 #include "tensor/each_type.h"
 
-/* For sums and extremes. */
+/* For all but assignments and quotients. */
 static void (*const scatter_elements[TFC_DTYPE_COUNT])(tfc_combiner, size_t, const int64_t *, const void *, size_t,
                                                        void *) = {
     TFC_BY_FLOATS(scatter_elements), [TF_INT32] = scatter_elements_i32, [TF_INT64] = scatter_elements_i64};
@@ -33,6 +34,14 @@ static TF_Code append_strings(TF_TString *to, const TF_TString *from, size_t cou
     return TF_OK;
 }
 
+/* The updates are `step` bytes apart. */
+static void assign_rows(size_t count, const int64_t *rows, size_t width, const char *updates, size_t step,
+                        char *target) {
+    for (size_t i = 0; i < count; i++)
+        if (rows[i] >= 0)
+            tfc_copy_short(target + (size_t)rows[i] * width, updates + i * step, width);
+}
+
 TF_Code tfc_scatter_rows(const tfc_call *k, tfc_combiner combiner, tfc_tensor *target, const tfc_tensor *updates,
                          const int64_t *rows, size_t count, size_t row_size) {
     const TF_DataType dtype = target->dtype;
@@ -46,8 +55,7 @@ TF_Code tfc_scatter_rows(const tfc_call *k, tfc_combiner combiner, tfc_tensor *t
         return tfc_invalid(k, "integer division by zero");
 
     const size_t width = row_size * tfc_dtype_size(dtype), step = updates->shape.rank == 0 ? 0 : width;
-    if (row_size == 1 && scatter_elements[dtype] &&
-        (combiner == TFC_COMBINE_ADD || combiner == TFC_COMBINE_MIN || combiner == TFC_COMBINE_MAX)) {
+    if (row_size == 1 && scatter_elements[dtype] && !assigns && combiner != TFC_COMBINE_DIV) {
         scatter_elements[dtype](combiner, count, rows, updates->data, step / width, target->data);
         return TF_OK;
     }
@@ -56,6 +64,10 @@ TF_Code tfc_scatter_rows(const tfc_call *k, tfc_combiner combiner, tfc_tensor *t
         TFC_TRY(tfc_scratch_tensor(k, dtype, TFC_SHAPE((int64_t)row_size), &row));
         TFC_TRY(tfc_fill(k, dtype, row->data, updates->data, row_size));
         updates = row;
+    }
+    if (assigns && tfc_dtype_is_plain(dtype)) {
+        assign_rows(count, rows, width, updates->data, step, target->data);
+        return TF_OK;
     }
     for (size_t i = 0; i < count; i++) {
         if (rows[i] < 0)

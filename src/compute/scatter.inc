@@ -12,6 +12,10 @@ static void TYPED(scatter_elements)(tfc_combiner combiner, size_t count, const i
         const T least = x < y ? x : y, greatest = x > y ? x : y; /* Both are y if either is NaN. */
         if (combiner == TFC_COMBINE_ADD)
             *to = (T)((WRAP_T)x + (WRAP_T)y);
+        else if (combiner == TFC_COMBINE_SUB)
+            *to = (T)((WRAP_T)x - (WRAP_T)y);
+        else if (combiner == TFC_COMBINE_MUL)
+            *to = (T)((WRAP_T)x * (WRAP_T)y);
         else if (T_KIND != TFC_FLOATS || !isnan((double)x))
             *to = combiner == TFC_COMBINE_MIN ? least : greatest;
     }

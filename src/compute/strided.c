@@ -6,6 +6,7 @@ enum {
     WIDEST_ELEMENT = 64,    /* A dense run up to this many bytes is moved as one element. */
     TILE_BYTES = 64 * 1024, /* Both sides of a tile stay in the nearest caches. */
     CROSSING_COLUMNS = 128, /* Of a tile whose source runs down the columns. */
+    TINY_PLANE = 32,        /* A plane of fewer elements is not worth a call. */
     BYTES_PER_CYCLE = 16,
 };
 
@@ -44,6 +45,24 @@ static bool cross_axes(int rank, tfc_axis *axes, int64_t width) {
     return false;
 }
 
+static void swap_axes(tfc_axis *a, tfc_axis *b) {
+    const tfc_axis kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+/* A tiny plane would cost more to reach than to copy. So its shorter side trades places with a long axis nearby. */
+static void enlarge_plane(int rank, tfc_axis *axes) {
+    if (rank < 3 || axes[rank - 2].size * axes[rank - 1].size >= TINY_PLANE)
+        return;
+    tfc_axis *outer = &axes[rank > 3 && axes[rank - 4].size > axes[rank - 3].size ? rank - 4 : rank - 3];
+    if (outer->size < TINY_PLANE)
+        return;
+    if (axes[rank - 1].size < axes[rank - 2].size)
+        swap_axes(&axes[rank - 2], &axes[rank - 1]);
+    swap_axes(outer, &axes[rank - 2]);
+}
+
 static void choose_tile_size(tfc_tile *tile, bool is_crossed) {
     if (tile->rows * tile->columns * tile->width <= TILE_BYTES)
         return;
@@ -67,6 +86,8 @@ tfc_strided tfc_plan_strided(const tfc_isa *isa, TF_DataType dtype, int rank, tf
         isa = NULL;
     }
     const bool is_crossed = cross_axes(rank, axes, width);
+    if (TFC_TYPE_KERNELS)
+        enlarge_plane(rank, axes);
 
     const tfc_axis column = rank > 0 ? axes[--rank] : (tfc_axis){1, width, width};
     const tfc_axis row = rank > 0 ? axes[--rank] : (tfc_axis){1, 0, 0};

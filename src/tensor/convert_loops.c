@@ -18,12 +18,12 @@ static void half_from_float(size_t n, const void *restrict from, void *restrict 
         ((uint16_t *)to)[i] = tfc_float_to_half(((const float *)from)[i]);
 }
 
-static void bfloat16_to_float(size_t n, const void *restrict from, void *restrict to) {
+TFC_VECTORIZED(bfloat16_to_float, (size_t n, const void *restrict from, void *restrict to), (n, from, to)) {
     for (size_t i = 0; i < n; i++)
         ((float *)to)[i] = tfc_bfloat16_to_float(((const uint16_t *)from)[i]);
 }
 
-static void bfloat16_from_float(size_t n, const void *restrict from, void *restrict to) {
+TFC_VECTORIZED(bfloat16_from_float, (size_t n, const void *restrict from, void *restrict to), (n, from, to)) {
     for (size_t i = 0; i < n; i++)
         ((uint16_t *)to)[i] = tfc_float_to_bfloat16(((const float *)from)[i]);
 }

@@ -10,6 +10,16 @@ static inline WRAP_T TYPED(element)(const T *at, bool conjugate) {
 #endif
 }
 
+/* Like BLAS, it makes no effort to recover a complex infinity. */
+static inline WRAP_T TYPED(times)(WRAP_T x, WRAP_T y) {
+#if T_KIND == TFC_COMPLEXES
+    const REAL_T a = (REAL_T)creal(x), b = (REAL_T)cimag(x), c = (REAL_T)creal(y), d = (REAL_T)cimag(y);
+    return __builtin_complex(a * c - b * d, a * d + b * c);
+#else
+    return x * y;
+#endif
+}
+
 /* Adds up multiples of the rows of B, which must be contiguous. Four at a time spare most loads and stores of C. */
 TFC_TYPED(combine_rows, (const tfc_product *p, const T *a, const T *b, T *c), (p, a, b, c)) {
     const size_t n = p->n, a_stride = p->a.column_stride, b_stride = p->b.row_stride;
@@ -25,13 +35,13 @@ TFC_TYPED(combine_rows, (const tfc_product *p, const T *a, const T *b, T *c), (p
     for (size_t k = 0; k < depth; k++) {
         const WRAP_T factor = TYPED(element)(a + k * a_stride, p->a.conjugate);
         TFC_EACH (j, n)
-            c[j] = (T)(c[j] + factor * TYPED(element)(b + k * b_stride + j, conjugate));
+            c[j] = (T)(c[j] + TYPED(times)(factor, TYPED(element)(b + k * b_stride + j, conjugate)));
     }
 }
 
 static inline WRAP_T TYPED(term)(const tfc_product *p, const T *a, const T *b, size_t k) {
-    return TYPED(element)(a + k * p->a.column_stride, p->a.conjugate) *
-           TYPED(element)(b + k * p->b.row_stride, p->b.conjugate);
+    return TYPED(times)(TYPED(element)(a + k * p->a.column_stride, p->a.conjugate),
+                        TYPED(element)(b + k * p->b.row_stride, p->b.conjugate));
 }
 
 #if T_KIND == TFC_FLOATS

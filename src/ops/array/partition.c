@@ -52,8 +52,9 @@ const tfc_op tfc_op_DynamicPartition = {.flags = TFC_OP_PURE | TFC_OP_MAKES_OUTP
                                         .grad = tfc_partition_grad};
 
 static int64_t rows_to_hold(const tfc_tensor *indices, int64_t rows) {
+    const int32_t *values = indices->data;
     for (size_t i = 0; i < indices->count; i++)
-        rows = TFC_MAX(rows, tfc_tensor_int(indices, i) + 1);
+        rows = TFC_MAX(rows, (int64_t)values[i] + 1);
     return rows;
 }
 

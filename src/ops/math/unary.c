@@ -1,5 +1,6 @@
 /* Signs, powers, rounding and classification of single numbers. Where a kernel takes floats, the loops leave them out.
  */
+#include "compute/arithmetic.h"
 #include "compute/elementwise.h"
 #include "ops/math/gradients.h"
 
@@ -9,10 +10,6 @@
 
 static double complex complex_sign(double complex z) {
     return z == 0 ? 0 : z / cabs(z);
-}
-
-static double complex complex_reciprocal(double complex z) {
-    return 1 / z;
 }
 
 static double complex complex_rsqrt(double complex z) {
@@ -38,11 +35,9 @@ const tfc_op tfc_op_Rsqrt = {
     TFC_ELEMENTWISE(TFC_F32_RSQRT, TFC_LOOPS([TF_DOUBLE] = rsqrt_f64), .complex_ = {complex_rsqrt}),
     .grad = tfc_rsqrt_grad};
 
-static const tfc_loop reciprocals[TFC_DTYPE_COUNT] = {[TF_DOUBLE] = reciprocal_f64};
-const tfc_op tfc_op_Reciprocal = {TFC_ELEMENTWISE(TFC_F32_RECIPROCAL, reciprocals, .complex_ = {complex_reciprocal}),
-                                  .grad = tfc_reciprocal_grad};
-const tfc_op tfc_op_Inv = {TFC_ELEMENTWISE(TFC_F32_RECIPROCAL, reciprocals, .complex_ = {complex_reciprocal}),
-                           .grad = tfc_reciprocal_grad};
+static const tfc_loop reciprocals[TFC_DTYPE_COUNT] = {[TF_DOUBLE] = reciprocal_f64, TFC_BY_COMPLEXES(reciprocal)};
+const tfc_op tfc_op_Reciprocal = {TFC_ELEMENTWISE(TFC_F32_RECIPROCAL, reciprocals), .grad = tfc_reciprocal_grad};
+const tfc_op tfc_op_Inv = {TFC_ELEMENTWISE(TFC_F32_RECIPROCAL, reciprocals), .grad = tfc_reciprocal_grad};
 
 const tfc_op tfc_op_Floor = {TFC_ELEMENTWISE(TFC_F32_FLOOR, TFC_LOOPS([TF_DOUBLE] = floor_f64)), .grad = tfc_no_grad};
 const tfc_op tfc_op_Ceil = {TFC_ELEMENTWISE(TFC_F32_CEIL, TFC_LOOPS([TF_DOUBLE] = ceil_f64))};

@@ -5,11 +5,23 @@ TFC_TYPED_LOOP(neg) {
     TFC_EACH (i, n)
         ((T *)out)[i] = (T) - (WRAP_T)x[i];
 }
+#endif
 
-TFC_TYPED_LOOP(square) {
-    const T *x = in[0];
-    TFC_EACH (i, n)
-        ((T *)out)[i] = (T)((WRAP_T)x[i] * (WRAP_T)x[i]);
+#if T_KIND != TFC_SIGNED && !(T_KIND == TFC_FLOATS && T_BITS == 32)
+static void TYPED(square)(size_t n, const void *const in[], void *out) {
+    tfc_combine(tfc_arithmetic_loops[TFC_MUL][T_DTYPE], n, in[0], in[0], out);
+}
+#endif
+
+#if T_KIND == TFC_COMPLEXES
+static void TYPED(reciprocal)(size_t n, const void *const in[], void *out) {
+    enum { BLOCK = 128 };
+    T ones[BLOCK];
+    for (size_t i = 0; i < TFC_MIN(n, BLOCK); i++)
+        ones[i] = 1;
+    for (size_t i = 0; i < n; i += BLOCK)
+        tfc_combine(tfc_arithmetic_loops[TFC_DIV][T_DTYPE], TFC_MIN(n - i, BLOCK), ones, (const T *)in[0] + i,
+                    (T *)out + i);
 }
 #endif
 
