@@ -137,7 +137,7 @@ TF_Code tfc_convolve_patches(const tfc_call *k, const tfc_conv_tensors *tensors)
     const size_t size = tfc_dtype_size(dtype);
     const size_t pixels = tfc_output_pixels(w);
     const bool transposes = conv->direction == TFC_TO_FILTER;
-    const size_t copied = TFC_MAX(p.depth, transposes ? conv->group_outputs : 0); /* For each pixel. */
+    const size_t copied = transposes && conv->group_outputs > p.depth ? conv->group_outputs : p.depth; /* A pixel. */
     const size_t block = TFC_MIN(pixels, TFC_MAX(LEAST_BLOCK_PIXELS, BLOCK_ELEMENTS / copied));
     size_t *table = tfc_scratch(k, tfc_window_table_size(w), sizeof *table);
     p.data = tfc_scratch(k, block, p.depth * size);
