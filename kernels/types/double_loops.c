@@ -86,7 +86,7 @@ VEC_INLINE sloped evaluate_sloped(tfc_sloped_function function, vf64 x) {
         const vf64 s = vf64_sigmoid(x);
         return (sloped){x * s, s * vf64_fma(x, 1 - s, one)};
     }
-    const vf64 e = vf64_exp(-vf64_abs(x));
+    const vf64 e = vf64_exp_of(vf64_decay_split(x));
     return (sloped){vf64_max(zero, x) + vf64_log1p_of_fraction(e), vf64_if_less(x, zero, e, one) / (1 + e)};
 }
 

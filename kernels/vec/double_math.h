@@ -32,10 +32,8 @@ enum { VF64_EXPONENT_BIAS = DBL_MAX_EXP - 1, VF64_FRACTION_BITS = DBL_MANT_DIG -
 
 /* ---- Exponentials ---- */
 
-/* Beyond these bounds, e^x is zero or infinite. */
-VEC_INLINE vf64 vf64_bound_exponent(vf64 x) {
-    return vf64_clamp(x, vf64_splat(-746), vf64_splat(710));
-}
+/* Beyond these bounds, e^x is zero or infinite. vf64_exp_split_bounded takes no x that is. */
+enum { VF64_LEAST_EXPONENT = -746, VF64_GREATEST_EXPONENT = 710 };
 
 #ifdef VEC_HAS_SCALE
 
@@ -44,7 +42,7 @@ typedef struct vf64_exp_parts {
     vf64 rest, excess, root, n;
 } vf64_exp_parts;
 
-VEC_INLINE vf64_exp_parts vf64_exp_split(vf64 x) {
+VEC_INLINE vf64_exp_parts vf64_exp_split_bounded(vf64 x) {
     static const double series[] = {1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2};
     /* 2^(i / 16), and the share of it that its rounding has lost. */
     static const double roots[] = {1,
@@ -66,7 +64,6 @@ VEC_INLINE vf64_exp_parts vf64_exp_split(vf64 x) {
     static const double losses[] = {0,         8.189e-17, -2.794e-17, 7.827e-17,  3.348e-17, 3.751e-17,
                                     1.957e-17, 5.686e-17, -6.836e-17, -2.359e-17, 5.155e-17, 1.534e-17,
                                     4.875e-17, 1.685e-17, 1.790e-17,  -5.545e-17};
-    x = vf64_bound_exponent(x);
     const vf64 rounder = vf64_splat(VF64_ROUNDER / VF64_TABLE_LENGTH);
     const vf64 rounded = vf64_fma(x, vf64_splat(M_LOG2E), rounder), n = rounded - rounder;
     const vf64 rest = vf64_fma(n, vf64_splat(-VF64_LN2_HIGH), x) +
@@ -92,11 +89,10 @@ typedef struct vf64_exp_parts {
     vf64 excess, scale, rescale;
 } vf64_exp_parts;
 
-VEC_INLINE vf64_exp_parts vf64_exp_split(vf64 x) {
+VEC_INLINE vf64_exp_parts vf64_exp_split_bounded(vf64 x) {
     static const double series[] = {1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800,
                                     1.0 / 362880,     1.0 / 40320,     1.0 / 5040,     1.0 / 720,
                                     1.0 / 120,        1.0 / 24,        1.0 / 6,        1.0 / 2};
-    x = vf64_bound_exponent(x);
     const vf64 rounder = vf64_splat(VF64_ROUNDER + 2 * VF64_EXPONENT_BIAS);
     const vf64 rounded = vf64_fma(x, vf64_splat(M_LOG2E), rounder), n = rounded - rounder;
     const vf64 rest = vf64_fma(n, vf64_splat(-VF64_LN2_LOW), vf64_fma(n, vf64_splat(-VF64_LN2_HIGH), x));
@@ -117,6 +113,15 @@ VEC_INLINE vf64 vf64_power_of(vf64_exp_parts parts) {
 }
 
 #endif
+
+VEC_INLINE vf64_exp_parts vf64_exp_split(vf64 x) {
+    return vf64_exp_split_bounded(vf64_clamp(x, vf64_splat(VF64_LEAST_EXPONENT), vf64_splat(VF64_GREATEST_EXPONENT)));
+}
+
+/* The parts of e^-|x|. */
+VEC_INLINE vf64_exp_parts vf64_decay_split(vf64 x) {
+    return vf64_exp_split_bounded(vf64_max(vf64_splat(VF64_LEAST_EXPONENT), (vf64)((vu64)x | (vu64)vf64_splat(-0.0))));
+}
 
 VEC_INLINE vf64 vf64_exp(vf64 x) {
     return vf64_exp_of(vf64_exp_split(x));
@@ -146,7 +151,7 @@ VEC_INLINE vf64 vf64_sigmoid(vf64 x) {
 }
 
 VEC_INLINE vf64 vf64_tanh(vf64 x) {
-    const vf64 e = vf64_expm1_of(vf64_exp_split(vf64_abs(x) * -2));
+    const vf64 e = vf64_expm1_of(vf64_decay_split(x + x));
     return vf64_copysign(e / (e + 2), x);
 }
 
@@ -225,7 +230,7 @@ VEC_INLINE vf64 vf64_log1p_of_fraction(vf64 x) {
 #endif
 
 VEC_INLINE vf64 vf64_softplus(vf64 x) {
-    return vf64_max(vf64_splat(0), x) + vf64_log1p_of_fraction(vf64_exp(-vf64_abs(x)));
+    return vf64_max(vf64_splat(0), x) + vf64_log1p_of_fraction(vf64_exp_of(vf64_decay_split(x)));
 }
 
 /* ---- Circular functions ---- */
