@@ -163,11 +163,18 @@ static void transpose_wide(const tfc_tile *tile, char *to, const char *from) {
     tfc_transpose_doubles(tile->rows, tile->columns, to, tile->to_row, from, tile->from_column);
 }
 
+/* Giving each pixel a few copies of one word is the transpose of planes that are all the same. */
+static bool repeats_channel(const tfc_tile *tile) {
+    return tile->width == sizeof(uint32_t) && tile->isa && tile->columns <= FEWEST_TO_FILL &&
+           tile->rows >= FEWEST_TO_SHUFFLE && tile->from_row == sizeof(uint32_t) &&
+           tile->to_row == (ptrdiff_t)(tile->columns * tile->width);
+}
+
 tfc_tile_loop tfc_choose_tile_loop(const tfc_tile *tile) {
     const ptrdiff_t width = (ptrdiff_t)tile->width;
     if (tile->to_column == width && tile->from_column == width)
         return has_distant_rows(tile) ? copy_distant_rows : copy_dense_rows;
-    if (tile->to_column == width && tile->from_column == 0)
+    if (tile->to_column == width && tile->from_column == 0 && !repeats_channel(tile))
         return tile->columns >= FEWEST_TO_FILL ? fill_rows : copy_scattered;
     if (TFC_TYPE_KERNELS && width == sizeof(uint32_t) && tile->to_column == width && tile->from_column == -width &&
         tile->columns >= FEWEST_COLUMNS)

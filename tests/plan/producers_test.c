@@ -47,6 +47,9 @@ static void gives_every_method_its_epilogue(void **state) {
           IMAGE " r=f32[2,12,20,35]", "y", "_TransposedConv");
     check(X "c = Conv2DBackpropInput strides=[1,2,3,1] padding=SAME [2,12,21,35] f32[3,3,35,5] x" EPILOGUE,
           IMAGE " r=f32[2,12,21,35]", "y", "_TransposedConv");
+    check(X "c = Conv2DBackpropInput strides=[1,2,2,1] padding=SAME [2,12,14,3] f32[4,4,3,5] x; t = Tanh c;"
+            "r = Placeholder dtype=f32; y = Mul t r",
+          IMAGE " r=f32[2,12,14,3]", "y", "_TransposedConv");
     check(X "c = MatMul x f32[9,35]" EPILOGUE, "x=f32[70,9] r=f32[70,35]", "y", "_Product");
     check(X "w = Placeholder dtype=f32; c = MatMul x w" EPILOGUE, "x=f32[3,9] w=f32[9,35] r=f32[3,35]", "y",
           "_Product");

@@ -112,6 +112,11 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
     tfc_call call = *k;
     call.scratch = &scratch;
     tfc_conv_data part = *data;
+    /* A phase's pixels lie apart. If they are short, the late steps wait until they can take them all in a row. */
+    const bool defers = conv->window.channels < conv->isa->gemm->lanes;
+    tfc_epilogue early = *data->epilogue;
+    early.late_count = defers ? 0 : early.late_count;
+    part.epilogue = &early;
     TF_Code code = TF_OK;
     for (size_t index = 0; index < phase_count(&conv->window) && code == TF_OK; index++) {
         const phase p = nth_phase(&conv->window, index);
@@ -120,6 +125,9 @@ static TF_Code run(const tfc_call *k, const tfc_conv *conv, const tfc_conv_data 
         tfc_region_reset(&scratch);
     }
     tfc_region_free(&scratch);
+    if (defers && code == TF_OK)
+        tfc_take_late_steps(conv->isa, data->epilogue, data->y, data->position,
+                            tfc_input_pixels(&conv->window) * conv->window.channels);
     return code;
 }
 
