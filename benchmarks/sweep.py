@@ -152,8 +152,7 @@ class Sweep:
         lines = (HERE / "sweep_cases.txt").read_text().splitlines()
         written = [line for line in lines if any(map(self.is_wanted, ops_of(line)))]
         large = self.runnable([typed for case in written for typed in in_each_type(case)])
-        covered = {ops_of(case)[-1] for case in written}
-        pending = [enlargements(case) for case in small if ops_of(case)[-1] not in covered]
+        pending = [enlargements(case) for case in small]
         while guesses := {guess: rest for rest in pending if (guess := next(rest, None))}:
             accepted = self.runnable(list(guesses))
             large += accepted

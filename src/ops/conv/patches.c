@@ -64,19 +64,25 @@ static void exchange(const void *context, const tfc_window_run *run, size_t pixe
     }
 }
 
-/* `filter` and `output` are at the group's first column, and the latter at the block's first pixel. The gradient of
- * a filter is made transposed, so that the patches are multiplied as they lie, along their longer side. */
+/* One factor of a filter's gradient must be turned. Making the gradient transposed spares the patches that. */
+static bool transposes_gradient(const patches *p) {
+    return p->conv->direction == TFC_TO_FILTER && p->depth >= p->conv->group_outputs;
+}
+
+/* `filter` and `output` are at the group's first column, and the latter at the block's first pixel. */
 static tfc_product block_product(const patches *p, size_t pixels, void *filter, void *output) {
     const size_t n = p->conv->group_outputs, stride = tfc_conv_outputs(p->conv);
     const tfc_conv_direction direction = p->conv->direction;
-    const tfc_factor x = tfc_dense_factor(p->data, p->depth, false);
+    const tfc_factor x = tfc_dense_factor(p->data, p->depth, direction == TFC_TO_FILTER && !transposes_gradient(p));
     const tfc_factor w = tfc_dense_factor(filter, stride, direction == TFC_TO_INPUT);
-    const tfc_factor y = tfc_dense_factor(output, stride, direction == TFC_TO_FILTER);
+    const tfc_factor y = tfc_dense_factor(output, stride, transposes_gradient(p));
     if (direction == TFC_TO_OUTPUT)
         return (tfc_product){p->dtype, pixels, n, p->depth, x, w, output, stride};
     if (direction == TFC_TO_INPUT)
         return (tfc_product){p->dtype, pixels, p->depth, n, y, w, p->data, p->depth};
-    return (tfc_product){p->dtype, n, p->depth, pixels, y, x, filter, p->depth, .accumulates = true};
+    if (transposes_gradient(p))
+        return (tfc_product){p->dtype, n, p->depth, pixels, y, x, filter, p->depth, .accumulates = true};
+    return (tfc_product){p->dtype, p->depth, n, pixels, x, y, filter, stride, .accumulates = true};
 }
 
 static void copy_patches(const patches *p, size_t pixels, size_t *table) {
@@ -136,9 +142,8 @@ TF_Code tfc_convolve_patches(const tfc_call *k, const tfc_conv_tensors *tensors)
                  .depth = tfc_window_taps(w) * conv->group_inputs};
     const size_t size = tfc_dtype_size(dtype);
     const size_t pixels = tfc_output_pixels(w);
-    const bool transposes = conv->direction == TFC_TO_FILTER;
-    const size_t copied = transposes && conv->group_outputs > p.depth ? conv->group_outputs : p.depth; /* A pixel. */
-    const size_t block = TFC_MIN(pixels, TFC_MAX(LEAST_BLOCK_PIXELS, BLOCK_ELEMENTS / copied));
+    const bool transposes = transposes_gradient(&p);
+    const size_t block = TFC_MIN(pixels, TFC_MAX(LEAST_BLOCK_PIXELS, BLOCK_ELEMENTS / p.depth));
     size_t *table = tfc_scratch(k, tfc_window_table_size(w), sizeof *table);
     p.data = tfc_scratch(k, block, p.depth * size);
     char *filter = transposes ? tfc_scratch(k, k->out[0]->count, size) : tensors->filter;

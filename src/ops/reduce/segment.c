@@ -116,7 +116,7 @@ static TF_Code reduce_sorted(const tfc_call *k, const int64_t *picks, const int6
             for (size_t i = first + 1; i < end; i++)
                 tfc_combine(step, n, total, rows + (picks ? (size_t)picks[i] : i) * width, total);
         }
-        if (op->weighting != TFC_WEIGHT_NONE)
+        if (op->weighting != TFC_WEIGHT_NONE && end - first > 1)
             tfc_weigh_segment(op->weighting, data->dtype, n, total, end - first);
     }
     return TF_OK;
