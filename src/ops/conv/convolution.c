@@ -244,14 +244,14 @@ TF_Code tfc_prepare_conv(tfc_infer *c, const tfc_window_spec *spec, tfc_shape in
     conv->may_transform = c->runtime->optimize && is_weight;
     if (has_empty_tensor(conv))
         return tfc_ignore_input(c, filter_input);
-    if (TFC_KEEPS(_TransposedConv) &&
-        !tfc_runtime_rounds(c->runtime)) /* A rounded filter has one layout for all images. */
-        merge_columns_of_window(conv);
     if (tfc_may_be_exact(&conv->epilogue))
         TFC_TRY(try_exact_integers(c, conv));
     if (conv->weights)
         return TF_OK;
     choose_rounding(c, conv);
+    /* A rounded filter has one layout for all images. */
+    if (TFC_KEEPS(_TransposedConv) && !tfc_rounds(&conv->rounding))
+        merge_columns_of_window(conv);
     conv->plain_method = choose_plain_method(c, conv, is_weight);
     if (!conv->method && conv->plain_method == tfc_convolve_patches &&
         tfc_product_kernels(c->runtime, c->out[0].dtype) == conv->isa->gemm)
