@@ -10,11 +10,11 @@ static inline __attribute__((always_inline)) void tfc_copy_both_ends(char *to, c
     memcpy(to + size - half, from + size - half, half);
 }
 
-/* tfc_copy, without the call for the short runs that would not repay it. */
-static inline __attribute__((always_inline)) void tfc_copy_short(void *to, const void *from, size_t size) {
-    if (size > 64)
-        memcpy(to, from, size);
-    else if (size >= 32)
+enum { TFC_LONGEST_SHORT_COPY = 64 };
+
+/* For at most TFC_LONGEST_SHORT_COPY bytes. */
+static inline __attribute__((always_inline)) void tfc_copy_inline(void *to, const void *from, size_t size) {
+    if (size >= 32)
         tfc_copy_both_ends(to, from, size, 32);
     else if (size >= 16)
         tfc_copy_both_ends(to, from, size, 16);
@@ -26,4 +26,12 @@ static inline __attribute__((always_inline)) void tfc_copy_short(void *to, const
         tfc_copy_both_ends(to, from, size, 2);
     else if (size == 1)
         memcpy(to, from, 1);
+}
+
+/* tfc_copy, without the call for the short runs that would not repay it. */
+static inline __attribute__((always_inline)) void tfc_copy_short(void *to, const void *from, size_t size) {
+    if (size > TFC_LONGEST_SHORT_COPY)
+        memcpy(to, from, size);
+    else
+        tfc_copy_inline(to, from, size);
 }

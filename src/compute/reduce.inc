@@ -111,10 +111,13 @@ TFC_INLINE T TYPED(sum_of_squares)(size_t n, const T *x) {
 ROW_FOLD(squares) {
     for (size_t row = 0; row < rows; row++) {
         const T *element = (const T *)x + row * columns;
-        const bool is_short = columns < 64 / sizeof(T);
-        T total = is_short ? 0 : TYPED(sum_of_squares)(columns, element);
+        if (columns >= 64 / sizeof(T)) {
+            ((T *)out)[row] = TYPED(sum_of_squares)(columns, element);
+            continue;
+        }
+        T total = 0;
 #pragma GCC unroll 1
-        for (size_t i = 0; is_short && i < columns; i++)
+        for (size_t i = 0; i < columns; i++)
             total += element[i] * element[i];
         ((T *)out)[row] = total;
     }

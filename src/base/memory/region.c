@@ -64,9 +64,9 @@ static inline void *take(tfc_region *region, size_t count, size_t size, size_t a
 
 void *tfc_region_aligned(tfc_region *region, size_t count, size_t size, size_t alignment) {
     void *memory = take(region, count, size, alignment);
-    static const char zeros[64];
+    static const char zeros[TFC_LONGEST_SHORT_COPY];
     if (memory && count * size <= sizeof zeros)
-        tfc_copy_short(memory, zeros, count * size);
+        tfc_copy_inline(memory, zeros, count * size);
     else if (memory)
         memset(memory, 0, count * size);
     return memory;

@@ -28,11 +28,12 @@ TFC_VECTORIZED(TYPED(convolve_channel), (const tfc_conv_tensors *at, const tfc_w
     for (size_t pixel = 0; pixel < run->pixels; pixel++, x += run->step, y += outputs) {
         if (T_KIND == TFC_FLOATS && at->conv->direction == TFC_TO_FILTER) { /* No such op takes integers. */
             TYPED(bundle) *gradients = at->filter;
-            for (size_t tap = 0; tap < run->taps; tap++)
-                for (size_t i = 0; i < inputs; i++)
-                    TYPED(add_product)
-                    ((T *)(gradients + run->weights[tap] * tap_step + i * outputs), (T *)(x + run->inputs[tap] + i),
-                     (T *)y);
+            for (size_t tap = 0; tap < run->taps; tap++) {
+                for (size_t i = 0; i < inputs; i++) {
+                    T *gradient = (T *)(gradients + run->weights[tap] * tap_step + i * outputs);
+                    TYPED(add_product)(gradient, (T *)(x + run->inputs[tap] + i), (T *)y);
+                }
+            }
             continue;
         }
         const T *weights = at->filter;
